@@ -1,0 +1,52 @@
+"""Settings shared by the tests, the fairness guarantees and the findings."""
+
+import importlib.util
+import os
+import shutil
+
+# pytester restores sys.modules after an in-process run, and these cannot be imported twice.
+import numpy  # noqa: F401
+import pandas  # noqa: F401
+import pytest
+import scipy.stats  # noqa: F401
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "quick",
+    max_examples=40,
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.register_profile(
+    "thorough", settings.get_profile("quick"), max_examples=1000, derandomize=False
+)
+settings.load_profile("quick")
+
+
+def installed(module):
+    return importlib.util.find_spec(module) is not None
+
+
+NEEDS = {
+    "real_tables": (os.environ.get("SYNRD_DATA"), "set SYNRD_DATA to the folder of survey tables"),
+    "smartnoise": (installed("snsynth"), "install the smartnoise extra"),
+    "dask": (installed("distributed"), "install the dask extra"),
+    "browser": (installed("playwright") and shutil.which("chromium"), "install Chromium and [dev]"),
+    "slow": (os.environ.get("SYNRD_SLOW"), "set SYNRD_SLOW=1"),
+}
+
+
+def pytest_configure(config):
+    """With --synth and no paths, run the findings and not the package's own tests."""
+    if config.getoption("synrd_synth", None) and config.args_source.name == "TESTPATHS":
+        config.args[:] = ["findings"]
+
+
+def pytest_runtest_setup(item):
+    """Skip a test whose needs are not met, or fail it where SYNRD_REQUIRE_ALL is set."""
+    for marker, (met, remedy) in NEEDS.items():
+        if item.get_closest_marker(marker) and not met:
+            stop = pytest.fail if os.environ.get("SYNRD_REQUIRE_ALL") else pytest.skip
+            stop(remedy)

@@ -1,0 +1,1 @@
+"""Published findings, one file a study."""

@@ -1,0 +1,1 @@
+"""Re-run published findings on differentially private synthetic data."""

@@ -1,0 +1,17 @@
+"""The errors that are shown to users as one line, without a traceback."""
+
+
+class SynrdError(ValueError):
+    """A mistake in the input. The message names the cause and stands on its own."""
+
+
+class TableMissing(SynrdError):
+    """A study's table has not been downloaded, so the study is skipped."""
+
+
+class FitError(SynrdError):
+    """A synthesizer gave no usable rows. `output` is what it printed."""
+
+    def __init__(self, message: str, output: str = "") -> None:
+        super().__init__(message)
+        self.output = output

@@ -1,0 +1,1 @@
+"""Scoring: from drawn tables to rates, intervals and comparisons."""

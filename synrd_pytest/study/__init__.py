@@ -1,0 +1,1 @@
+"""Studies: their public domains, their tables and their findings."""

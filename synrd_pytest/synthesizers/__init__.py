@@ -1,0 +1,1 @@
+"""Synthesizers: the built-in methods, the controls, and adapters for all others."""
