@@ -1,0 +1,137 @@
+"""The privacy budget, and the only three ways in which a method may look at its rows."""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from synrd_pytest.errors import SynrdError
+
+# Beyond this the noise is far below one row, and more budget would only overflow the weights.
+_LARGEST_RHO = 1e12
+_SMALLEST_RHO = 1e-100
+# Shares of a budget add up to it only to within floating-point rounding.
+_ROUNDING = 1e-9
+
+
+class Overspent(RuntimeError):
+    """A method asked for more than its budget, which is a bug in the method."""
+
+
+@dataclass(frozen=True)
+class Charge:
+    """One use of a mechanism. `cost` is in the accountant's unit."""
+
+    mechanism: str
+    sensitivity: float
+    cost: float
+
+
+@lru_cache(maxsize=64)
+def rho_for(epsilon: float, delta: float) -> float:
+    """The largest ρ for which ρ-zCDP gives (ε, δ)-DP (Canonne, Kamath and Steinke 2020).
+
+    Their bound holds at every Rényi order α > 1. It is solved for ρ and maximised over ever
+    finer grids of α, so an inexact search can only err on the private side.
+    """
+    _check_epsilon(epsilon)
+    if not 0 < delta < 1:
+        raise SynrdError(f"Gaussian noise needs a delta between 0 and 1, not {delta}")
+    low, high = -300.0, 300.0
+    for _ in range(5):
+        grid, step = np.linspace(low, high, 201, retstep=True)
+        excess = np.exp(grid)  # α − 1
+        slack = math.log(delta) + grid + (1 + excess) * np.log1p(1 / excess)
+        rho = (epsilon + slack / excess) / (1 + excess)
+        best = grid[rho.argmax()]
+        low, high = best - step, best + step
+    return float(rho.max())
+
+
+def sigma_for(rho: float, sensitivity: float = 1.0) -> float:
+    """The σ of Gaussian noise that costs ρ at this L2 sensitivity."""
+    return sensitivity / math.sqrt(2 * rho)
+
+
+def selection_epsilon_for(rho: float) -> float:
+    """The ε of an exponential mechanism that costs ρ."""
+    return math.sqrt(8 * rho)
+
+
+class Accountant:
+    """Draws all noise, records what each draw costs, and refuses to pass the budget.
+
+    The unit is ρ under zCDP and ε under pure DP. In both, costs add.
+    """
+
+    def __init__(self, budget: float, rng: np.random.Generator, *, is_pure: bool) -> None:
+        self.budget = budget
+        self.is_pure = is_pure
+        self.charges: list[Charge] = []
+        self.spent = 0.0
+        self._rng = rng
+
+    @classmethod
+    def zcdp(cls, epsilon: float, delta: float, rng: np.random.Generator) -> Self:
+        """A budget of ρ that gives (ε, δ)-DP."""
+        rho = rho_for(epsilon, delta)
+        if rho < _SMALLEST_RHO:
+            raise SynrdError(f"epsilon {epsilon} with delta {delta} leaves no budget to spend")
+        return cls(min(rho, _LARGEST_RHO), rng, is_pure=False)
+
+    @classmethod
+    def pure(cls, epsilon: float, rng: np.random.Generator) -> Self:
+        """A budget of ε with δ = 0."""
+        _check_epsilon(epsilon)
+        return cls(epsilon, rng, is_pure=True)
+
+    @property
+    def left(self) -> float:
+        """The part of the budget that is not yet spent."""
+        return self.budget - self.spent
+
+    def gaussian(
+        self, values: ArrayLike, *, sensitivity: float, sigma: float
+    ) -> NDArray[np.float64]:
+        """Add Gaussian noise to values whose L2 sensitivity, taken together, is as given."""
+        cost = math.inf if self.is_pure else (sensitivity / sigma) ** 2 / 2
+        self._charge(Charge("gaussian", sensitivity, cost))
+        return np.add(values, self._rng.normal(0, sigma, np.shape(values)))
+
+    def laplace(
+        self, values: ArrayLike, *, sensitivity: float, scale: float
+    ) -> NDArray[np.float64]:
+        """Add Laplace noise to values whose L1 sensitivity, taken together, is as given."""
+        epsilon = sensitivity / scale
+        self._charge(Charge("laplace", sensitivity, epsilon if self.is_pure else epsilon**2 / 2))
+        return np.add(values, self._rng.laplace(0, scale, np.shape(values)))
+
+    def exponential(self, scores: ArrayLike, *, sensitivity: float, epsilon: float) -> int:
+        """Choose an index with probability ∝ exp(ε·score/(2·sensitivity)).
+
+        `sensitivity` bounds the change in any one score.
+        """
+        cost = epsilon if self.is_pure else epsilon**2 / 8
+        self._charge(Charge("exponential", sensitivity, cost))
+        quality = np.asarray(scores, dtype=np.float64)
+        with np.errstate(over="ignore"):
+            logits = (quality - quality.max()) / (2 * sensitivity) * epsilon
+        # The largest logit after Gumbel noise is a draw from their softmax.
+        return int(np.argmax(logits + self._rng.gumbel(size=len(logits))))
+
+    def _charge(self, charge: Charge) -> None:
+        if not charge.cost <= self.left + _ROUNDING * self.budget:
+            raise Overspent(
+                f"the {charge.mechanism} mechanism costs {charge.cost:g}, "
+                f"but only {self.left:g} of {self.budget:g} is left"
+            )
+        self.charges.append(charge)
+        self.spent += charge.cost
+
+
+def _check_epsilon(epsilon: float) -> None:
+    if not 0 < epsilon < math.inf:
+        raise SynrdError(f"epsilon must be a finite number above 0, not {epsilon}")
