@@ -1,1 +1,48 @@
-"""Re-run published findings on differentially private synthetic data."""
+"""Re-run published findings on differentially private synthetic data.
+
+Every pytest run imports this module, so the names that need NumPy are loaded on first use.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from synrd_pytest.errors import SynrdError
+    from synrd_pytest.study.declare import Kind, finding, per_table
+    from synrd_pytest.study.domains import Categorical, Continuous, Integer
+    from synrd_pytest.study.sources import Download
+    from synrd_pytest.study.study import Study
+
+__all__ = [
+    "Categorical",
+    "Continuous",
+    "Download",
+    "Integer",
+    "Kind",
+    "Study",
+    "SynrdError",
+    "finding",
+    "per_table",
+]
+
+_MODULES = {
+    "Categorical": "study.domains",
+    "Continuous": "study.domains",
+    "Download": "study.sources",
+    "Integer": "study.domains",
+    "Kind": "study.declare",
+    "Study": "study.study",
+    "SynrdError": "errors",
+    "finding": "study.declare",
+    "per_table": "study.declare",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

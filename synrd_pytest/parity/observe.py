@@ -1,0 +1,159 @@
+"""Running findings on one table."""
+
+import math
+import warnings
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from synrd_pytest.errors import SynrdError
+from synrd_pytest.study.declare import PerTable
+from synrd_pytest.study.findings import Finding, supplied
+
+Number = TypeVar("Number")
+
+_COPY_ON_WRITE = int(pd.__version__.split(".")[0]) >= 3
+
+
+@dataclass(frozen=True)
+class Statistic:
+    """One call of `stat`."""
+
+    value: float
+    alpha: float | None = None
+    published: float | None = None
+    se: float | None = None
+
+
+@dataclass
+class Observation:
+    """What a finding gave on one table. `undefined` is why it gave no answer, if it did not."""
+
+    holds: bool = False
+    statistics: dict[str, Statistic] = field(default_factory=dict)
+    undefined: str | None = None
+    # Kept for the real table alone: an exception holds on to its frames, and so to the table.
+    exception: BaseException | None = None
+
+    def stat(
+        self,
+        name: str,
+        value: Number,
+        *,
+        alpha: float | None = None,
+        published: float | None = None,
+        se: float | None = None,
+    ) -> Number:
+        """Record a statistic and return it.
+
+        alpha: how far it may move from its real value and still count as the same size.
+        published: its value in the source.
+        se: its standard error on this table.
+        """
+        if not isinstance(name, str):
+            raise SynrdError(f'stat() takes a name first, as in stat("b", value), not {name!r}')
+        if name in self.statistics:
+            raise SynrdError(f"the statistic {name!r} is recorded twice")
+        self.statistics[name] = Statistic(
+            math.nan if value is pd.NA else _number(value, f"the statistic {name!r}"),
+            None if alpha is None else _number(alpha, f"the alpha of {name!r}"),
+            None if published is None else _number(published, f"the published {name!r}"),
+            None if se is None else _number(se, f"the se of {name!r}"),
+        )
+        return value
+
+
+class Analyst:
+    """Runs findings on one table, computing each `per_table` value once."""
+
+    def __init__(self, table: pd.DataFrame) -> None:
+        self._table = table
+        self._values: dict[PerTable, Any] = {}
+        self._failures: dict[PerTable, Exception] = {}
+
+    def observe(self, finding: Finding) -> Observation:
+        """Run a finding. Whatever its analysis raises is recorded and not passed on."""
+        __tracebackhide__ = True
+        seen = Observation()
+        try:
+            inputs = self._inputs(finding.function, seen)
+            try:
+                finding.function(**inputs, **finding.arguments)
+                seen.holds = True
+            except AssertionError as failure:
+                seen.exception = failure
+        except Exception as error:
+            seen.undefined, seen.exception = describe(error), error
+        for name, statistic in seen.statistics.items():
+            if not math.isfinite(statistic.value) and not seen.undefined:
+                seen.undefined = f"the statistic {name!r} is {statistic.value}"
+        seen.holds &= not seen.undefined
+        return seen
+
+    def _inputs(self, function: Callable[..., Any], seen: Observation | None) -> dict[str, Any]:
+        __tracebackhide__ = True
+        inputs: dict[str, Any] = {}
+        for name, value in supplied(function).items():
+            if value is not None:
+                inputs[name] = _own_copy(self._value(value))
+            elif name == "table":
+                inputs[name] = self._table.copy()
+            elif seen is not None:
+                inputs[name] = seen.stat
+        return inputs
+
+    def _value(self, value: PerTable) -> Any:
+        __tracebackhide__ = True
+        if value not in self._values and value not in self._failures:
+            try:
+                self._values[value] = value.function(**self._inputs(value.function, None))
+            except Exception as error:
+                self._failures[value] = error
+        if value in self._failures:
+            raise self._failures[value]
+        return self._values[value]
+
+
+def observe_all(findings: Iterable[Finding], table: pd.DataFrame) -> list[Observation]:
+    """Run findings on a synthetic table, keeping nothing that refers to it."""
+    analyst = Analyst(table)
+    # Odd tables draw floods of numerical warnings, which -W error would turn into other rates.
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        observations = [analyst.observe(finding) for finding in findings]
+    for seen in observations:
+        seen.exception = None
+    return observations
+
+
+def describe(error: BaseException) -> str:
+    """An exception as one line."""
+    text = next(iter(str(error).strip().splitlines()), "")
+    if isinstance(error, SynrdError):
+        return text
+    return f"{type(error).__name__}: {text[:200]}" if text else type(error).__name__
+
+
+def _own_copy(value: Any) -> Any:
+    """Copy the tables and arrays in a shared value, so that no finding can change another's."""
+    if isinstance(value, pd.DataFrame | pd.Series):
+        return value.copy(deep=not _COPY_ON_WRITE)
+    if isinstance(value, np.ndarray):
+        return value.copy()
+    if type(value) is dict:
+        return {key: _own_copy(item) for key, item in value.items()}
+    if type(value) in (list, tuple):
+        return type(value)(map(_own_copy, value))
+    return value
+
+
+def _number(value: Any, role: str) -> float:
+    try:
+        if isinstance(value, str):
+            raise TypeError
+        return float(value)
+    except (TypeError, ValueError):
+        raise SynrdError(f"{role} must be one number, not a {type(value).__name__}") from None

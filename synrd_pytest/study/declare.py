@@ -1,0 +1,123 @@
+"""The decorators of a findings file. This module imports only the standard library."""
+
+import enum
+import inspect
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any, TypeVar, overload
+
+from synrd_pytest.errors import SynrdError
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class Kind(enum.Enum):
+    """The taxonomy of findings of Rosenblatt et al. (2023)."""
+
+    DESCRIPTIVE = "descriptive"
+    BETWEEN_COEFFICIENTS = "between_coefficients"
+    COEFFICIENT_SIGN = "coefficient_sign"
+    PATH_VARIABILITY = "path_variability"
+    PATH_INTERACTION = "path_interaction"
+    PATH_COEFFICIENT_DIFFERENCE = "path_coefficient_difference"
+    ACCURACY = "accuracy"
+    FALSE_POSITIVE_RATE = "false_positive_rate"
+    FALSE_NEGATIVE_RATE = "false_negative_rate"
+    PREDICTED_BASE_RATE = "predicted_base_rate"
+    BETWEEN_CLASS = "between_class"
+    TEMPORAL = "temporal"
+    PEARSON = "pearson"
+    SPEARMAN = "spearman"
+
+
+@dataclass(frozen=True)
+class Declaration:
+    """The arguments of one `@finding`."""
+
+    kind: Kind
+    null: bool
+    fragile: bool
+    unreplicated: str | None
+    scored: bool
+    slow: bool
+    uses: tuple[str, ...]
+
+
+def finding(
+    kind: Kind,
+    *,
+    null: bool = False,
+    fragile: bool = False,
+    unreplicated: str | None = None,
+    scored: bool = True,
+    slow: bool = False,
+    uses: Iterable[str] = (),
+) -> Callable[[Function], Function]:
+    """Declare a test function to be a finding of its module's `study`.
+
+    The docstring is the claim, the `assert`s are the conclusion, and `stat` records statistics.
+
+    null: a claim of no effect.
+    fragile: a claim that even resampled real rows often lose.
+    unreplicated: why a published claim is false on the public table.
+    scored: if false, the finding is shown but counts in no rate.
+    slow: run only with --synrd-slow.
+    uses: the columns that the body analyses together.
+    """
+    if not isinstance(kind, Kind):
+        raise SynrdError("@finding needs a kind, as in @finding(Kind.DESCRIPTIVE)")
+    if unreplicated is not None and not (isinstance(unreplicated, str) and unreplicated):
+        raise SynrdError('unreplicated= takes the reason, as in unreplicated="the table lacks ..."')
+    declaration = Declaration(kind, null, fragile, unreplicated, scored, slow, _names(uses))
+
+    def declare(function: Function) -> Function:
+        vars(function)["synrd_finding"] = declaration
+        return function
+
+    return declare
+
+
+def declaration_of(function: object) -> Declaration | None:
+    """What `@finding` said of `function`, if it is a finding."""
+    return (
+        vars(function).get("synrd_finding")
+        if inspect.isroutine(function) and hasattr(function, "__dict__")
+        else None
+    )
+
+
+class PerTable:
+    """A value computed once a table. Calling it runs the plain function."""
+
+    def __init__(self, function: Callable[..., Any], uses: tuple[str, ...]) -> None:
+        self.function = function
+        self.uses = uses
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self.function(*args, **kwargs)
+
+
+@overload
+def per_table(function: Callable[..., Any], /) -> PerTable: ...
+@overload
+def per_table(*, uses: Iterable[str] = ()) -> Callable[[Callable[..., Any]], PerTable]: ...
+def per_table(
+    function: Callable[..., Any] | None = None, /, *, uses: Iterable[str] = ()
+) -> PerTable | Callable[[Callable[..., Any]], PerTable]:
+    """Declare a value that is computed once a table and shared by the study's findings.
+
+    A finding asks for it by name, as for a fixture. The function may itself ask for `table` and
+    for other `per_table` values. `uses` names the columns that it analyses together.
+    """
+    names = _names(uses)
+    if function is None:
+        return lambda decorated: PerTable(decorated, names)
+    if not callable(function):
+        raise SynrdError("name the columns of a value as @per_table(uses=[...])")
+    return PerTable(function, names)
+
+
+def _names(uses: Iterable[str]) -> tuple[str, ...]:
+    if isinstance(uses, str):
+        raise SynrdError(f"uses= takes a list of columns, as in uses=[{uses!r}]")
+    return tuple(uses)
