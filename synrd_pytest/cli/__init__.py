@@ -1,0 +1,47 @@
+"""The `synrd` command: everything that is not a test run.
+
+Each subcommand is a module with `add_arguments(parser)` and `run(args) -> exit status`.
+"""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module, metadata
+
+from synrd_pytest.errors import SynrdError
+
+COMMANDS = {
+    "init": "write a findings file for a data file",
+    "list": "show the bundled studies, and whether their tables are here",
+    "fetch": "download the tables of bundled studies",
+    "report": "show a results file, or turn it into HTML or Markdown",
+    "compare": "test whether a run is worse than a baseline",
+    "merge": "join the results files of a run's shards",
+    "plan": "find the rows or the budget that findings need",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a subcommand. A mistake in the input gives one line and the exit status 2."""
+    words = list(sys.argv[1:] if argv is None else argv)
+    parser = argparse.ArgumentParser(
+        prog="synrd",
+        description="Tools around a run. The run itself is `pytest --synth=mst --eps=1`.",
+    )
+    parser.add_argument("--version", action="version", version=metadata.version("synrd-pytest"))
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary)
+        # Only the chosen command is imported, so that --help answers at once.
+        if words[:1] == [name]:
+            module = import_module(f"{__name__}.{name}")
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
+    args = parser.parse_args(words)
+    try:
+        return int(args.run(args))
+    except (SynrdError, OSError) as error:
+        print(f"synrd {words[0]}: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
