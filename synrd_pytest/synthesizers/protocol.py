@@ -84,7 +84,10 @@ class About:
 
 
 class Synthesizer(Protocol):
-    """A way to make rows. It can be pickled, to be sent to another machine."""
+    """A way to make rows. It can be pickled, to be sent to another machine.
+
+    One that looks at `Job.workload` also has the attribute `reads_workload = True`.
+    """
 
     @property
     def about(self) -> About:
@@ -104,3 +107,14 @@ def shuffled(arrays: Sequence[Array], rng: np.random.Generator) -> list[Array]:
     """The columns with their rows in random order, since some samplers return sorted rows."""
     order = rng.permutation(len(arrays[0]))
     return [array.take(order) for array in arrays]
+
+
+def describe(error: BaseException) -> str:
+    """An exception as one line, for the message of a `FitError`."""
+    text = " ".join(str(error).split())
+    return f"{type(error).__name__}: {text[:500]}" if text else type(error).__name__
+
+
+def timed_out(seconds: float) -> str:
+    """The message of a fit that was stopped."""
+    return f"timed out after {seconds:g} s; --synrd-timeout raises the limit"

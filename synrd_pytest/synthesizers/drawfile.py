@@ -1,0 +1,48 @@
+"""A draw as a file: an uncompressed NumPy archive, which has checksums and holds no pickles."""
+
+import json
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from synrd_pytest.synthesizers.protocol import Draw
+
+
+def write(path: Path, draw: Draw, **notes: str) -> None:
+    """Save a draw and some notes on it. A reader sees the whole file or none."""
+    header = {
+        "form": draw.form,
+        "columns": len(draw.arrays),
+        "fit_seconds": draw.fit_seconds,
+        "sample_seconds": draw.sample_seconds,
+        "output": draw.output,
+        "notes": notes,
+    }
+    with replacing(path) as file:
+        np.savez(file, *draw.arrays, header=np.frombuffer(json.dumps(header).encode(), np.uint8))
+
+
+def read(path: Path) -> tuple[Draw, dict[str, Any]]:
+    """The draw and its notes. A damaged file raises, in one of many ways."""
+    with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
+        header = json.loads(archive["header"].tobytes())
+        arrays = [archive[f"arr_{at}"] for at in range(header.pop("columns"))]
+    notes = header.pop("notes")
+    return Draw(arrays=arrays, **header), notes
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """A file that takes the place of `path` once it has been written."""
+    partial = path.with_name(f"{os.getpid()}-{uuid.uuid4().hex}.partial")
+    try:
+        with partial.open("wb") as file:
+            yield file
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
