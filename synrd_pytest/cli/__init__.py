@@ -23,7 +23,7 @@ COMMANDS = {
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a subcommand. A mistake in the input gives one line and the exit status 2."""
-    words = list(sys.argv[1:] if argv is None else argv)
+    words = sys.argv[1:] if argv is None else [*argv]  # Here `list` can be the submodule.
     parser = argparse.ArgumentParser(
         prog="synrd",
         description="Tools around a run. The run itself is `pytest --synth=mst --eps=1`.",

@@ -8,6 +8,9 @@ from pathlib import Path
 import pandas as pd
 import platformdirs
 
+from synrd_pytest.errors import SynrdError
+from synrd_pytest.study.schema import Schema
+
 
 @dataclass(frozen=True)
 class Download:
@@ -29,3 +32,33 @@ def data_folder(chosen: str | os.PathLike[str] | None = None) -> Path:
     """The folder of downloaded tables: the chosen one, `SYNRD_DATA`, or the user's cache."""
     named = chosen or os.environ.get("SYNRD_DATA")
     return Path(named).expanduser() if named else platformdirs.user_cache_path("synrd") / "data"
+
+
+def table_path(study: str, folder: str | os.PathLike[str] | None = None) -> Path:
+    """Where a study's downloaded table is kept."""
+    return data_folder(folder) / f"{study}.tsv"
+
+
+def read_download(download: Download, path: Path, columns: Schema, source: str) -> pd.DataFrame:
+    """Read a tab-separated file and check its rows, columns and domains. Errors name `source`."""
+    try:
+        frame = pd.read_csv(path, sep="\t", low_memory=False)
+    except OSError as error:
+        raise SynrdError(f"{source}: cannot be read ({error.strerror})") from None
+    except ValueError as error:
+        raise SynrdError(f"{source}: not a tab-separated table ({one_line(error)})") from None
+    if len(frame) != download.rows:
+        raise SynrdError(f"{source}: expected {download.rows:,} rows, found {len(frame):,}")
+    # A leading index column has either an empty name or none, and then pandas made it the index.
+    frame = frame.drop(columns="Unnamed: 0", errors="ignore").reset_index(drop=True)
+    if download.prepare:
+        try:
+            frame = download.prepare(frame)
+        except Exception as error:
+            raise SynrdError(f"{source}: prepare= failed ({one_line(error)})") from error
+    return columns.conform(frame, source)
+
+
+def one_line(error: BaseException) -> str:
+    """An exception's type and message, short enough to sit inside another message."""
+    return f"{type(error).__name__}: {' '.join(str(error).split())[:120]}"

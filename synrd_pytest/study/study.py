@@ -11,7 +11,7 @@ import pandas as pd
 from synrd_pytest.errors import SynrdError, TableMissing
 from synrd_pytest.study.domains import Domain
 from synrd_pytest.study.schema import Schema
-from synrd_pytest.study.sources import Download, data_folder
+from synrd_pytest.study.sources import Download, read_download, table_path
 
 Data = str | os.PathLike[str] | Callable[[], pd.DataFrame] | Download
 
@@ -58,7 +58,7 @@ class Study:
     def load(self, folder: str | os.PathLike[str] | None = None) -> pd.DataFrame:
         """Read and check the real table. `folder` is where downloaded tables are kept."""
         if isinstance(self.data, Download):
-            table = self._load_download(self.data, data_folder(folder) / f"{self.id}.tsv")
+            table = self._load_download(self.data, table_path(self.id, folder))
         elif callable(self.data):
             table = self.columns.conform(self.data(), f"study {self.id}")
         else:
@@ -72,10 +72,11 @@ class Study:
     def _load_download(self, download: Download, path: Path) -> pd.DataFrame:
         if not path.exists():
             raise TableMissing("its table is not downloaded")
-        frame = pd.read_csv(path, sep="\t", float_precision="round_trip")
-        return self.columns.conform(
-            download.prepare(frame) if download.prepare else frame, str(path)
-        )
+        try:
+            return read_download(download, path, self.columns, str(path))
+        except SynrdError as error:
+            remedy = "--synrd-download replaces a damaged file"
+            raise SynrdError(f"{error}; {remedy}") from error.__cause__
 
 
 def _declaring_folder() -> Path:
