@@ -1,0 +1,73 @@
+"""Turning the columns that an analysis is given into checked arrays."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from synrd_pytest.errors import SynrdError
+
+Array = NDArray[Any]
+Column = ArrayLike
+
+
+def column_of(table: pd.DataFrame, name: str) -> pd.Series:
+    """One column of a table, by name."""
+    if not isinstance(table, pd.DataFrame):
+        raise SynrdError(f"expected a table (a DataFrame), not a {type(table).__name__}")
+    if not isinstance(name, str):
+        raise SynrdError(f"expected the name of a column, not a {type(name).__name__}")
+    if name not in table.columns:
+        raise SynrdError(f"the table has no column {name!r}")
+    return table[name]
+
+
+def complete_rows(**columns: Column | None) -> dict[str, Array]:
+    """The given columns as arrays, on the rows where none of them is missing."""
+    given = {role: column for role, column in columns.items() if column is not None}
+    arrays = {role: np.asarray(column) for role, column in given.items()}
+    for role, array in arrays.items():
+        if array.ndim != 1:
+            raise SynrdError(f"{role} must be one column of values, such as table.age")
+    # Rows are matched by position, which is only what the caller meant if the indexes agree.
+    indexes = [column.index for column in given.values() if isinstance(column, pd.Series)]
+    if len(set(map(len, arrays.values()))) > 1 or not all(i.equals(indexes[0]) for i in indexes):
+        raise SynrdError(f"{' and '.join(given)} must come from the same rows")
+    missing = np.logical_or.reduce([pd.isna(array) for array in arrays.values()])
+    if missing.all():
+        raise SynrdError(f"no row has {' and '.join(given)}")
+    return {role: array[~missing] for role, array in arrays.items()} if missing.any() else arrays
+
+
+def numbers(values: Array, role: str) -> Array:
+    """Values that are not missing, as finite floats."""
+    if values.dtype.kind not in "biuf" and pd.api.types.infer_dtype(values) not in _NUMERIC:
+        raise SynrdError(f"{role} must hold numbers or booleans")
+    floats = values.astype(float, copy=False)
+    if not np.isfinite(floats).all():
+        raise SynrdError(f"{role} holds an infinite value")
+    return floats
+
+
+def flags(values: Array, role: str) -> Array:
+    """Values that are all 0 or 1, as booleans."""
+    if values.dtype == bool:
+        return values
+    ones = values == 1
+    if not (ones | (values == 0)).all():
+        raise SynrdError(f"{role} must hold only 0 and 1, or booleans")
+    return ones
+
+
+def weights_of(rows: dict[str, Array]) -> Array | None:
+    """The checked weights among the result of `complete_rows`, if there are any."""
+    if "weights" not in rows:
+        return None
+    weights = numbers(rows["weights"], "weights")
+    if (weights < 0).any():
+        raise SynrdError("weights must not be negative")
+    return weights
+
+
+_NUMERIC = {"boolean", "integer", "floating", "mixed-integer-float", "decimal"}

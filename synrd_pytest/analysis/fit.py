@@ -1,0 +1,141 @@
+"""A fitted regression. It keeps no rows, so hundreds of them cost no memory to speak of."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from synrd_pytest.analysis.columns import Array
+from synrd_pytest.analysis.sample import read_rows
+from synrd_pytest.analysis.terms import Design, columns_in
+from synrd_pytest.errors import SynrdError
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A value, its standard error, and the two-sided p-value of its being zero."""
+
+    value: float
+    se: float
+    p: float
+
+    @property
+    def t(self) -> float:
+        """The value in standard errors."""
+        return self.value / self.se if self.se else math.nan
+
+
+@dataclass(frozen=True)
+class FTest:
+    """A joint test that several coefficients are zero."""
+
+    f: float
+    p: float
+
+
+class Fit:
+    """Coefficients by name, spelled as in statsmodels. Made by `ols`, `logit` and the like.
+
+    `nobs` is the number of rows used, and `rsquared` is NaN for a logit or probit. Tests use the t
+    distribution for a linear model with classical errors, and the normal otherwise.
+    """
+
+    def __init__(
+        self,
+        design: Design,
+        coefficients: Array,
+        covariance: Array,
+        *,
+        nobs: int,
+        use_t: bool = False,
+        rsquared: float = math.nan,
+        link: Callable[[Array], Array] = np.asarray,
+    ) -> None:
+        self.nobs = nobs
+        self.rsquared = rsquared
+        self._design = design
+        self._names = pd.Index(design.names, dtype=object)
+        self._coefficients = coefficients
+        self._covariance = covariance
+        self._errors = np.sqrt(np.maximum(np.diag(covariance), 0))
+        self._df = nobs - len(coefficients) if use_t else None
+        self._link = link
+
+    @property
+    def params(self) -> pd.Series:
+        """The coefficients."""
+        return self._named(self._coefficients)
+
+    @property
+    def bse(self) -> pd.Series:
+        """Their standard errors."""
+        return self._named(self._errors)
+
+    @property
+    def tvalues(self) -> pd.Series:
+        """Each coefficient over its standard error."""
+        return self._named(self._coefficients / self._errors)
+
+    @property
+    def pvalues(self) -> pd.Series:
+        """Their two-sided p-values."""
+        return self._named(self._p(self._coefficients / self._errors))
+
+    def cov_params(self) -> pd.DataFrame:
+        """The covariance of the coefficients."""
+        return pd.DataFrame(self._covariance, self._names, self._names, copy=True)
+
+    def combine(self, multipliers: Mapping[str, float]) -> Estimate:
+        """A weighted sum of coefficients: `{"a": 1, "b": -1}` is their difference."""
+        vector = np.zeros(len(self._names))
+        vector[self._positions(multipliers)] = list(multipliers.values())
+        value = vector @ self._coefficients
+        se = np.sqrt(vector @ self._covariance @ vector)
+        return Estimate(float(value), float(se), float(self._p(value / se)))
+
+    def f_test(self, names: Iterable[str] | None = None) -> FTest:
+        """Wald's test that the named coefficients are all zero; by default, all the slopes."""
+        tested = self._positions(self._design.names[1:] if names is None else names)
+        errors = self._errors[tested]
+        ratios = self._coefficients[tested] / errors
+        correlation = self._covariance[np.ix_(tested, tested)] / np.outer(errors, errors)
+        count = len(tested)
+        if not errors.all() or np.linalg.matrix_rank(correlation, tol=1e-10) < count:
+            raise SynrdError("the covariance of the tested coefficients is singular")
+        wald = float(ratios @ np.linalg.solve(correlation, ratios))
+        if self._df is None:
+            return FTest(wald / count, float(special.chdtrc(count, wald)))
+        return FTest(wald / count, float(special.fdtrc(count, self._df, wald / count)))
+
+    def predict(self, table: pd.DataFrame) -> pd.Series:
+        """Each row's fitted value (a probability for a logit or probit), or NaN if incomplete."""
+        rows, kept = read_rows(table, columns_in(self._design.terms))
+        fitted = np.full(len(table), np.nan)
+        if kept.any():
+            matrix = self._design.matrix(rows, int(kept.sum()))
+            fitted[kept] = self._link(matrix @ self._coefficients)
+        return pd.Series(fitted, index=table.index)
+
+    def __repr__(self) -> str:
+        return f"<Fit of {len(self._names)} coefficients on {self.nobs} rows>"
+
+    def _named(self, values: Array) -> pd.Series:
+        return pd.Series(values, index=self._names, copy=True)
+
+    def _positions(self, names: Iterable[str]) -> list[int]:
+        known = self._design.names
+        chosen = [names] if isinstance(names, str) else list(names)
+        if not chosen:
+            raise SynrdError("name at least one coefficient")
+        for name in chosen:
+            if name not in known:
+                raise SynrdError(f"no coefficient is called {name!r}; there are: {known}")
+        return [known.index(name) for name in chosen]
+
+    def _p(self, ratios: Any) -> Any:
+        below = -np.abs(ratios)
+        return 2 * (special.ndtr(below) if self._df is None else special.stdtr(self._df, below))

@@ -1,0 +1,132 @@
+"""Least squares: ordinary, weighted, two-stage, and the paths through a mediator.
+
+These solve with SciPy's QR. statsmodels, which the tests compare them with, takes a pseudo-inverse:
+that is slower, and gives coefficients even where the terms are collinear.
+"""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import linalg, special
+
+from synrd_pytest.analysis.columns import Array
+from synrd_pytest.analysis.fit import Estimate, Fit
+from synrd_pytest.analysis.sample import Errors, Sample, read_rows, triangle
+from synrd_pytest.analysis.terms import Design, parse
+from synrd_pytest.errors import SynrdError
+
+
+def ols(
+    table: pd.DataFrame,
+    outcome: str,
+    terms: Iterable[str],
+    *,
+    weights: str | None = None,
+    errors: Errors = "classical",
+    clusters: str | None = None,
+) -> Fit:
+    """Regress the column `outcome` on an intercept and `terms`.
+
+    terms: columns (`"age"`), powers (`"age^2"`), indicators (`"C(region)"`), products (`"a:b"`).
+    weights: the column to weight rows by.
+    errors: "classical", or the robust "HC0" or "HC1".
+    clusters: the column to cluster the errors by, with Stata's scaling unless errors is "HC0".
+    """
+    parsed = parse(terms, table)
+    sample = Sample(table, outcome, parsed, weights, errors, clusters)
+    design, matrix = sample.design(parsed)
+    return _solve(sample, design, matrix, matrix)
+
+
+def two_stage(
+    table: pd.DataFrame,
+    outcome: str,
+    terms: Iterable[str],
+    *,
+    endogenous: Iterable[str],
+    instruments: Iterable[str],
+    weights: str | None = None,
+    errors: Errors = "classical",
+    clusters: str | None = None,
+) -> Fit:
+    """Two-stage least squares of `outcome` on the `endogenous` terms and the controls in `terms`.
+
+    `instruments` stand in for the endogenous terms. The other options are those of `ols`.
+    """
+    controls, treated, excluded = (parse(each, table) for each in (terms, endogenous, instruments))
+    sample = Sample(table, outcome, controls + treated + excluded, weights, errors, clusters)
+    design, matrix = sample.design(controls + treated)
+    first_stage, exogenous = sample.design(controls + excluded)
+    if len(first_stage.names) < len(design.names):
+        raise SynrdError("two_stage needs at least as many instruments as endogenous terms")
+    slopes, _ = _least_squares(exogenous, matrix, sample.weights, first_stage.names)
+    return _solve(sample, design, matrix, exogenous @ slopes)
+
+
+@dataclass(frozen=True)
+class Mediation:
+    """A treatment's effect, split so that `total` is `direct` plus `indirect`."""
+
+    total: Estimate
+    direct: Estimate
+    indirect: Estimate
+
+
+def mediation(
+    table: pd.DataFrame, outcome: str, terms: Sequence[str] = (), *, treatment: str, mediator: str
+) -> Mediation:
+    """Split the effect of `treatment` into the part through `mediator` and the rest.
+
+    The three linear models share their rows and the controls in `terms`. The indirect effect is
+    the product of its two paths, with Sobel's standard error.
+    """
+    full = ols(table, outcome, terms if isinstance(terms, str) else [treatment, mediator, *terms])
+    rows = table[read_rows(table, [outcome, mediator])[1]]
+    total = ols(rows, outcome, [treatment, *terms]).combine({treatment: 1})
+    first = ols(rows, mediator, [treatment, *terms]).combine({treatment: 1})
+    second = full.combine({mediator: 1})
+    value = first.value * second.value
+    se = math.hypot(first.value * second.se, second.value * first.se)
+    p = float(2 * special.ndtr(-abs(value) / se)) if se else math.nan
+    return Mediation(total, full.combine({treatment: 1}), Estimate(value, se, p))
+
+
+def _solve(sample: Sample, design: Design, observed: Array, regressors: Array) -> Fit:
+    """Fit on `regressors`, and take residuals from `observed`. They differ only in two stages."""
+    outcome, weights = sample.outcome, sample.weights
+    solution, upper = _least_squares(regressors, outcome[:, None], weights, design.names)
+    coefficients = solution[:, 0]
+    inverse = linalg.solve_triangular(upper, np.eye(len(upper)))
+    bread = inverse @ inverse.T
+    residuals = outcome - observed @ coefficients
+    weighted = residuals if weights is None else residuals * weights
+    if sample.classical:
+        covariance = bread * (weighted @ residuals) / (sample.size - len(coefficients))
+    else:
+        covariance = sample.sandwich(bread, regressors * weighted[:, None])
+    spread = np.average((outcome - np.average(outcome, weights=weights)) ** 2, weights=weights)
+    rsquared = float(1 - np.average(residuals**2, weights=weights) / spread)
+    return Fit(
+        design,
+        coefficients,
+        covariance,
+        nobs=sample.size,
+        use_t=sample.classical,
+        rsquared=rsquared,
+    )
+
+
+def _least_squares(
+    regressors: Array, targets: Array, weights: Array | None, names: list[str]
+) -> tuple[Array, Array]:
+    """The coefficients for each target, and the R of the weighted regressors."""
+    count = len(names)
+    # Decomposing the targets along with the regressors spares forming Q.
+    stacked = np.vstack([regressors.T, targets.T]).T
+    if weights is not None:
+        stacked *= np.sqrt(weights)[:, None]
+    upper = triangle(stacked, names)[:count]
+    return linalg.solve_triangular(upper[:, :count], upper[:, count:]), upper[:, :count]

@@ -1,0 +1,87 @@
+"""The rows that a regression is fitted on, and the standard errors that follow from them."""
+
+from typing import Literal, get_args
+
+import numpy as np
+import pandas as pd
+from scipy import linalg
+
+from synrd_pytest.analysis.columns import Array, column_of, numbers, weights_of
+from synrd_pytest.analysis.terms import Design, Term, columns_in
+from synrd_pytest.errors import SynrdError
+
+Errors = Literal["classical", "HC0", "HC1"]
+
+# A column is collinear when the earlier ones leave less than this share of its length unexplained.
+COLLINEAR = 1e-7
+
+
+def read_rows(table: pd.DataFrame, names: list[str]) -> tuple[dict[str, Array], Array]:
+    """The named columns on the rows that have them all, and a mask of those rows."""
+    arrays = {name: column_of(table, name).to_numpy() for name in names}
+    kept = np.ones(len(table), bool)
+    for array in arrays.values():
+        kept &= ~pd.isna(array)
+    return arrays if kept.all() else {name: a[kept] for name, a in arrays.items()}, kept
+
+
+class Sample:
+    """The rows of a table that have every column of a model, and a weight above zero."""
+
+    def __init__(
+        self,
+        table: pd.DataFrame,
+        outcome: str,
+        terms: list[Term],
+        weights: str | None,
+        errors: Errors,
+        clusters: str | None,
+    ) -> None:
+        if errors not in get_args(Errors):
+            raise SynrdError(f"errors= is 'classical', 'HC0' or 'HC1', not {errors!r}")
+        extras = [name for name in (weights, clusters) if name is not None]
+        rows, _ = read_rows(table, [outcome, *columns_in(terms), *extras])
+        if not len(rows[outcome]):
+            raise SynrdError(f"no row has every column of the model of {outcome!r}")
+        self.weights = None if weights is None else weights_of({"weights": rows[weights]})
+        if self.weights is not None and not (counted := self.weights > 0).all():
+            if not counted.any():
+                raise SynrdError(f"every weight in {weights!r} is zero")
+            rows = {name: values[counted] for name, values in rows.items()}
+            self.weights = self.weights[counted]
+        self.outcome = numbers(rows[outcome], f"column {outcome!r}")
+        if self.outcome.min() == self.outcome.max():
+            raise SynrdError(f"the outcome {outcome!r} is constant")
+        self.size = len(self.outcome)
+        self.classical = errors == "classical" and clusters is None
+        self._rows, self._errors = rows, errors
+        self._clusters = None if clusters is None else pd.factorize(rows[clusters])[0]
+
+    def design(self, terms: list[Term]) -> tuple[Design, Array]:
+        """The design of some of the model's terms, and its matrix."""
+        design = Design(terms, self._rows)
+        if self.size <= len(design.names):
+            raise SynrdError(f"{self.size} rows are too few for {len(design.names)} coefficients")
+        return design, design.matrix(self._rows, self.size)
+
+    def sandwich(self, bread: Array, scores: Array) -> Array:
+        """A robust or clustered covariance, from the inverse information and each row's score."""
+        residual_df = self.size - scores.shape[1]
+        scale = self.size / residual_df if self._errors == "HC1" else 1.0
+        if self._clusters is not None:
+            scores = np.column_stack([np.bincount(self._clusters, each) for each in scores.T])
+            if len(scores) < 2:
+                raise SynrdError("clustered errors need at least two clusters")
+            if self._errors != "HC0":
+                scale = len(scores) / (len(scores) - 1) * (self.size - 1) / residual_df
+        return scale * bread @ (scores.T @ scores) @ bread
+
+
+def triangle(matrix: Array, names: list[str]) -> Array:
+    """The R of a QR decomposition. The first columns have `names` and must not be collinear."""
+    _, upper = linalg.qr(matrix, mode="raw", check_finite=False)
+    left_over, lengths = np.abs(np.diag(upper)), np.linalg.norm(upper, axis=0)
+    for name, part, whole in zip(names, left_over, lengths, strict=False):
+        if part <= COLLINEAR * whole:
+            raise SynrdError(f"the term {name!r} is constant or collinear with other terms")
+    return upper
