@@ -17,6 +17,20 @@ def cells(sizes: Sequence[int], columns: Sequence[int]) -> int:
     return math.prod([sizes[column] for column in columns])
 
 
+def small_subsets(
+    sizes: Sequence[int], columns: Sequence[int], *, max_cells: float, max_columns: int
+) -> list[Columns]:
+    """The non-empty subsets of `columns` within both limits, each in ascending order."""
+    found: list[tuple[Columns, int]] = [((), 1)]
+    for column in sorted(columns):
+        found += [
+            ((*subset, column), size * sizes[column])
+            for subset, size in found
+            if len(subset) < max_columns and size * sizes[column] <= max_cells
+        ]
+    return [subset for subset, _ in found[1:]]
+
+
 def empty_codes(rows: int, sizes: Sequence[int]) -> Codes:
     """Room for `rows` rows, in the layout and type that every method returns."""
     return np.empty((rows, len(sizes)), dtype=np.min_scalar_type(max(sizes)), order="F")

@@ -1,6 +1,7 @@
 """The privacy budget, and the only three ways in which a method may look at its rows."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Self
@@ -109,18 +110,29 @@ class Accountant:
         self._charge(Charge("laplace", sensitivity, epsilon if self.is_pure else epsilon**2 / 2))
         return np.add(values, self._rng.laplace(0, scale, np.shape(values)))
 
-    def exponential(self, scores: ArrayLike, *, sensitivity: float, epsilon: float) -> int:
+    def exponential(
+        self,
+        scores: ArrayLike,
+        *,
+        sensitivity: float,
+        epsilon: float,
+        allowed: Callable[[int], bool] | None = None,
+    ) -> int:
         """Choose an index with probability ∝ exp(ε·score/(2·sensitivity)).
 
-        `sensitivity` bounds the change in any one score.
+        `sensitivity` bounds the change in any one score. `allowed` limits the choice to some
+        indices, and must not depend on the rows. It is asked about as few of them as possible.
         """
         cost = epsilon if self.is_pure else epsilon**2 / 8
         self._charge(Charge("exponential", sensitivity, cost))
         quality = np.asarray(scores, dtype=np.float64)
         with np.errstate(over="ignore"):
             logits = (quality - quality.max()) / (2 * sensitivity) * epsilon
-        # The largest logit after Gumbel noise is a draw from their softmax.
-        return int(np.argmax(logits + self._rng.gumbel(size=len(logits))))
+        # The largest logit after Gumbel noise is a draw from their softmax, also within a subset.
+        noisy = logits + self._rng.gumbel(size=len(logits))
+        if allowed is None:
+            return int(noisy.argmax())
+        return next(index for index in np.argsort(-noisy).tolist() if allowed(index))
 
     def _charge(self, charge: Charge) -> None:
         if not charge.cost <= self.left + _ROUNDING * self.budget:

@@ -11,11 +11,11 @@ from synrd_pytest.synthesizers.graphical.junction_tree import JunctionTree
 from synrd_pytest.synthesizers.graphical.model import GraphicalModel
 from synrd_pytest.synthesizers.marginals import Columns, Table
 
-# The descent stops once this many steps have together gained less than the tolerance.
+# The descent stops once this many steps have together gained less than the tolerance for each
+# measured cell. For scale, the noise alone adds 0.5 a cell to the loss of the true counts.
 _PATIENCE = 10
-_TOLERANCE = 1e-4
-_SMOOTHING = 1.0
-_GROWTH = 1.05
+_TOLERANCE = 3e-4
+_SMOOTHING_SIGMAS = 0.3
 
 
 @dataclass(frozen=True)
@@ -128,26 +128,29 @@ def _rescale(loss: _Loss, point: _Point, span: slice) -> _Point:
     """One step of proportional fitting towards a new measurement.
 
     Descent moves a cell at a rate in proportion to its count, so rare values would take longest.
-    This puts them near their place at once. Adding σ to both sides leaves alone the cells that
+    This puts them near their place at once. A floor on both sides leaves alone the cells that
     are lost in the noise.
     """
-    sigma = _SMOOTHING * loss.precision[span] ** -0.5
+    floor = _SMOOTHING_SIGMAS * loss.precision[span] ** -0.5
     potentials = point.potentials.copy()
-    potentials[span] += np.log((loss.counts[span].clip(0) + sigma) / (point.counts[span] + sigma))
+    potentials[span] += np.log((loss.counts[span].clip(0) + floor) / (point.counts[span] + floor))
     return loss.at(potentials)
 
 
 def _descend(loss: _Loss, point: _Point, steps: int) -> _Point:
-    """Mirror descent with Nesterov's momentum, which is dropped whenever the loss would rise."""
+    """Mirror descent with Nesterov's momentum, which is dropped whenever the loss would rise.
+
+    The rate never grows: probing for a larger one loses the momentum, which is worth more.
+    """
     rate = 1 / float((point.counts * loss.precision).max())
     anchor, run = point.potentials, 0
     history = [point.loss]
     for _ in range(steps):
         stepped = point.potentials - rate * point.gradient
         trial = loss.at(stepped + run / (run + 3) * (stepped - anchor))
-        rate = min(_GROWTH * rate, _stable_rate(point, trial))
+        rate = min(rate, _stable_rate(point, trial))
         if not trial.loss <= point.loss:
-            rate, run = rate / 2, 0
+            rate, run = 0.7 * rate, 0
             continue
         point, anchor, run = trial, stepped, run + 1
         history.append(point.loss)
