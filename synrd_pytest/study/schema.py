@@ -100,9 +100,9 @@ class Schema(Mapping[str, Domain]):
             raise SynrdError(f"{source}: expected a DataFrame, got {type(frame).__name__}")
         names = list(frame.columns)
         if absent := [name for name in self if name not in names]:
-            raise SynrdError(f"{source}: no column {_some(absent)}; it has {_some(names)}")
+            raise SynrdError(f"{source}: no column {some(absent)}; it has {some(names)}")
         if repeated := [name for name in self if names.count(name) > 1]:
-            raise SynrdError(f"{source}: more than one column is called {_some(repeated)}")
+            raise SynrdError(f"{source}: more than one column is called {some(repeated)}")
 
 
 def _explain(fault: OutsideDomain, domain: Domain) -> str:
@@ -112,5 +112,6 @@ def _explain(fault: OutsideDomain, domain: Domain) -> str:
     return f"{fault.value!r} is outside the domain {domain!r}{others}"
 
 
-def _some(names: Sequence[Any], most: int = 12) -> str:
+def some(names: Sequence[Any], most: int = 12) -> str:
+    """The first few names, quoted, for a message."""
     return ", ".join([*map(repr, names[:most]), *["..."] * (len(names) > most)]) or "none"

@@ -1,0 +1,65 @@
+"""A table as its file stores it, before any cell is given a meaning."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from synrd_pytest.errors import SynrdError
+from synrd_pytest.study.domains import Array
+
+
+class BadCell(SynrdError):
+    """Why `cell` cannot be read. Whoever knows the file and the column adds them."""
+
+    def __init__(self, cell: Any, cause: str) -> None:
+        super().__init__(cause)
+        self.cell = cell
+
+
+@dataclass(frozen=True)
+class Column:
+    """Cells (text, numbers, booleans or nulls) and what the file says about them.
+
+    `labels` names some codes, and `missing_ranges` holds the codes declared to mean "missing".
+    """
+
+    cells: pd.Series
+    labels: Mapping[Any, str] = field(default_factory=dict)
+    missing_ranges: Sequence[tuple[Any, Any]] = ()
+
+    def distinct(self) -> tuple[Array, list[Any]]:
+        """Each cell's position among the distinct cells (-1 for a null), and those cells."""
+        positions, cells = pd.factorize(self.cells)
+        return positions, cells.tolist()
+
+    def declares_missing(self, cell: Any) -> bool:
+        """Whether the file says that this code stands for a missing value."""
+        return any(
+            isinstance(cell, str) == isinstance(low, str) and low <= cell <= high
+            for low, high in self.missing_ranges
+        )
+
+    def first(self, cell: Any) -> int:
+        """The position of the first row that holds `cell`."""
+        return int(np.argmax((self.cells == cell).to_numpy(bool, na_value=False)))
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """The names of a file's columns, and a way to load some of them by position.
+
+    `row` gives the number under which the user sees a 0-based position. `decimal` is the decimal
+    mark that the first rows show, if they show one. A `grid` is laid out freely, as text files
+    and workbooks are, so that not every row need be a record. `notes` are guesses worth telling.
+    """
+
+    source: str
+    names: Sequence[str]
+    load: Callable[[Sequence[int]], list[Column]]
+    row: Callable[[int], int] = lambda at: at + 1
+    decimal: str | None = None
+    grid: bool = False
+    notes: Sequence[str] = ()

@@ -1,0 +1,72 @@
+"""The ways in which one name, label, number or missing value gets written."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from typing import Any
+
+# As R, pandas, SQL, Excel, Stata, SPSS and SAS write them.
+MISSING_WORDS = ("", ".", "NA", "N/A", "#N/A", "<NA>", "NaN", "nan", "NULL", "#NULL!", "None")
+_MISSING = {word.casefold() for word in MISSING_WORDS}
+_LETTERED_MISSING = re.compile(r"\.[a-z]")
+
+TRUTHS = {"true": True, "false": False}
+
+_PUNCTUATION = str.maketrans("‘’“”–—−", "''\"\"---", "\0\u200b\ufeff")
+# Not NFKC, which would make 102 of 10².
+_SIGNS = str.maketrans("−－．，", "--.,")
+_BETWEEN_WORDS = re.compile(r"[\s_.()\[\]-]+")
+
+
+def fold(text: str) -> str:
+    """Text without its letter case, spare spaces and typography."""
+    return " ".join(unicodedata.normalize("NFKC", text).translate(_PUNCTUATION).casefold().split())
+
+
+def fold_name(name: str) -> str:
+    """A column's name, folded so that `Net pay`, `net_pay` and `net.pay` agree."""
+    return _BETWEEN_WORDS.sub(" ", fold(name)).strip() or name
+
+
+def is_blank(cell: Any) -> bool:
+    """Whether a cell shows nothing."""
+    return cell is None or (isinstance(cell, str) and not cell.strip())
+
+
+def means_missing(cell: Any) -> bool:
+    """Whether a cell is a usual way to write a missing value."""
+    if not isinstance(cell, str):
+        return bool(cell != cell)
+    folded = fold(cell)
+    return folded in _MISSING or bool(_LETTERED_MISSING.fullmatch(folded))
+
+
+def _number_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
+    grouped = rf"(?!0)\d{{1,3}}(?P<gap>[{thousands}'’ \xa0\u202f\u2009])\d{{3}}(?:(?P=gap)\d{{3}})*"
+    fraction = rf"[{decimal}]\d"
+    return re.compile(rf"[+-]?(?:(?:{grouped}|\d+)(?:{fraction}*)?|{fraction}+)(?:[eE][+-]?\d+)?")
+
+
+_NUMBERS = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
+
+
+def readings(cell: Any) -> dict[str, float]:
+    """The number in a cell under each decimal mark that fits it.
+
+    `1,5` has one reading and `15` two equal ones; `1,500` has two that differ.
+    """
+    if not isinstance(cell, str):
+        return dict.fromkeys(_NUMBERS, cell) if isinstance(cell, int | float) else {}
+    text = cell.strip().translate(_SIGNS)
+    found = {}
+    for mark, pattern in _NUMBERS.items():
+        if match := pattern.fullmatch(text):
+            digits = text.replace(match["gap"], "") if match["gap"] else text
+            found[mark] = float(digits.replace(mark, "."))
+    return found
+
+
+def shown_decimal(numbers: Iterable[dict[str, float]]) -> str | None:
+    """The decimal mark of these `readings`, if some allow only one and none only the other."""
+    marks = {next(iter(number)) for number in numbers if len(number) == 1}
+    return marks.pop() if len(marks) == 1 else None
