@@ -1,0 +1,46 @@
+"""Print what is needed to choose a study's alphas, bins and `fragile` marks.
+
+    python -m tests.studies.calibrate STUDY... [--tables=1000]
+
+For each finding: the conclusion and tolerance rates on resampled, binned and shuffled tables.
+For each α: the distance that 94% of resamples stay within, and the mean shift that binning adds.
+"""
+
+import argparse
+import time
+
+import numpy as np
+
+from tests.studies.harness import binned, case_of, resampled, shuffled
+
+
+def calibrate(case, count):
+    case.run(resampled, 1)  # Loads the table and the libraries, which the timing should leave out.
+    start = time.process_time()
+    ceiling = case.run(resampled, count)
+    print(f"{case.id}: {(time.process_time() - start) / count * 1000:.1f} CPU ms a table")
+    controls = [ceiling, case.run(binned, count // 5), case.run(shuffled, 20)]
+    for finding in case.findings:
+        rates = [
+            f"{each[finding].conclusion:.3f}/{each[finding].tolerance:.3f}" for each in controls
+        ]
+        print(f"  {'  '.join(rates)}  {finding.id}{' (fragile)' * finding.declared.fragile}")
+        for name, alpha in ceiling[finding].alphas.items():
+            plain, coarse = (shifts(each[finding], name) for each in controls[:2])
+            print(
+                f"{'':43}{name}: α {alpha:g}, 94% within {np.nanquantile(abs(plain), 0.94):.3g}, "
+                f"binning {np.nanmean(coarse - plain[: len(coarse)]):+.2g}"
+            )
+
+
+def shifts(outcomes, name):
+    return np.array([np.nan if e.undefined else outcomes.shift(e, name) for e in outcomes.seen])
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("studies", nargs="+")
+    parser.add_argument("--tables", type=int, default=1000)
+    options = parser.parse_args()
+    for study in options.studies:
+        calibrate(case_of(study), options.tables)

@@ -1,0 +1,149 @@
+"""A bundled study, its expected figures, and its findings run on control tables.
+
+A study is tested once it has `expected/<id>.json`:
+
+    {"rows": 3010, "findings": [{"id", "type", "statistics", "holds_on_real", "published"}]}
+
+A finding may list under "unconfirmed" the published values that were not checked against a source.
+"resamples", beside "rows", lowers the number of resampled tables for a study that is slow to run.
+Findings declared `slow` are checked here for their id and kind alone.
+"""
+
+import json
+from dataclasses import dataclass
+from functools import cache, cached_property
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from synrd_pytest import Download
+from synrd_pytest.parity.observe import observe_all
+from synrd_pytest.study import bundled
+from synrd_pytest.study.findings import findings_of
+
+EXPECTED = Path(__file__).parent / "expected"
+
+# A true rate of 0.94 then lies three standard errors above 0.9.
+RESAMPLES = 300
+
+
+class Case:
+    """One study under test. Nothing is loaded or run until it is asked for, and then only once."""
+
+    def __init__(self, id):
+        module = bundled.module_of(id)
+        self.id = id
+        self.study = module.study
+        self.all_findings = findings_of(module)
+        self.findings = [finding for finding in self.all_findings if not finding.declared.slow]
+        figures = json.loads((EXPECTED / f"{id}.json").read_text(encoding="utf-8"))
+        self.rows = figures["rows"]
+        self.resamples = figures.get("resamples", RESAMPLES)
+        self.expected = {finding["id"]: finding for finding in figures["findings"]}
+        self._runs = {}
+
+    @cached_property
+    def table(self):
+        return self.study.load()
+
+    @cached_property
+    def real(self):
+        """Each finding's observation on the real table."""
+        return dict(zip(self.findings, observe_all(self.findings, self.table), strict=True))
+
+    def run(self, control, count):
+        """Each finding's outcomes on the first `count` seeded tables of a control."""
+        done = self._runs.setdefault(control, [])
+        for seed in range(len(done), count):
+            done.append(observe_all(self.findings, control(self, np.random.default_rng(seed))))
+        return {
+            finding: Outcomes(self.real[finding], [row[position] for row in done[:count]])
+            for position, finding in enumerate(self.findings)
+        }
+
+    def planted(self, finding):
+        """The outcome on the table planted against a finding, or None if it has no such table."""
+        name = f"{__package__}.planted.{self.id}"
+        plant = getattr(import_module(name), finding.id, None) if find_spec(name) else None
+        if plant is None:
+            return None
+        table = self.study.columns.conform(plant(self.table.copy()), f"planted {finding.id}")
+        return Outcomes(self.real[finding], observe_all([finding], table))
+
+
+@dataclass
+class Outcomes:
+    """One finding on several tables. An undefined table is neither kept nor refuted."""
+
+    real: object
+    seen: list
+
+    @property
+    def alphas(self):
+        recorded = self.real.statistics.items()
+        return {name: each.alpha for name, each in recorded if each.alpha is not None}
+
+    @property
+    def conclusion(self):
+        return np.mean([each.holds for each in self.seen])
+
+    @property
+    def tolerance(self):
+        return np.mean([not each.undefined and self._is_close(each) for each in self.seen])
+
+    @property
+    def refuted(self):
+        return np.mean([not each.undefined and not each.holds for each in self.seen])
+
+    @property
+    def moved(self):
+        return np.mean([not each.undefined and not self._is_close(each) for each in self.seen])
+
+    def shift(self, seen, name):
+        return seen.statistics[name].value - self.real.statistics[name].value
+
+    def _is_close(self, seen):
+        return all(abs(self.shift(seen, name)) <= alpha for name, alpha in self.alphas.items())
+
+
+def resampled(case, rng):
+    """Rows drawn with replacement."""
+    rows = rng.integers(len(case.table), size=len(case.table))
+    return case.table.take(rows).reset_index(drop=True)
+
+
+def binned(case, rng):
+    """The rows that `resampled` draws from the same seed, binned and decoded."""
+    schema = case.study.columns
+    return schema.decode(schema.encode(resampled(case, rng)).T, rng)
+
+
+def shuffled(case, rng):
+    """Each column in an order of its own."""
+    columns = case.table.items()
+    return pd.DataFrame({name: each.array[rng.permutation(len(each))] for name, each in columns})
+
+
+@cache
+def case_of(id):
+    return Case(id)
+
+
+def cases(*, with_table=True):
+    """A pytest parameter for each study that has expected figures."""
+    found = [case_of(id) for id in bundled.paths() if (EXPECTED / f"{id}.json").exists()]
+    if not with_table:
+        return [pytest.param(case, id=case.id) for case in found]
+    return [
+        pytest.param(
+            case,
+            id=case.id,
+            marks=[pytest.mark.real_tables] * isinstance(case.study.data, Download),
+        )
+        for case in found
+        if case.findings
+    ]
