@@ -1,0 +1,2 @@
+def under_half_replied(table):
+    return table.assign(responded=1 - table.responded)
