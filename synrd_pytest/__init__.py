@@ -7,7 +7,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from synrd_pytest.api import evaluate
     from synrd_pytest.errors import SynrdError
+    from synrd_pytest.report.results import Results
     from synrd_pytest.study.declare import Kind, finding, per_table
     from synrd_pytest.study.domains import Categorical, Continuous, Integer
     from synrd_pytest.study.sources import Download
@@ -19,8 +21,10 @@ __all__ = [
     "Download",
     "Integer",
     "Kind",
+    "Results",
     "Study",
     "SynrdError",
+    "evaluate",
     "finding",
     "per_table",
 ]
@@ -31,8 +35,10 @@ _MODULES = {
     "Download": "study.sources",
     "Integer": "study.domains",
     "Kind": "study.declare",
+    "Results": "report.results",
     "Study": "study.study",
     "SynrdError": "errors",
+    "evaluate": "api",
     "finding": "study.declare",
     "per_table": "study.declare",
 }

@@ -1,6 +1,8 @@
 """Running findings on one table."""
 
+import inspect
 import math
+import traceback
 import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -12,6 +14,8 @@ import pandas as pd
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.study.declare import PerTable
 from synrd_pytest.study.findings import Finding, supplied
+
+__tracebackhide__ = True
 
 Number = TypeVar("Number")
 
@@ -35,6 +39,8 @@ class Observation:
     holds: bool = False
     statistics: dict[str, Statistic] = field(default_factory=dict)
     undefined: str | None = None
+    # Whether an assert in the finding's own file failed, and not one deep in a library.
+    own_assert: bool = False
     # Kept for the real table alone: an exception holds on to its frames, and so to the table.
     exception: BaseException | None = None
 
@@ -76,16 +82,17 @@ class Analyst:
 
     def observe(self, finding: Finding) -> Observation:
         """Run a finding. Whatever its analysis raises is recorded and not passed on."""
-        __tracebackhide__ = True
         seen = Observation()
         try:
             inputs = self._inputs(finding.function, seen)
             try:
-                finding.function(**inputs, **finding.arguments)
+                finding.function(**inputs, **finding.parameters, **finding.fixtures)
                 seen.holds = True
             except AssertionError as failure:
-                seen.exception = failure
-        except Exception as error:
+                seen.exception, seen.own_assert = failure, _raised_by(finding, failure)
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:  # sys.exit and pytest.skip too
             seen.undefined, seen.exception = describe(error), error
         for name, statistic in seen.statistics.items():
             if not math.isfinite(statistic.value) and not seen.undefined:
@@ -93,8 +100,12 @@ class Analyst:
         seen.holds &= not seen.undefined
         return seen
 
+    def forget(self) -> None:
+        """Drop the shared values now; a kept exception would hold them until a full collection."""
+        self._values.clear()
+        self._failures.clear()
+
     def _inputs(self, function: Callable[..., Any], seen: Observation | None) -> dict[str, Any]:
-        __tracebackhide__ = True
         inputs: dict[str, Any] = {}
         for name, value in supplied(function).items():
             if value is not None:
@@ -106,7 +117,6 @@ class Analyst:
         return inputs
 
     def _value(self, value: PerTable) -> Any:
-        __tracebackhide__ = True
         if value not in self._values and value not in self._failures:
             try:
                 self._values[value] = value.function(**self._inputs(value.function, None))
@@ -126,6 +136,7 @@ def observe_all(findings: Iterable[Finding], table: pd.DataFrame) -> list[Observ
         observations = [analyst.observe(finding) for finding in findings]
     for seen in observations:
         seen.exception = None
+    analyst.forget()
     return observations
 
 
@@ -135,6 +146,11 @@ def describe(error: BaseException) -> str:
     if isinstance(error, SynrdError):
         return text
     return f"{type(error).__name__}: {text[:200]}" if text else type(error).__name__
+
+
+def _raised_by(finding: Finding, error: BaseException) -> bool:
+    *_, (frame, _) = traceback.walk_tb(error.__traceback__)
+    return frame.f_globals is inspect.unwrap(finding.function).__globals__
 
 
 def _own_copy(value: Any) -> Any:

@@ -13,13 +13,14 @@ from synrd_pytest.study.study import Study
 
 @dataclass(frozen=True, eq=False)
 class Finding:
-    """One case of a finding. `arguments` holds all that pytest gives it, such as parameters."""
+    """One case of a finding. `parameters` and `fixtures` are the arguments that pytest gives."""
 
     id: str
     study: Study
     function: Callable[..., Any]
     declared: Declaration
-    arguments: Mapping[str, Any] = field(default_factory=dict)
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    fixtures: Mapping[str, Any] = field(default_factory=dict)
 
     @classmethod
     def of(
@@ -27,7 +28,7 @@ class Finding:
         function: Callable[..., Any],
         study: object,
         case: str = "",
-        arguments: Mapping[str, Any] | None = None,
+        parameters: Mapping[str, Any] | None = None,
     ) -> "Finding":
         """Bind a function marked with `@finding` to its module's `study`, and check the two."""
         name = function.__name__.removeprefix("test_")
@@ -36,7 +37,9 @@ class Finding:
             raise SynrdError(f"{function.__name__} is not marked with @finding")
         if not isinstance(study, Study):
             raise SynrdError(f"finding {name} has no study: its file needs `study = Study(...)`")
-        bound = cls(f"{name}[{case}]" if case else name, study, function, declared, arguments or {})
+        bound = cls(
+            f"{name}[{case}]" if case else name, study, function, declared, parameters or {}
+        )
         for column in (column for used in bound.uses for column in used):
             if column not in study.columns:
                 raise SynrdError(
@@ -100,3 +103,13 @@ def findings_of(module: Any) -> list[Finding]:
     """The findings of an imported module, without pytest and so without its parameters."""
     functions = [value for value in vars(module).values() if declaration_of(value)]
     return [Finding.of(function, getattr(module, "study", None)) for function in functions]
+
+
+def workload_of(module: Any) -> tuple[tuple[str, ...], ...]:
+    """The sets of columns that a module's scored findings declare, once for each finding."""
+    return tuple(
+        used
+        for finding in findings_of(module)
+        if finding.declared.scored and not (finding.declared.unreplicated or finding.declared.slow)
+        for used in finding.uses
+    )

@@ -1,0 +1,107 @@
+"""Rates of findings, studies and runs, with intervals over fits."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from statistics import fmean, variance
+from typing import TypeVar
+
+from scipy import special
+
+from synrd_pytest.parity.records import FitRates, Interval, RateName, Rates, Result
+
+Item = TypeVar("Item")
+Key = TypeVar("Key", bound=Hashable)
+
+_Z = 1.959963984540054
+
+
+@dataclass(frozen=True)
+class Sample:
+    """One study's rate under each of its fits."""
+
+    rates: tuple[float, ...]
+    tables: int
+    findings: int = 1
+
+    @classmethod
+    def of(cls, findings: Sequence[Sequence[FitRates]], rate: RateName) -> "Sample":
+        """Average, fit by fit, over findings that were scored on the same tables."""
+        rates = tuple(fmean(fit[rate] for fit in fits) for fits in zip(*findings, strict=True))
+        return cls(rates, sum(fit["tables"] for fit in findings[0]), len(findings))
+
+
+def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
+    """The items by key, in order of first appearance."""
+    groups = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return dict(groups)
+
+
+def counted(results: Iterable[Result]) -> list[Result]:
+    """The results that enter a rate."""
+    return [result for result in results if result["scored"] and result["per_fit"]]
+
+
+def samples(results: Iterable[Result], rate: RateName) -> list[Sample]:
+    """One sample for each study among the results of one synthesizer and budget."""
+    studies = grouped(counted(results), lambda result: result["study"])
+    return [Sample.of([each["per_fit"] for each in study], rate) for study in studies.values()]
+
+
+def rates_of(results: Sequence[Result]) -> Rates:
+    """Both rates: the mean over studies of the mean over their findings."""
+    return both(samples(results, "conclusion_rate"), samples(results, "tolerance_rate"))
+
+
+def both(conclusion: Sequence[Sample], tolerance: Sequence[Sample]) -> Rates:
+    """The record of two rates and their intervals."""
+    return {
+        "conclusion_rate": mean(conclusion) if conclusion else None,
+        "conclusion_interval": interval(conclusion),
+        "tolerance_rate": mean(tolerance) if tolerance else None,
+        "tolerance_interval": interval(tolerance),
+    }
+
+
+def mean(studies: Sequence[Sample]) -> float:
+    """The mean over studies of the mean over fits."""
+    return fmean(fmean(study.rates) for study in studies)
+
+
+def reaches(rate: float, threshold: float) -> bool:
+    """Whether a rate is at least the threshold, rounding in the mean aside."""
+    return rate >= threshold - 1e-12
+
+
+def interval(studies: Sequence[Sample]) -> Interval:
+    """A 95% t interval for `mean`, from the spread between fits. None without two fits."""
+    if not studies or min(len(study.rates) for study in studies) < 2:
+        return None
+    centre = mean(studies)
+    error, df = pooled([(variance(study.rates), len(study.rates)) for study in studies])
+    if error < 1e-12:
+        # Fits that agree exactly do not prove the rate exact.
+        return wilson(centre, sum(study.tables for study in studies))
+    half = float(special.stdtrit(df, 0.975)) * error / len(studies)
+    return [max(0.0, centre - half), min(1.0, centre + half)]
+
+
+def pooled(terms: Sequence[tuple[float, int]]) -> tuple[float, float]:
+    """The standard error of a sum of means, and its Welch-Satterthwaite degrees of freedom.
+
+    Each term is a sample's variance and its size.
+    """
+    total = sum(spread / size for spread, size in terms)
+    weight = sum((spread / size) ** 2 / (size - 1) for spread, size in terms)
+    return math.sqrt(total), total**2 / weight if weight else math.inf
+
+
+def wilson(rate: float, trials: int) -> list[float]:
+    """Wilson's 95% interval for a share of independent trials."""
+    shrink = _Z**2 / trials
+    centre = (rate + shrink / 2) / (1 + shrink)
+    half = _Z * math.sqrt((rate * (1 - rate) + shrink / 4) / trials) / (1 + shrink)
+    return [min(rate, max(0.0, centre - half)), max(rate, min(1.0, centre + half))]

@@ -1,0 +1,76 @@
+"""Which paths a run collects, and whether pytest found the ini file that the user meant."""
+
+import os
+from collections.abc import Iterator
+from fnmatch import fnmatch
+from itertools import pairwise
+from pathlib import Path
+
+import pytest
+
+from synrd_pytest.errors import SynrdError
+from synrd_pytest.plugin.options import OPTIONS, PATH, Options, flag
+from synrd_pytest.study import bundled
+
+_INI_FILES = {
+    "pytest.toml": "",
+    ".pytest.toml": "",
+    "pytest.ini": "",
+    ".pytest.ini": "",
+    "pyproject.toml": "[tool.pytest",
+    "tox.ini": "[pytest]",
+    "setup.cfg": "[tool:pytest]",
+}
+
+
+def add_bundled_studies(config: pytest.Config, options: Options) -> None:
+    """Add the bundled studies if asked to, or if `--synth` would otherwise find no test."""
+    if not options.bundled and not options.synthesizers:
+        return
+    targets = [(config.invocation_params.dir / arg).resolve() for arg in config.args]
+    if all(target.is_dir() and not any(_test_files(config, target)) for target in targets):
+        config.args[:] = [str(bundled.folder())]
+    elif options.bundled and bundled.folder() not in targets:
+        config.args.append(str(bundled.folder()))
+
+
+def _test_files(config: pytest.Config, folder: Path) -> Iterator[str]:
+    def matches(name: str, key: str) -> bool:
+        return any(fnmatch(name, Path(pattern).name) for pattern in config.getini(key))
+
+    for _, folders, files in os.walk(folder):
+        if "pyvenv.cfg" in files or "conda-meta" in folders:
+            folders.clear()
+            continue
+        folders[:] = [name for name in folders if not matches(name, "norecursedirs")]
+        yield from (name for name in files if matches(name, "python_files"))
+
+
+def check_rootdir(config: pytest.Config) -> None:
+    """Refuse `--synrd-json PATH` where pytest took PATH for a test path and so lost the ini file.
+
+    pytest picks its ini file before it knows a plugin's options. A lost file may hold a gate.
+    """
+    here, words = config.invocation_params.dir, list(map(str, config.invocation_params.args))
+    path_flags = {flag(name) for name, (form, _) in OPTIONS.items() if form is PATH}
+    spaced = [
+        pair for pair in pairwise(words) if pair[0] in path_flags and (here / pair[1]).exists()
+    ]
+    if not spaced or config.option.inifilename:
+        return
+    tests = [(here / str(arg).partition("::")[0]).resolve() for arg in config.option.file_or_dir]
+    meant = _ini_file(Path(os.path.commonpath(tests or [here])))
+    if meant and (config.inipath is None or not meant.samefile(config.inipath)):
+        option, value = spaced[0]
+        raise SynrdError(
+            f"write {option}={value}, with '=': after a space pytest takes the path for a test "
+            f"path, and so ignores {meant}"
+        )
+
+
+def _ini_file(start: Path) -> Path | None:
+    for folder in (start, *start.parents):
+        for name, section in _INI_FILES.items():
+            if (path := folder / name).is_file() and section in path.read_text(errors="replace"):
+                return path
+    return None

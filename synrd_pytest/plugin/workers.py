@@ -1,0 +1,35 @@
+"""Working with pytest-xdist. These hooks are registered only under --synth."""
+
+import os
+from typing import Any
+
+import pytest
+
+from synrd_pytest.plugin.state import RUN
+
+_THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+
+
+def group_by_cell(config: pytest.Config) -> None:
+    """Turn a bare -n into --dist=loadgroup. Workers parse the command again, so both sides must."""
+    if getattr(config, "workerinput", {}).get("synrd_loadgroup"):
+        config.option.loadgroup = True
+    elif getattr(config.option, "dist", None) == "load":
+        config.option.dist = "loadgroup"
+    if hasattr(config, "workerinput"):
+        # For the child processes of synthesizers, which would each take every core.
+        for name in _THREAD_LIMITS:
+            os.environ.setdefault(name, "1")
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_configure_node(node: Any) -> None:
+    run = node.config.stash[RUN]
+    node.workerinput["synrd_run"] = run.id
+    node.workerinput["synrd_progress"] = run.progress_file
+    node.workerinput["synrd_loadgroup"] = node.config.option.dist == "loadgroup"
+
+
+def pytest_sessionfinish(session: pytest.Session) -> None:
+    if hasattr(session.config, "workeroutput"):
+        session.config.workeroutput["synrd_plan"] = dict(session.config.stash[RUN].plan)

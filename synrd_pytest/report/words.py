@@ -1,0 +1,96 @@
+"""Numbers and phrases that all the views spell alike."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from synrd_pytest.parity.rates import counted, grouped
+from synrd_pytest.parity.records import Document, Interval, Result, Skipped, StatisticRecord
+from synrd_pytest.parity.warnings import listed
+
+NOT_PRIVATE = "This report holds statistics of the real tables, so it is not itself private."
+LEGEND = (
+    "Conclusion: share of tables on which the claim holds. Tolerance: share on which its "
+    "statistics stay within alpha. Brackets: 95% interval over fits."
+)
+
+
+def number(value: float | None) -> str:
+    """A statistic to three digits, or whole if it has more before the point."""
+    if value is None:
+        return "-"
+    return f"{value:,.0f}" if 999.5 <= abs(value) < 1e9 else f"{value:.3g}"
+
+
+def rate(value: float | None, interval: Interval = None) -> str:
+    """A rate, with its interval if it has one."""
+    if value is None:
+        return "-"
+    return f"{value:.2f} [{interval[0]:.2f}, {interval[1]:.2f}]" if interval else f"{value:.2f}"
+
+
+def counting(count: int, noun: str, plural: str = "") -> str:
+    """A count with its noun."""
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def statistic(name: str, record: StatisticRecord) -> str:
+    """A statistic's real value, synthetic range and alpha."""
+    drawn = f"{number(record['low'])} to {number(record['high'])}"
+    drawn = "undefined" if record["low"] is None else drawn
+    return (
+        f"{name}: real {number(record['real'])}, synthetic {drawn}, alpha {number(record['alpha'])}"
+    )
+
+
+def evidence(result: Result) -> list[str]:
+    """The lines that show how a finding fared."""
+    lines = [
+        statistic(*pair) for pair in result["statistics"].items() if pair[1]["alpha"] is not None
+    ]
+    if result["undefined_rate"]:
+        lines.append(
+            f"undefined on {result['undefined_rate']:.0%} of tables: {result['undefined_reason']}"
+        )
+    return lines
+
+
+def both_rates(result: Result) -> str:
+    """A finding's two rates."""
+    return (
+        f"conclusion {rate(result['conclusion_rate'])}, tolerance {rate(result['tolerance_rate'])}"
+    )
+
+
+def scope(document: Document) -> str:
+    """What a run covered."""
+    results, settings = document["results"], document["settings"]
+    findings = {(result["study"], result["finding"]) for result in results}
+    studies = counting(len({study for study, _ in findings}), "study", "studies")
+    draws = f"{counting(settings['fits'], 'fit')} x {counting(settings['bootstraps'], 'table')}"
+    return f"{counting(len(findings), 'finding')} in {studies}; {draws}; seed {settings['seed']}"
+
+
+def verdicts(results: Iterable[Result]) -> str:
+    """How many results got each verdict."""
+    counts = Counter(result["verdict"] for result in results)
+    order = ("reproduced", "drifted", "lost", "fragile", "unreplicated", "error")
+    return ", ".join(f"{counts[verdict]} {verdict}" for verdict in order if counts[verdict])
+
+
+def worst(document: Document, most: int) -> list[Result]:
+    """The findings that fared worst, leaving out the floor if anything else was run."""
+    results = counted(document["results"])
+    results = [each for each in results if each["synthesizer"] != "independent"] or results
+    failing = [each for each in results if each["verdict"] in ("lost", "drifted")]
+    failing.sort(key=lambda each: (each["conclusion_rate"], each["tolerance_rate"]))
+    by_finding = grouped(failing, lambda each: (each["study"], each["finding"]))
+    return [results[0] for results in by_finding.values()][:most]
+
+
+def skips(skipped: Iterable[Skipped]) -> list[str]:
+    """One line for each reason that something was skipped."""
+    reasons = grouped(skipped, lambda each: each["reason"])
+    return [
+        f"{listed((each['study'] for each in studies), 12)}: {reason}"
+        for reason, studies in reasons.items()
+    ]
