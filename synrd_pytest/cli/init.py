@@ -1,0 +1,87 @@
+"""`synrd init`: write a findings file that runs as it stands, for a data file."""
+
+import argparse
+import os
+import re
+import shlex
+import textwrap
+import unicodedata
+from pathlib import Path
+
+from synrd_pytest.errors import SynrdError
+from synrd_pytest.study.reading import read_table
+from synrd_pytest.study.reading.formats import suffix_of
+from synrd_pytest.study.schema import Schema
+from synrd_pytest.study.starter.examples import examples_for
+from synrd_pytest.study.starter.guessing import Proposal, propose
+from synrd_pytest.study.starter.template import NOT_PUBLIC, findings_file
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "data",
+        metavar="DATA",
+        type=Path,
+        help="a CSV, TSV, Excel, Parquet, Stata, SPSS or SAS file with one row a record",
+    )
+    parser.add_argument(
+        "--output",
+        metavar="FILE",
+        type=Path,
+        help="the file to write, which must not exist (default: test_<name of DATA>.py)",
+    )
+    parser.add_argument(
+        "--columns", metavar="A,B,...", default="", help="look only at these columns (default: all)"
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    data: Path = args.data.expanduser()
+    study = _study_id(data)
+    output: Path = (args.output or Path(f"test_{study}.py")).expanduser()
+    if output.suffix != ".py":
+        raise SynrdError(f"--output names a Python file, such as test_{study}.py, not {output}")
+    if os.path.lexists(output):
+        raise SynrdError(f"{output} exists, and is left as it is; choose another with --output")
+    chosen = dict.fromkeys(filter(None, map(str.strip, args.columns.split(","))))
+    proposal = propose(data, list(chosen))
+    schema = Schema({name: guess.domain() for name, guess in proposal.columns.items()})
+    # Read again as the study will read it, so that the examples are true of what it sees.
+    table = read_table(data, schema)
+    examples = examples_for(table, schema)
+    source = findings_file(study, _path_from(output, data), proposal, examples)
+    output.parent.mkdir(parents=True, exist_ok=True)
+    with output.open("x", encoding="utf-8") as file:
+        file.write(source)
+    counts = [(len(table), "row"), (len(schema), "column"), (len(examples), "example finding")]
+    print(f"Wrote {output}: {', '.join(f'{n:,} {noun}' + 's' * (n != 1) for n, noun in counts)}.")
+    _tell(proposal, output)
+    return 0
+
+
+def _study_id(data: Path) -> str:
+    stem = data.name[: -len(suffix)] if (suffix := suffix_of(data)) else data.stem
+    letters = unicodedata.normalize("NFKC", stem).lower()
+    return re.sub(r"[\W_]+", "_", letters).strip("_") or "study"
+
+
+def _path_from(output: Path, data: Path) -> str:
+    """The data's path as seen from the findings file, so that the two can move together."""
+    target = data.parent.resolve() / data.name
+    try:
+        return Path(os.path.relpath(target, output.resolve().parent)).as_posix()
+    except ValueError:  # Windows has no relative path between drives.
+        return target.as_posix()
+
+
+def _tell(proposal: Proposal, output: Path) -> None:
+    for note in proposal.notes:
+        print(f"  {note}")
+    for name, reason in proposal.left_out.items():
+        print(f"  Left out {name!r}: {reason}.")
+    for name, guess in proposal.columns.items():
+        if guess.notes:
+            print(f"  In {name!r}: {' '.join(guess.notes)}")
+    found_alone = output.name.startswith("test_") and Path.cwd() in output.resolve().parents
+    path = "" if found_alone else f" {shlex.quote(str(output))}"
+    print(f"\n{textwrap.fill(NOT_PUBLIC, 80)}\n\nNext: pytest{path} --synth=mst --eps=1")
