@@ -10,6 +10,12 @@ from synrd_pytest.errors import SynrdError
 
 _BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _WANTED = {bool: "true or false", int: "a whole number", float: "a finite number"}
+_SET_BY_THE_RUN = {
+    "epsilon": "--eps",
+    "delta": "--synrd-delta",
+    "seed": "--synrd-seed",
+    "schema": "the study",
+}
 
 
 def keyword_defaults(function: Callable[..., Any]) -> dict[str, Any]:
@@ -27,7 +33,25 @@ def parse(name: str, given: Mapping[str, str], defaults: Mapping[str, Any]) -> d
     return {key: _convert(f"{name}.{key}", text, defaults[key]) for key, text in given.items()}
 
 
-def guess(text: str) -> Any:
+def parse_foreign(
+    name: str, given: Mapping[str, str], defaults: Mapping[str, Any] | None
+) -> dict[str, Any]:
+    """The options of a constructor that is not ours, whose `defaults` may be unknown."""
+    for key in given:
+        if key in _SET_BY_THE_RUN:
+            raise SynrdError(f"{name}.{key} is not an option: {_SET_BY_THE_RUN[key]} sets it")
+    if defaults is None:
+        return {key: _guess(text) for key, text in given.items()}
+    settable = {key: value for key, value in defaults.items() if key not in _SET_BY_THE_RUN}
+    for key, text in given.items():
+        # A default such as sigma=5 does not mean that 2.5 is wrong, nor lr=0.1 that None is.
+        loose = type(settable.get(key)) is int and type(_guess(text)) is float
+        if loose or (key in settable and text == "None"):
+            settable[key] = None
+    return parse(name, given, settable)
+
+
+def _guess(text: str) -> Any:
     """The value of an option whose type is not known: JSON if it reads as such, or else text."""
     spelled = {"True": "true", "False": "false", "None": "null"}.get(text, text)
     try:
@@ -41,7 +65,7 @@ def guess(text: str) -> Any:
 def _convert(label: str, text: str, default: Any) -> Any:
     kind = type(default)
     if kind not in _WANTED:
-        return text if kind is str else guess(text)
+        return text if kind is str else _guess(text)
     try:
         value = _BOOLEANS[text.lower()] if kind is bool else kind(text)
         if math.isfinite(value):
