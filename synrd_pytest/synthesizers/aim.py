@@ -12,7 +12,14 @@ from synrd_pytest.synthesizers.graphical.estimation import Estimator
 from synrd_pytest.synthesizers.graphical.model import GraphicalModel
 from synrd_pytest.synthesizers.graphical.queries import Queries
 from synrd_pytest.synthesizers.graphical.sampling import Fitted
-from synrd_pytest.synthesizers.marginals import Codes, Columns, Table, distance, small_subsets
+from synrd_pytest.synthesizers.marginals import (
+    Codes,
+    Columns,
+    Table,
+    cells,
+    distance,
+    small_subsets,
+)
 from synrd_pytest.synthesizers.measuring import (
     measure,
     measure_each_column,
@@ -37,9 +44,9 @@ def fit(
     workload: Mapping[Columns, float] | None = None,
     degree: int = 2,
     max_cells: int = 10_000,
-    model_cells: int = 30_000,
+    model_cells: int = 60_000,
     rounds_per_column: float = 16.0,
-    steps: int = 30,
+    steps: int = 15,
     final_steps: int = 1000,
 ) -> Fitted:
     """Fit for a workload of weighted column sets: by default, all sets of `degree` columns."""
@@ -112,10 +119,12 @@ def refine(
 
     The estimator must hold at least one measurement, and is left holding all of them.
     """
-    queries = Queries(estimator.sizes, sorted(weights, key=weights.__getitem__, reverse=True))
-    candidates = Candidates(
-        queries, np.array([weights[c] for c in queries.column_sets]), queries.count(codes)
+    # Small sets go first among equals, which shortens the search for the heaviest that is allowed.
+    ranked = sorted(
+        weights, key=lambda columns: (-weights[columns], cells(estimator.sizes, columns))
     )
+    queries = Queries(estimator.sizes, ranked)
+    candidates = Candidates(queries, np.array([weights[c] for c in ranked]), queries.count(codes))
     model = estimator.fit(steps)
     is_last = False
     while not is_last:

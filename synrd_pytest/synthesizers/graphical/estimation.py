@@ -15,6 +15,8 @@ from synrd_pytest.synthesizers.marginals import Columns, Table
 # measured cell. For scale, the noise alone adds 0.5 a cell to the loss of the true counts.
 _PATIENCE = 10
 _TOLERANCE = 3e-4
+# However small the noise, there is no use in fitting counts to far less than a row.
+_FINEST_SIGMA = 0.1
 _SMOOTHING_SIGMAS = 0.3
 
 
@@ -145,6 +147,7 @@ def _descend(loss: _Loss, point: _Point, steps: int) -> _Point:
     rate = 1 / float((point.counts * loss.precision).max())
     anchor, run = point.potentials, 0
     history = [point.loss]
+    stalled = _TOLERANCE * np.maximum(1, _FINEST_SIGMA**2 * loss.precision).sum()
     for _ in range(steps):
         stepped = point.potentials - rate * point.gradient
         trial = loss.at(stepped + run / (run + 3) * (stepped - anchor))
@@ -154,9 +157,7 @@ def _descend(loss: _Loss, point: _Point, steps: int) -> _Point:
             continue
         point, anchor, run = trial, stepped, run + 1
         history.append(point.loss)
-        if len(history) > _PATIENCE and history[-_PATIENCE - 1] - point.loss < _TOLERANCE * len(
-            point.counts
-        ):
+        if len(history) > _PATIENCE and history[-_PATIENCE - 1] - point.loss < stalled:
             break
     return point
 

@@ -38,8 +38,16 @@ def shuffle_within_groups(groups: Codes, rng: np.random.Generator) -> NDArray[np
     Without the shuffle, columns that share parents would be dealt out in step with each other,
     and come out strongly correlated whatever the model says.
     """
-    shuffled = rng.permutation(len(groups))
-    return shuffled[np.argsort(groups[shuffled], kind="stable")]
+    # One sort of (group, random bits, row) packed in a word beats a shuffle and an argsort.
+    row_bits = len(groups).bit_length()
+    group_shift = 63 - int(groups.max(initial=0)).bit_length()
+    keys = rng.integers(1 << (group_shift - row_bits), size=len(groups))
+    keys <<= row_bits
+    keys |= np.arange(len(groups))
+    keys |= np.left_shift(groups, group_shift, dtype=np.int64)
+    keys.sort()
+    keys &= (1 << row_bits) - 1
+    return keys
 
 
 def round_counts(
