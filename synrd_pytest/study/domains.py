@@ -7,7 +7,7 @@ A column's dtype follows from its domain alone, so real and synthetic tables alw
 import math
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from numbers import Integral, Real
 from typing import Any
 
@@ -23,6 +23,7 @@ Value = str | int | float | bool
 
 DEFAULT_BINS = 20
 MOST_UNBINNED_INTEGERS = 100
+_TOO_MANY_VALUES = "Group the rare values, or leave the column out"
 
 
 class OutsideDomain(SynrdError):
@@ -78,6 +79,8 @@ class Categorical(Domain):
     ) -> None:
         if isinstance(values, str | set | frozenset) or not isinstance(values, Iterable):
             raise SynrdError(f"Categorical takes a list or a dict of values, not {values!r}")
+        if isinstance(values, Sized):
+            check_levels(len(values), _TOO_MANY_VALUES)
         self.values: tuple[Value, ...] = tuple(_plain(value) for value in values)
         labels = values.items() if isinstance(values, Mapping) else ()
         self.labels: dict[Value, str] = {_plain(value): str(label) for value, label in labels}
@@ -90,7 +93,7 @@ class Categorical(Domain):
     def _check_values(self) -> None:
         if not self.values and not self.missing:
             raise SynrdError("Categorical needs at least one value, or missing=True")
-        check_levels(len(self.values), "Group the rare values, or leave the column out")
+        check_levels(len(self.values), _TOO_MANY_VALUES)
         for value, count in Counter(self.values).items():
             if not isinstance(value, Value) or value != value:
                 raise SynrdError(
@@ -158,6 +161,8 @@ class Numeric(Domain):
         self.missing = missing
         if self.low > self.high:
             raise SynrdError(f"{self!r}: low is above high")
+        if not isinstance(spikes, Iterable):
+            raise SynrdError(f"{self!r}: spikes= takes a list, as in spikes=[{spikes!r}]")
         self.spikes = tuple(sorted({self._number(spike, "a spike") for spike in spikes}))
         if not all(self.low <= spike <= self.high for spike in self.spikes):
             raise SynrdError(f"{self!r}: spikes {list(self.spikes)} lie outside the range")
@@ -167,6 +172,18 @@ class Numeric(Domain):
         others = [*self.spikes, *[np.nan] * missing]
         self._starts = np.array([*self.edges[:-1], *others])
         self._widths = np.array([*np.diff(self.edges), *[0.0] * len(others)])
+        self._stepped_over = self._clear_spikes() if self.whole else []
+
+    def _clear_spikes(self) -> list[tuple[int, float]]:
+        """Narrow each bin of whole numbers by the spikes in it, and list them as (bin, spike).
+
+        A bin's rows are not at a spike, so its draws must not be. A bin of spikes alone stays.
+        """
+        bins = np.searchsorted(self.edges[1:-1], self.spikes, side="right")
+        counts = np.bincount(bins, minlength=self.size)
+        counts[counts == self._widths] = 0
+        self._widths -= counts
+        return [(at, spike) for at, spike in zip(bins, self.spikes, strict=True) if counts[at]]
 
     @property
     def _end(self) -> float:
@@ -233,6 +250,8 @@ class Numeric(Domain):
         if self._widths.max() > self.whole:
             offsets = rng.random(len(index)) * self._widths[index]
             values = np.minimum(values + (np.floor(offsets) if self.whole else offsets), self.high)
+        for code, spike in self._stepped_over:
+            values += (index == code) & (values >= spike)
         return self.unpack(values)
 
     def describe(self) -> dict[str, Any]:

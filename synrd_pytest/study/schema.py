@@ -109,7 +109,9 @@ def _explain(fault: OutsideDomain, domain: Domain) -> str:
     others = f" ({fault.count:,} rows are outside it)" if fault.count > 1 else ""
     if pd.isna(fault.value) is True:
         return f"a value is missing, but {domain!r} does not say missing=True{others}"
-    return f"{fault.value!r} is outside the domain {domain!r}{others}"
+    # A column of whole numbers is often held as floats, but its file says 12 and not 12.0.
+    value = repr(fault.value).removesuffix(".0")
+    return f"{value} is outside the domain {domain!r}{others}"
 
 
 def some(names: Sequence[Any], most: int = 12) -> str:
