@@ -91,7 +91,8 @@ class _Body:
         )
 
     def _skip_if_blank(self, row: Any) -> str:
-        return "error" if row.text.replace(self.dialect.separator, "").strip() else "skip"
+        shown = row.text.replace(self.dialect.separator, "").replace('"', "")
+        return "error" if shown.strip() else "skip"
 
     def _rows(self, *, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
         number = self.dialect.header_row
@@ -108,13 +109,14 @@ class _Body:
     def _check_rows(self) -> None:
         for number, row in self._rows(strict=True):
             if len(row) != self.width and "".join(row).strip():
+                cells = f"{len(row)} cells" if len(row) > 1 else "1 cell"
                 remedy = (
                     f"put quotes around cells that hold {self.dialect.separator!r}"
                     if len(row) > self.width
                     else "complete the row, or remove it if it is a note"
                 )
                 raise SynrdError(
-                    f"{self.source}: row {number} has {len(row)} cells, but the header in row "
+                    f"{self.source}: row {number} has {cells}, but the header in row "
                     f"{self.dialect.header_row} has {self.width}; {remedy}"
                 )
 

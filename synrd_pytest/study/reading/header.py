@@ -51,7 +51,7 @@ def guess_header(head: Rows) -> int | None:
         is_title = len(rows) > 2 and rows[1] > rows[0] + 1 and _words(head[rows[1]])
         return rows[1] if is_title else rows[0]
     above = [index for index in rows if index <= full and _filled(head[index][1:])]
-    best = max(above, key=lambda index: (_words(head[index]), _filled(head[index])))
+    best = max(above, key=lambda index: (_words(head[index]), _filled(head[index][1:])))
     return None if _is_record(head[best], head[best + 1 :]) else best
 
 

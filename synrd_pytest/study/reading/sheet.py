@@ -33,6 +33,9 @@ class Column:
     def distinct(self) -> tuple[Array, list[Any]]:
         """Each cell's position among the distinct cells (-1 for a null), and those cells."""
         positions, cells = pd.factorize(self.cells)
+        if cells.dtype.kind == "f":
+            # Statistics packages keep their codes as floats, but show 9 and not 9.0.
+            return positions, [int(c) if c.is_integer() else c for c in cells.tolist()]
         return positions, cells.tolist()
 
     def declares_missing(self, cell: Any) -> bool:

@@ -1,0 +1,154 @@
+"""Workbooks and the files of statistics packages."""
+
+import datetime
+from decimal import Decimal
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pyarrow as pa
+import pyreadstat
+import pytest
+from hypothesis import given
+
+from synrd_pytest import Categorical, Continuous, Integer, SynrdError
+from synrd_pytest.study.reading import SUFFIXES, is_table, read_table
+from synrd_pytest.study.schema import Schema
+from tests.study.strategies import plain, tables
+from tests.study.survey import REGIONS, save, survey
+
+COUNT = Integer(0, 9)
+
+
+def read(path, domain):
+    return plain(read_table(path, Schema({"x": domain})))["x"]
+
+
+def workbook(path, **sheets):
+    book = openpyxl.Workbook(write_only=True)
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return path
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".xlsx", ".parquet", ".dta", ".sav", ".xpt"])
+@pytest.mark.parametrize("regions", [REGIONS, list(REGIONS.values())], ids=["codes", "text"])
+def test_every_format_gives_the_same_table(tmp_path, suffix, regions):
+    frame = survey(60)
+    schema = Schema(
+        {
+            "wage": Continuous(0, 99, missing=True),
+            "region": Categorical(regions, missing=True),
+            "sex": Categorical(["female", "male"]),
+            "school": Integer(0, 20),
+        }
+    )
+    table = read_table(save(frame, tmp_path / f"survey{suffix}"), schema)
+    frame["region"] = frame["region"].map(dict(zip(REGIONS.values(), regions, strict=True)))
+    pd.testing.assert_frame_equal(table, schema.conform(frame, "frame"))
+
+
+@given(tables())
+def test_any_table_comes_back_from_parquet(tmp_path_factory, case):
+    schema, table = case
+    path = tmp_path_factory.getbasetemp() / "any.parquet"
+    schema.conform(table, "table").to_parquet(path)
+    assert plain(read_table(path, schema)) == plain(table)
+
+
+@pytest.mark.parametrize(
+    ("cells", "domain", "expected"),
+    [
+        (np.float32([0.1]), Continuous(0, 0.1), [0.1]),
+        ([Decimal("1.10")], Categorical([1.1]), [1.1]),
+        (pd.Categorical(["b", None]), Categorical(["b"], missing=True), ["b", None]),
+        ([True, False], Integer(0, 1), [1, 0]),
+        ([None], Continuous(0, 1, missing=True), [None]),
+        ([datetime.date(2020, 1, 2)], Categorical(["2020-01-02"]), ["2020-01-02"]),
+    ],
+)
+def test_parquet_types(tmp_path, cells, domain, expected):
+    pd.DataFrame({"x": cells}).to_parquet(tmp_path / "t.parquet")
+    assert read(tmp_path / "t.parquet", domain) == expected
+
+
+def test_spss_missing_codes_are_missing_unless_the_domain_lists_them(tmp_path):
+    path = tmp_path / "t.sav"
+    pyreadstat.write_sav(
+        pd.DataFrame({"x": [1, 98, 99, -1]}),
+        str(path),
+        variable_value_labels={"x": {1: "Yes", 99: "Refused"}},
+        missing_ranges={"x": [{"lo": 97, "hi": 99}, -1]},
+    )
+    assert read(path, Integer(-5, 99, missing=True)) == [1, None, None, None]
+    assert read(path, Categorical([1, 99], missing=True)) == [1, None, 99, None]
+    assert read(path, Categorical(["Yes"], missing=True)) == ["Yes", None, None, None]
+
+
+def test_stata_lettered_missing_values_and_single_precision(tmp_path):
+    path = tmp_path / "t.dta"
+    pd.DataFrame({"x": np.int8([1, 2])}).to_stata(path, write_index=False, version=118)
+    # In a column of bytes, 102 is .a, which pandas cannot write.
+    path.write_bytes(path.read_bytes().replace(b"<data>\x01\x02", b"<data>\x01\x66"))
+    assert read(path, Integer(0, 1, missing=True)) == [1, None]
+    pd.DataFrame({"x": np.float32([0.1])}).to_stata(path)
+    assert read(path, Continuous(0, 0.1)) == [0.1]
+
+
+def test_labels_that_contradict_the_domain_are_refused(tmp_path):
+    path = tmp_path / "t.dta"
+    labels = {"x": {1: "Male", 2: "Female"}}
+    pyreadstat.write_dta(pd.DataFrame({"x": [2, 1]}), str(path), variable_value_labels=labels)
+    with pytest.raises(SynrdError, match="row 1: the file labels 2 as 'Female', which is 1 in"):
+        read(path, Categorical({1: "Female", 2: "Male"}))
+
+
+def test_a_workbook_with_notes_gaps_and_numbers_as_text(tmp_path):
+    rows = [["Title"], [], [None, "id", "X "], [None, 1, 1.234], [], [None, 2, "2,5"], [None, 3]]
+    path = workbook(tmp_path / "t.xlsx", notes=[["Read me"]], data=rows)
+    assert read(path, Continuous(0, 9999, missing=True)) == [1.234, 2.5, None]
+    with pytest.raises(SynrdError, match=r"sheet 'data': column 'x', row 6: 2\.5 is outside"):
+        read(path, Continuous(0, 2, missing=True))
+
+
+@pytest.mark.parametrize(
+    ("sheets", "message"),
+    [
+        ({"a": [["x"], [1]], "b": [["x"], [2]]}, "sheets 'a' and 'b' both have"),
+        ({"a": [["x"], [1], ["=A2+1"]]}, r"row 3: '=A2\+1' is not a number"),
+        ({"a": [["x"], [1], [True]]}, "row 3: 'True' is not a number"),
+        ({"a": []}, "no row of column names"),
+    ],
+)
+def test_an_unclear_workbook_is_refused(tmp_path, sheets, message):
+    with pytest.raises(SynrdError, match=message):
+        read(workbook(tmp_path / "t.xlsx", **sheets), Integer(0, 9, missing=True))
+
+
+def test_zstandard(tmp_path):
+    with pa.output_stream(tmp_path / "t.csv.zst", compression="zstd") as stream:
+        stream.write(b"x\n1\n")
+    assert read(tmp_path / "t.csv.zst", COUNT) == [1]
+
+
+@pytest.mark.parametrize("suffix", [s for s in SUFFIXES if not s.startswith((".ts", ".ta"))])
+def test_a_damaged_file_gives_one_line(tmp_path, suffix):
+    path = tmp_path / f"t{suffix}"
+    path.write_bytes(bytes(range(256)))
+    with pytest.raises(SynrdError) as caught:
+        read(path, COUNT)
+    assert str(caught.value).startswith(f"{path}: ")
+    assert "\n" not in str(caught.value)
+
+
+def test_what_is_not_a_table_is_named(tmp_path):
+    (tmp_path / "t.xls").touch()
+    for name, cause in {"t.xls": "cannot read .xls", "u.csv": "no such file", "": "folder"}.items():
+        with pytest.raises(SynrdError, match=cause):
+            read(tmp_path / name, COUNT)
+    names = ["a.CSV", "a.tsv.gz", "a.v2.sav", "README.txt", "._a.csv", "~$a.xlsx", "a.tar.gz"]
+    assert [name for name in names if is_table(Path(name))] == names[:3]
