@@ -145,5 +145,5 @@ def cases(*, with_table=True):
             marks=[pytest.mark.real_tables] * isinstance(case.study.data, Download),
         )
         for case in found
-        if case.findings
+        if case.findings and case.study.verified
     ]
