@@ -1,0 +1,67 @@
+"""The methods under test, the controls that show the tests can fail, and how to run them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from synrd_pytest import Integer
+from synrd_pytest.study.schema import Schema
+from synrd_pytest.synthesizers import registry
+from synrd_pytest.synthesizers.protocol import Job
+
+ADD_OR_REMOVE, REPLACE = "adding or removing one row", "replacing one row"
+DELTA = 1e-9
+
+
+@dataclass(frozen=True)
+class Subject:
+    """`run(codes, sizes, epsilon, seed, rows)` gives synthetic codes."""
+
+    run: Callable
+    relation: str
+    delta: float = DELTA
+
+    def neighbour(self, codes, row):
+        """The table with `row` added, or put in place of the first."""
+        return np.vstack([codes[1:] if self.relation == REPLACE else codes, row])
+
+
+def built_in(name, relation, delta=DELTA, **options):
+    """A method as the plugin runs it. The options only cut the work that follows the noise."""
+
+    def run(codes, sizes, epsilon, seed, rows):
+        schema = Schema({f"c{at}": Integer(0, size - 1) for at, size in enumerate(sizes)})
+        names = tuple(schema)
+        job = Job(
+            study="privacy",
+            table=schema.unpack(codes.T),
+            schema=schema,
+            epsilon=epsilon,
+            delta=DELTA,
+            fit=0,
+            seed=seed,
+            bootstraps=1,
+            table_rows=rows,
+            workload=(names[:2], names[:2], names[-3:]),
+        )
+        synthesizer = registry.resolve(name, {key: str(value) for key, value in options.items()})
+        return np.column_stack(synthesizer.draw(job).arrays)
+
+    return Subject(run, relation, delta)
+
+
+METHODS = {
+    "independent": built_in("independent", ADD_OR_REMOVE),
+    "mst": built_in("mst", ADD_OR_REMOVE, steps=20),
+    "aim": built_in("aim", ADD_OR_REMOVE, steps=5, final_steps=20),
+    "privmrf": built_in("privmrf", ADD_OR_REMOVE, steps=5, final_steps=20),
+    "privbayes": built_in("privbayes", REPLACE, delta=0),
+}
+
+
+def rows_from(counts, rows, rng):
+    """Independent rows from a noisy table over all the columns."""
+    weights = np.maximum(counts, 0).ravel() + 1e-9
+    drawn = rng.choice(weights.size, rows, p=weights / weights.sum())
+    return np.column_stack(np.unravel_index(drawn, counts.shape))
