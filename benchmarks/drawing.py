@@ -1,0 +1,63 @@
+"""CPU seconds to draw n·B rows for Fairman, and ten times that. Exits 1 if a target is missed.
+
+The time is that of a whole draw as the plugin makes it, shuffle included, less that of the same
+fit asked for one row.
+"""
+
+import argparse
+import dataclasses
+import sys
+import time
+
+from _surveys import add_choice, job_for, load, verdict
+
+from synrd_pytest.synthesizers import registry
+
+METHODS = ("mst", "aim", "privbayes", "privmrf")
+MOST_SECONDS = 10
+# Linear growth would be 10. The rest allows for timing noise and for rows that outgrow the cache.
+MOST_GROWTH = 13
+
+
+def cpu_seconds(synthesizer, job):
+    started = time.process_time()
+    synthesizer.draw(job)
+    return time.process_time() - started
+
+
+def measure(method, table, schema, bootstraps):
+    """Print one row, and say whether its targets are met."""
+    synthesizer = registry.resolve(method, {})
+    one_row = dataclasses.replace(job_for(table, schema), table_rows=1)
+    fitting = min(cpu_seconds(synthesizer, one_row) for _ in range(2))
+    usual, tenfold = (
+        cpu_seconds(synthesizer, job_for(table, schema, tables=tables)) - fitting
+        for tables in (bootstraps, 10 * bootstraps)
+    )
+    is_met = usual <= MOST_SECONDS and tenfold <= MOST_GROWTH * usual
+    print(
+        f"| {method} | {usual:.2f} | {tenfold:.2f} | {tenfold / usual:.1f}× | {verdict(is_met)} |",
+        flush=True,
+    )
+    return is_met
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--bootstraps", type=int, default=25, help="B (default: %(default)s)")
+    add_choice(parser, "--methods", METHODS)
+    options = parser.parse_args()
+    if options.bootstraps < 1:
+        parser.error("--bootstraps must be at least 1")
+
+    table, schema = load("fairman")
+    rows = len(table) * options.bootstraps
+    target = f"≤ {MOST_SECONDS} s and ≤ {MOST_GROWTH}×"
+    print(f"| method | {rows:,} rows | {10 * rows:,} rows | growth | {target} |")
+    print("|---" * 5 + "|", flush=True)
+    met = [measure(method, table, schema, options.bootstraps) for method in options.methods]
+    return 0 if all(met) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
