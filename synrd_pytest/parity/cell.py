@@ -163,7 +163,11 @@ class Tables(Sequence[pd.DataFrame]):
 
     def __init__(self, cell: Cell, drawer: Drawer) -> None:
         self._jobs = cell.jobs()
-        self._draw = lambda job: drawer(cell.synthesizer, job)[0]
+        self._synthesizer = cell.synthesizer
+        self._drawer = drawer
+
+    def _draw(self, job: Job) -> Draw:
+        return self._drawer(self._synthesizer, job)[0]
 
     def __iter__(self) -> Iterator[pd.DataFrame]:
         for job in self._jobs:

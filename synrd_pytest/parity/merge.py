@@ -72,9 +72,9 @@ def _check_tables(files: Sequence[Named]) -> None:
     """Every shard that needs a study's table must have had it, and the same one."""
     tables: dict[str, str] = {}
     for name, document in files:
-        for study in document["studies"]:
-            if tables.setdefault(study["study"], study["digest"]) != study["digest"]:
-                raise SynrdError(f"{name} has another table of {study['study']} than the rest")
+        for study, digest in ((each["study"], each["digest"]) for each in document["studies"]):
+            if tables.setdefault(study, digest) != digest:
+                raise SynrdError(f"{name} has another table of {study} than the rest")
     for name, document in files:
         scored = {result["study"] for result in document["results"]}
         for study, reason in ((each["study"], each["reason"]) for each in document["skipped"]):

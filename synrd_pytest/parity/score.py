@@ -93,7 +93,7 @@ def score(
     rates = both(
         [Sample.of([per_fit], "conclusion_rate")], [Sample.of([per_fit], "tolerance_rate")]
     )
-    result.update(**rates)  # type: ignore[call-arg]
+    result = {**result, **rates}
     result["scored"] &= real.holds
     result["per_fit"] = per_fit
     result["undefined_rate"] = float(np.mean([fit["undefined_rate"] for fit in per_fit]))

@@ -114,7 +114,8 @@ def add_options(parser: pytest.Parser) -> None:
     for name, (form, text) in OPTIONS.items():
         kind: dict[str, Any] = {"metavar": form.metavar} if form else {"action": "store_true"}
         group.addoption(flag(name), dest=f"synrd_{name}", default=None, help=text, **kind)
-        parser.addini(f"synrd_{name}", text, type=None if form else "bool")
+        ini_type: Any = None if form else "bool"
+        parser.addini(f"synrd_{name}", text, type=ini_type)
 
 
 def read_options(config: pytest.Config) -> Options:

@@ -13,7 +13,9 @@ def cell_of(item: pytest.Item) -> CellKey | None:
     """The study, synthesizer and budget of an item that needs fits."""
     study = getattr(getattr(item, "module", None), "study", None)
     setting = setting_of(item)
-    return setting and (str(getattr(study, "id", "")), setting.synthesizer, setting.epsilon)
+    if setting is None:
+        return None
+    return str(getattr(study, "id", "")), setting.synthesizer, setting.epsilon
 
 
 @pytest.hookimpl(trylast=True)

@@ -2,9 +2,17 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from typing import get_args
 
 from synrd_pytest.parity.rates import counted, grouped
-from synrd_pytest.parity.records import Document, Interval, Result, Skipped, StatisticRecord
+from synrd_pytest.parity.records import (
+    Document,
+    Interval,
+    Result,
+    Skipped,
+    StatisticRecord,
+    Verdict,
+)
 from synrd_pytest.parity.warnings import listed
 
 NOT_PRIVATE = "This report holds statistics of the real tables, so it is not itself private."
@@ -73,8 +81,9 @@ def scope(document: Document) -> str:
 def verdicts(results: Iterable[Result]) -> str:
     """How many results got each verdict."""
     counts = Counter(result["verdict"] for result in results)
-    order = ("reproduced", "drifted", "lost", "fragile", "unreplicated", "error")
-    return ", ".join(f"{counts[verdict]} {verdict}" for verdict in order if counts[verdict])
+    return ", ".join(
+        f"{counts[verdict]} {verdict}" for verdict in get_args(Verdict) if counts[verdict]
+    )
 
 
 def worst(document: Document, most: int) -> list[Result]:

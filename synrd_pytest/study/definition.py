@@ -11,6 +11,8 @@ from typing import Any
 
 from synrd_pytest.study.findings import Finding
 
+Statements = dict[str, list[tuple[str, set[str]]]]
+
 _DEFINITIONS = (ast.FunctionDef, ast.ClassDef)
 
 
@@ -38,11 +40,15 @@ def times_defined(function: Any) -> int:
     return sum(text.startswith("def ") for text, _ in found)
 
 
+def _statements(file: str) -> Statements:
+    return _parse(Path(file).read_bytes() if Path(file).is_file() else b"")
+
+
 @cache
-def _statements(file: str) -> dict[str, list[tuple[str, set[str]]]]:
+def _parse(source: bytes) -> Statements:
     """For each top-level name: the statements that bind it, and the names that those use."""
     found = defaultdict(list)
-    for statement in ast.parse(Path(file).read_bytes()).body if Path(file).is_file() else ():
+    for statement in ast.parse(source).body:
         for node in ast.walk(statement):
             if isinstance(node, _DEFINITIONS):
                 node.decorator_list = []

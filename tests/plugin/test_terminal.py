@@ -1,0 +1,96 @@
+"""What a run prints, and when it prints nothing."""
+
+import os
+import pty
+import subprocess
+import sys
+
+from tests.plugin.project import FINDINGS, SMALL
+
+
+def test_a_project_without_findings_sees_nothing_and_imports_no_numpy(pytester):
+    pytester.makepyfile(
+        """
+        import sys
+
+        def test_light():
+            assert "synrd_pytest.plugin" in sys.modules
+            assert not {"numpy", "pandas", "scipy"} & set(sys.modules)
+        """
+    )
+    result = pytester.runpytest_subprocess(
+        "-q", "-p", "synrd_pytest.plugin", "-p", "no:cacheprovider"
+    )
+    assert [line.split()[0] for line in result.outlines] == [".", "1"]
+    result.assert_outcomes(passed=1)
+
+
+def test_the_view_has_both_rates_and_the_worst_findings_in_80_columns(project):
+    claim = "A very long claim \\x1b[31m " * 9
+    project.write(FINDINGS.replace("The second group scores higher.", claim), "study_" + "x" * 60)
+    result = project.run("--synth=resample,independent", "--eps=e^-1", "-k", "independent")
+    view = result.outlines[
+        next(i for i, line in enumerate(result.outlines) if "epistemic" in line) :
+    ]
+    assert max(map(len, view[:-1])) <= 80 and "\x1b" not in "".join(view)
+    result.stdout.fnmatch_lines(
+        [
+            "study * synthesizer eps  conclusion        tolerance",
+            "toy * independent e^-1 0.50 [[]*, *] 0.* [[]*, *]",
+            "overall * independent e^-1 0.50 *",
+            "toy::gap",
+            "  The second group scores higher.",
+            "  lost under independent at eps e^-1: conclusion 0.00, tolerance 0.00",
+            "  gap: real *, synthetic * to *, alpha 0.5",
+            "independent (*): *DP*",
+            "No gate was set*",
+        ]
+    )
+
+
+def test_a_terminal_shows_progress_during_a_fit(project):
+    # The finding waits until the status has reached the screen, so the test does not race it.
+    project.write(
+        """
+import os, time
+
+@finding(Kind.DESCRIPTIVE)
+def test_waits(stat):
+    for _ in range(1200):
+        if os.path.exists("seen"):
+            break
+        time.sleep(0.05)
+    assert stat("seen", os.path.exists("seen"), alpha=0)
+"""
+    )
+    screen, line = pty.openpty()
+    command = [sys.executable, "-m", "pytest", "--synth=mst", *SMALL]
+    child = subprocess.Popen(command, stdout=line, env=os.environ | {"TERM": "xterm"})
+    os.close(line)
+    shown = b""
+    while b"passed" not in shown and b"failed" not in shown:
+        shown += os.read(screen, 4096)
+        if b"synrd: 0 of 3 fits" in shown:
+            (project.path / "seen").touch()
+    assert child.wait() == 0
+    os.close(screen)
+
+
+def test_collecting_loads_nothing_and_writes_nothing(project):
+    project.write("study = Study('toy', data='absent.csv', columns=COLUMNS)\n" + FINDINGS)
+    result = project.run("--synth=mst,cmd:echo {input} {output} a,b", "--eps=paper", "--collect-only", "-q")
+    assert result.ret == 0 and result.document is None
+    result.stdout.fnmatch_lines(
+        ["*test_gap[[]mst-eps0.3679]", "*test_age[[]cmd-eps7.389]", "16 tests*"]
+    )
+
+
+def test_the_bundled_studies_stand_in_for_an_empty_folder(project):
+    def collected(*arguments):
+        return project.run("--synth=mst", "--collect-only", "-q", *arguments).text
+
+    assert "card1995using" not in collected()
+    both = collected("--synrd-bundled")
+    assert "card1995using" in both and "test_toy" in both
+    (project.path / "test_toy.py").unlink()
+    assert "card1995using" in collected()
