@@ -12,6 +12,7 @@ from synrd_pytest.study.sources import Download, data_folder
 from synrd_pytest.study.study import Study
 
 _WIDTH = 80
+_NO_BREAK = "\N{NO-BREAK SPACE}"
 _MISSING, _DAMAGED = "not downloaded", "damaged"
 
 
@@ -28,7 +29,8 @@ def run(args: argparse.Namespace) -> int:
     for module, state in zip(modules, states, strict=True):
         print(f"{module.study.id:<30}table: {state}")
         for line in filter(None, [module.study.survey, _by_kind(findings_of(module))]):
-            print(textwrap.fill(line, _WIDTH, initial_indent="  ", subsequent_indent="    "))
+            wrapped = textwrap.fill(line, _WIDTH, initial_indent="  ", subsequent_indent="    ")
+            print(wrapped.replace(_NO_BREAK, " "))
     print(f"\nDownloaded tables are kept in {folder}")
     if wanted := states.count(_MISSING) + states.count(_DAMAGED):
         option = f" --data={args.data}" if args.data else ""
@@ -51,7 +53,7 @@ def _state(study: Study, folder: Path) -> str:
 def _by_kind(findings: list[Finding]) -> str:
     """Such as "3 findings: 2 pearson, 1 temporal". Slow variants are counted apart."""
     kinds = Counter(each.declared.kind.value for each in findings if not each.declared.slow)
-    counts = ", ".join(f"{count} {kind}" for kind, count in kinds.most_common())
+    counts = ", ".join(f"{count}{_NO_BREAK}{kind}" for kind, count in kinds.most_common())
     slow = len(findings) - kinds.total()
     more = f"; {slow} more with --synrd-slow" if slow else ""
     return f"{kinds.total()} finding{'s' * (kinds.total() != 1)}: {counts}{more}"
