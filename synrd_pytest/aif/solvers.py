@@ -51,13 +51,14 @@ def solve_practical(
 
 def paper_constants(
     people: int, slack: float, nu: float, bound: float | None = None
-) -> tuple[float, int, float]:
-    """Return Algorithm 2's B, T and η. The theory's α is half the slack."""
+) -> tuple[float, float, float]:
+    """Return Algorithm 2's B, T and η. The theory's α is half the slack. T may be infinite."""
     alpha = slack / 2
     if bound is None:
         bound = (1 + 2 * nu) / alpha
-    rounds = 16 * (bound * (1 + 2 * alpha) / nu) ** 2 * math.log(2 * people + 1)
-    return bound, math.ceil(rounds), nu / (4 * (1 + 2 * alpha) ** 2 * bound)
+    ratio = bound * (1 + 2 * alpha) / nu
+    rounds = 16 * ratio * ratio * math.log(2 * people + 1)
+    return bound, float(np.ceil(rounds)), nu / (4 * (1 + 2 * alpha) ** 2 * bound)
 
 
 def solve_paper(
@@ -78,10 +79,12 @@ def solve_paper(
     if rounds is not None:
         # The paper's step suits only the paper's T. This one minimises the regret bound for any.
         default_step = math.sqrt(2 * math.log(2 * game.people + 1) / rounds)
-    elif (rounds := full_rounds) > MOST_ROUNDS:
+    elif full_rounds <= MOST_ROUNDS:
+        rounds = int(full_rounds)
+    else:
         raise ValueError(
-            f"the paper's constants need T = {rounds:,} rounds at alpha={slack:g}, nu={nu:g}; "
-            "raise alpha or nu, set rounds, or use solver='practical'"
+            f"the paper's constants need T = {full_rounds:,.0f} rounds at alpha={slack:g}, "
+            f"nu={nu:g}; raise alpha or nu, set rounds, or use solver='practical'"
         )
     batches = None if batch_rng is None else _split(game.tasks, rounds, batch_rng)
 

@@ -1,0 +1,160 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+from sklearn.linear_model import LinearRegression
+from sklearn.model_selection import GridSearchCV
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import check_estimator
+
+from synrd_pytest.aif import AIFClassifier, FiniteClass, assert_fair, audit
+
+
+def quick(**options):
+    return AIFClassifier(**{"rounds": 30, **options})
+
+
+class AnyTwoLabels(AIFClassifier):
+    """scikit-learn's checks make up labels such as 1 and 2, which the estimator refuses."""
+
+    def fit(self, X, y):
+        return super().fit(X, None if y is None else self._zero_one(y))
+
+    def score(self, X, y):
+        return super().score(X, self._zero_one(y))
+
+    @staticmethod
+    def _zero_one(y):
+        y = np.asarray(y)
+        return (y != y.flat[0]).reshape(len(y), -1) if y.size else y
+
+
+NOT_APPLICABLE = {
+    "check_classifiers_one_label": "expects a vector of labels",
+    "check_classifiers_classes": "expects a vector of labels",
+    "check_classifiers_train": "expects a vector of labels",
+    "check_classifiers_regression_target": "such labels are refused, but the adapter hides them",
+    "check_classifier_not_supporting_multiclass": "likewise",
+    "check_supervised_y_no_nan": "likewise",
+    "check_classifiers_multilabel_output_format_predict_proba": "forbids probabilities of 0 and 1",
+    "check_methods_sample_order_invariance": "predict draws afresh for each row",
+    "check_methods_subset_invariance": "predict draws afresh for each row",
+}
+
+
+def test_scikit_learns_checks():
+    results = check_estimator(
+        AnyTwoLabels(0.5, rounds=6), expected_failed_checks=NOT_APPLICABLE, on_skip=None
+    )
+    assert sum(result["status"] == "passed" for result in results) >= 35
+
+
+@pytest.mark.parametrize("rate", ["error", "false_positive", "false_negative"])
+def test_the_fitted_attributes_are_the_audit_of_the_predictions(table, rate):
+    X, Y = table
+    model = quick(rate=rate).fit(X, Y)
+    result = audit(Y, model.predict_proba(X), rate=rate)
+    assert model.rates_ == pytest.approx(result.rates)
+    assert (model.error_, model.spread_) == pytest.approx((result.error, result.spread))
+    assert model.score(X, Y) == pytest.approx(1 - result.error)
+    assert np.abs(model.rates_ - model.gamma_).max() <= 0.05
+    assert model.spread_ <= 0.1 < quick(alpha=1, rate=rate).fit(X, Y).spread_
+
+
+def test_predict_samples_the_probabilities_with_a_seed(table):
+    X, Y = table
+    model = quick().fit(X, Y)
+    assert np.array_equal(model.predict(X), model.predict(X))
+    assert not np.array_equal(model.predict(X), model.predict(X, random_state=1))
+    draws = model.predict(np.tile(X, (1000, 1))).reshape(1000, *Y.shape)
+    assert np.unique(draws).tolist() == [0, 1]
+    assert draws.mean(axis=0) == pytest.approx(model.predict_proba(X), abs=0.07)
+
+
+def test_for_tasks_gives_a_new_model_and_leaves_this_one_alone(table):
+    X, Y = table
+    model = quick().fit(X, Y[:, :8])
+    before = model.predict_proba(X)
+    mapped = model.for_tasks(Y[:, 8:])
+    assert mapped.predict(X[:5]).shape == (5, 4)
+    assert mapped.spread_ == pytest.approx(audit(Y[:, 8:], mapped.predict_proba(X)).spread)
+    assert np.array_equal(model.predict_proba(X), before)
+    with pytest.raises(ValueError, match="label the 40 training individuals, but has 5 rows"):
+        model.for_tasks(Y[:5])
+    with pytest.raises(NotFittedError):
+        quick().for_tasks(Y)
+
+
+def test_one_new_task_is_enough_though_some_rates_are_then_undefined(table):
+    X, Y = table
+    model = quick(rate="false_positive").fit(X, Y)
+    mapped = model.for_tasks(Y[:, :1])
+    assert mapped.predict_proba(X) == pytest.approx(model.predict_proba(X)[:, :1])
+    assert np.array_equal(np.isnan(mapped.rates_), Y[:, 0] == 1)
+    assert np.isfinite(mapped.spread_)
+
+
+def test_a_pickled_model_predicts_and_maps_as_before(table):
+    X, Y = table
+    model = quick().fit(X, Y)
+    restored = pickle.loads(pickle.dumps(model))
+    assert np.array_equal(restored.predict(X), model.predict(X))
+    assert restored.for_tasks(1 - Y).error_ == model.for_tasks(1 - Y).error_
+    assert clone(model).fit(X, Y).error_ == model.error_
+
+
+def test_frames_pipelines_and_searches(table):
+    X, Y = pd.DataFrame(table[0], columns=list("abc")), pd.DataFrame(table[1])
+    pipeline = make_pipeline(StandardScaler(), quick()).fit(X, Y)
+    assert_fair(Y, pipeline.predict_proba(X), alpha=0.05)
+    search = GridSearchCV(pipeline, {"aifclassifier__alpha": [0.01, 0.5]}, cv=2).fit(X, Y)
+    assert search.best_params_ == {"aifclassifier__alpha": 0.5}
+    with pytest.raises(ValueError, match="feature names should match"):
+        quick().fit(X, Y).predict(X[list("cba")])
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"alpha": 0}, "alpha must be a number above 0 and at most 1, not 0"),
+        ({"alpha": "0.1"}, "alpha must be a number"),
+        ({"rate": "accuracy"}, "rate must be one of"),
+        ({"solver": "lp"}, "solver must be one of practical, paper, authors"),
+        ({"rounds": 2.5}, "rounds must be a whole number"),
+        ({"bound": -1}, "bound must be a number above 0"),
+        ({"step": np.inf}, "step must be a number above 0"),
+        ({"nu": 0.1}, "nu needs solver='paper'"),
+        ({"batches": True}, "batches=True needs solver='paper'"),
+        ({"oracle": "ols"}, "oracle must be 'weighted', 'regression'"),
+        ({"oracle": KNeighborsClassifier}, "an instance of a scikit-learn classifier"),
+        ({"oracle": KNeighborsClassifier()}, "whose fit takes sample_weight"),
+        ({"oracle": LinearRegression()}, "it must be a classifier"),
+        ({"oracle": FiniteClass()}, "hypotheses' decisions must hold only 0 and 1"),
+        ({"oracle": FiniteClass([np.sign])}, "one decision for each of 40 rows"),
+    ],
+)
+def test_a_bad_parameter_is_named(table, options, message):
+    with pytest.raises(ValueError, match=message):
+        quick(**options).fit(*table)
+
+
+@pytest.mark.parametrize(
+    ("X", "Y", "rate", "message"),
+    [
+        ([[0], [1]], [[0, 1], [1, -1]], "error", "only 0 and 1, but row 1, column 1 is -1"),
+        ([[0], [1]], [[0, 1], [1, np.nan]], "error", "Y must have no missing values"),
+        ([[0], [np.nan]], [[0, 1], [1, 0]], "error", "X must have no NaN or infinity, but row 1"),
+        ([[0], [1]], [0, 1], "error", "one column a task"),
+        ([[0], [1]], [[0, 1]], "error", "X has 2 rows but Y has 1"),
+        ([[0], [1]], [[0, 1], [1, 1]], "false_positive", "row 1 of Y has no negative"),
+        ([[0], [1]], [[0, 0], [1, 1]], "false_negative", "row 0 of Y has no positive"),
+    ],
+)
+def test_bad_data_is_named(X, Y, rate, message):
+    with pytest.raises(ValueError, match=message):
+        quick(rate=rate).fit(X, Y)

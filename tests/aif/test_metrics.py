@@ -1,0 +1,83 @@
+import itertools
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from synrd_pytest.aif import Audit, assert_fair, audit, individual_rates, spread
+from synrd_pytest.aif.experiment import coin_mixture
+
+Y = [[0, 0, 1, 1], [0, 1, 1, 1], [0, 0, 0, 1]]
+P = [[0, 0.5, 1, 1], [1, 1, 0.25, 1], [0, 0, 0, 1]]
+
+
+@pytest.mark.parametrize(
+    ("rate", "expected"),
+    [
+        ("error", [0.125, 0.4375, 0]),
+        ("false_positive", [0.25, 1, 0]),
+        ("false_negative", [0, 0.25, 0]),
+    ],
+)
+def test_rates_match_a_worked_example(rate, expected):
+    assert individual_rates(Y, P, rate=rate) == pytest.approx(expected)
+    assert spread(Y, P, rate=rate) == pytest.approx(max(expected))
+    assert audit(Y, P, rate=rate).error == pytest.approx(0.1875)
+
+
+@pytest.mark.parametrize("dtype", [bool, "boolean", "Int64", "category", float])
+def test_labels_may_be_a_frame_of_any_type_that_holds_0_and_1(dtype):
+    assert spread(pd.DataFrame(Y).astype(dtype), pd.DataFrame(P)) == 0.4375
+
+
+@given(st.lists(st.integers(0, 20), min_size=1, max_size=7), st.integers(0, 10), st.integers(0, 6))
+def test_alpha_and_beta_match_a_search_over_levels_and_subsets(twentieths, half_width, left_out):
+    people = len(twentieths)
+    result = Audit(np.array(twentieths) / 20, error=0, spread=0)
+    outside = min(sum(abs(x - level) > half_width for x in twentieths) for level in range(21))
+    assert result.beta(half_width / 20) == outside / people
+
+    left_out %= people
+    narrowest = min(np.ptp(kept) for kept in itertools.combinations(twentieths, people - left_out))
+    assert result.alpha(left_out / people) == pytest.approx(narrowest / 40)
+
+
+def test_the_assertion_passes_on_the_boundary_and_says_what_it_would_take():
+    assert_fair(Y, P, alpha=0.21875)
+    assert_fair(Y, P, alpha=0.1, beta=1 / 3)
+    with pytest.raises(AssertionError, match=r"0.438 \(row 1\).*alpha=0.2188 or beta=0.3333"):
+        assert_fair(Y, P, alpha=0.2)
+    with pytest.raises(AssertionError, match="false_positive"):
+        assert_fair(Y, P, alpha=0.3, rate="false_positive")
+
+
+def test_the_coin_baseline_is_the_audit_of_mixing_with_a_coin():
+    baseline = coin_mixture(audit(Y, P), spread=0.4375 / 4)
+    mixed = audit(Y, np.array(P) / 4 + 0.75 / 2)
+    assert baseline.rates == pytest.approx(mixed.rates)
+    assert (baseline.error, baseline.spread) == pytest.approx((mixed.error, mixed.spread))
+    assert coin_mixture(audit(Y, P), spread=0.9).error == 0.1875
+
+
+@pytest.mark.parametrize(
+    ("labels", "predictions", "options", "message"),
+    [
+        ([[0, 2]], [[0, 1]], {}, "only 0 and 1, but row 0, column 1 is 2"),
+        ([["no", "yes"]], [[0, 1]], {}, "Y must be a matrix of numbers"),
+        ([[0, None]], [[0, 1]], {}, "no missing values"),
+        (pd.DataFrame([[0, None]], dtype="Int64"), [[0, 1]], {}, "no missing values"),
+        ([0, 1], [0, 1], {}, r"one column a task, not shape \(2,\)"),
+        ([[0, 1]], [[0, 1.5]], {}, "predictions must lie between 0 and 1"),
+        ([[0, 1]], [[0, np.nan]], {}, "predictions must have no missing values"),
+        ([[0, 1]], [[0], [1]], {}, r"shape \(1, 2\) but predictions has \(2, 1\)"),
+        ([[1, 1]], [[0, 1]], {"rate": "false_positive"}, "row 0 of Y has no negative"),
+        ([[0, 1]], [[0, 1]], {"rate": "fpr"}, "rate must be one of error, false_positive"),
+        ([[0, 1]], [[0, 1]], {"beta": 2}, "beta must be a number of at least 0 and at most 1"),
+        ([[0, 1]], [[0, 1]], {"alpha": np.nan}, "alpha must be a number"),
+    ],
+)
+def test_bad_input_is_named(labels, predictions, options, message):
+    with pytest.raises(ValueError, match=message):
+        assert_fair(labels, predictions, **{"alpha": 0.1, **options})
