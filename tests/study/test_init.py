@@ -105,6 +105,7 @@ def test_guessed_domains(cells, domain):
         ("x", ["", "no", *(f"it took {n} days too long" for n in range(38))], "free text"),
         ("x", pd.date_range("2020", periods=40), "dates"),
         ("x", [*range(39), "many"], "in row 41, 'many' stands among numbers"),
+        ("x", [f"${n}.50" for n in range(40)], "in row 2, '$0.50' is not a plain number"),
         ("x", [""] * 40, "it has no values"),
         ("", range(40), "it has no name"),
     ],

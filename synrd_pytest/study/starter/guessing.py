@@ -24,6 +24,8 @@ from synrd_pytest.study.starter.unfit import unfit_text, unfit_whole_numbers
 
 _MOST_CODES = 12
 _PADDED = re.compile(r"\s*0\d+\s*")
+# A number with a currency, a unit, or an accountant's minus.
+_AMOUNT = re.compile(r"[-($€£¥ ]*\d[\d., ]*([-)%$€£¥]|[a-zA-Z]{1,3})? *")
 
 
 class _LeftOut(Exception):
@@ -107,6 +109,8 @@ def _guess(name: str, column: Column, decimal: str | None, row: Callable[[int], 
             guess = _guess_numbers(name, column, decimal)
         elif 0 < len(words) <= (len(answers) - _MOST_CODES) / 5:
             raise BadCell(words[0], f"{words[0]!r} stands among numbers; correct or empty it")
+        elif words and len(answers) > _MOST_CODES and all(map(_AMOUNT.fullmatch, words)):
+            raise BadCell(words[0], f"{words[0]!r} is not a plain number; save it as one")
         else:
             blanks = (positions < 0).any() or any(map(is_blank, absent))
             answers |= {c: counts[c] for c in absent if _is_category(c, answers, bool(blanks))}
