@@ -1,11 +1,20 @@
 """The views that can be written to a file, by name."""
 
+from importlib import import_module
 from pathlib import Path
 
 from synrd_pytest.parity.records import Document
 from synrd_pytest.report import file
 
 
+def render(view: str, document: Document) -> str:
+    """The "json", "markdown" or "html" view of a document."""
+    if view == "json":
+        return file.as_json(document)
+    # On demand, since the HTML view brings Jinja and Matplotlib.
+    return import_module(f"synrd_pytest.report.{view}").render(document)
+
+
 def write_view(view: str, document: Document, path: Path) -> None:
-    """Write the "json", "markdown" or "html" view of a document."""
-    file.write_text(path, file.as_json(document))
+    """Write a view, whole or not at all."""
+    file.write_text(path, render(view, document))

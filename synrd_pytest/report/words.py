@@ -1,5 +1,6 @@
 """Numbers and phrases that all the views spell alike."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from typing import get_args
@@ -19,6 +20,10 @@ NOT_PRIVATE = "This report holds statistics of the real tables, so it is not its
 LEGEND = (
     "Conclusion: share of tables on which the claim holds. Tolerance: share on which its "
     "statistics stay within alpha. Brackets: 95% interval over fits."
+)
+# Controls, the marks that reverse the direction of text, and what UTF-8 or XML cannot hold.
+_UNPRINTABLE = re.compile(
+    r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
 
 
@@ -103,3 +108,26 @@ def skips(skipped: Iterable[Skipped]) -> list[str]:
         f"{listed((each['study'] for each in studies), 12)}: {reason}"
         for reason, studies in reasons.items()
     ]
+
+
+def visible(text: str) -> str:
+    """Text with its control characters spelled out, apart from tabs and line ends."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def shortened(text: str, most: int) -> str:
+    """Text on one line of at most `most` characters."""
+    line = " ".join(visible(text).split())
+    return line if len(line) <= most else line[: most - 1] + "…"
+
+
+def kind(name: str) -> str:
+    """A kind of finding, in lower case."""
+    return name.replace("_", " ").lower()
+
+
+def seconds(value: float | None) -> str:
+    """A duration."""
+    if value is None:
+        return "-"
+    return "<0.01 s" if value < 0.01 else f"{value:,.{2 if value < 10 else 0}f} s"

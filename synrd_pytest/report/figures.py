@@ -1,0 +1,126 @@
+"""Figures, made without pyplot so that they touch no global state."""
+
+import io
+import math
+from itertools import cycle
+from typing import Any, NamedTuple
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from synrd_pytest.parity.labels import epsilon_label
+from synrd_pytest.parity.records import RATES, Document, RateName
+from synrd_pytest.report import words
+from synrd_pytest.report.grid import CEILING, FLOOR, UNEVEN, Grid
+
+# Okabe and Ito's colours. Markers tell the lines apart without them.
+_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
+_MARKERS = "osD^vPX<>*h"
+_BOUNDS = {CEILING: ("ceiling", "--"), FLOOR: ("floor", ":")}
+_GREY = "#555555"
+_TITLES = {
+    "conclusion_rate": "Conclusion rate: the claim holds",
+    "tolerance_rate": "Tolerance rate: its statistics stay within α",
+}
+
+
+class _Point(NamedTuple):
+    x: float
+    rate: float
+    low: float
+    high: float
+
+
+class _NotebookFigure(Figure):
+    """A notebook draws a plain Figure only after pyplot has been used."""
+
+    def _repr_png_(self) -> bytes:
+        image = io.BytesIO()
+        self.savefig(image, format="png")
+        return image.getvalue()
+
+
+def parity_figure(document: Document) -> Figure:
+    """Both overall rates against the budget, with their intervals, between the controls."""
+    grid = Grid(document)
+    figure = _NotebookFigure(figsize=(11, 3.7), layout="constrained")
+    lines = {}
+    for axes, rate in zip(figure.subplots(1, 2, sharey=True), RATES, strict=True):
+        _frame(axes, grid, rate)
+        lines = _draw(axes, grid, rate)
+    if lines:
+        blank = [" "] * len(lines)
+        legend = figure.legend(lines.values(), blank, loc="outside right center", frameon=False)
+        # Set afterwards, since Matplotlib drops a label that starts with "_" and typesets "$".
+        for text, label in zip(legend.get_texts(), lines, strict=True):
+            text.set(text=words.visible(label), parse_math=False, usetex=False)
+    if grid.gaps():
+        figure.supxlabel(UNEVEN, fontsize="medium", color=_GREY)
+    return figure
+
+
+def _frame(axes: Axes, grid: Grid, rate: RateName) -> None:
+    # Budgets are placed by their logarithm on a linear axis, which needs no minor ticks.
+    places = [math.log(epsilon) for epsilon in grid.epsilons]
+    axes.set_xticks(places, map(_tick, grid.epsilons))
+    first, last = min(places, default=0), max(places, default=0)
+    margin = 0.12 * (last - first) or 0.5
+    axes.set(xlim=(first - margin, last + margin), ylim=(-0.03, 1.03), xlabel="privacy budget ε")
+    axes.set_title(_TITLES[rate], loc="left", fontsize="medium", fontweight="bold")
+    axes.tick_params(labelleft=True)
+    axes.grid(axis="y", color="#e6e6e6")
+    axes.set_axisbelow(True)
+    axes.spines[["top", "right"]].set_visible(False)
+
+
+def _tick(epsilon: float) -> str:
+    label = epsilon_label(epsilon)
+    return f"{label}\n({epsilon:.2g})" if label.startswith("e") else f"{epsilon:.3g}"
+
+
+def _draw(axes: Axes, grid: Grid, rate: RateName) -> dict[str, Any]:
+    """Draw each synthesizer that has a rate, and return the legend's entries."""
+    series = {name: points for name in grid.names if (points := _points(grid, name, rate))}
+    if not series:
+        axes.text(0.5, 0.5, "No finding was scored", ha="center", transform=axes.transAxes)
+    others = [name for name in series if name not in _BOUNDS]
+    styles = zip(cycle(_COLOURS), cycle(_MARKERS))
+    left, right = axes.get_xlim()
+    # Points at one budget stand a little apart, or their intervals would hide each other.
+    step = (right - left) * (0.6 if len(grid.epsilons) == 1 else 0.1) / max(len(others), 6)
+    lines = {}
+    for name, points in series.items():
+        if name in _BOUNDS:
+            role, dashes = _BOUNDS[name]
+            lines[f"{name} ({role})"] = _bound(axes, points, dashes)
+        else:
+            shift = step * (others.index(name) - (len(others) - 1) / 2)
+            lines[grid.names[name]] = _line(axes, points, shift, *next(styles))
+    return lines
+
+
+def _points(grid: Grid, name: str, rate: RateName) -> list[_Point]:
+    points = []
+    for run, summary in grid.overall.items():
+        if run.synthesizer == name and (value := summary[rate]) is not None:
+            conclusion = rate == "conclusion_rate"
+            ends = summary["conclusion_interval" if conclusion else "tolerance_interval"]
+            low, high = ends or (value, value)
+            points.append(_Point(math.log(run.epsilon), value, min(low, value), max(high, value)))
+    return sorted(points)
+
+
+def _bound(axes: Axes, points: list[_Point], dashes: str) -> Any:
+    """A control: a band, which is level if it was run at one budget."""
+    if len(points) == 1:
+        points = [points[0]._replace(x=edge) for edge in axes.get_xlim()]
+    x, rates, lows, highs = zip(*points, strict=True)
+    axes.fill_between(x, lows, highs, color=_GREY, alpha=0.15, linewidth=0)
+    return axes.plot(x, rates, dashes, color=_GREY)[0]
+
+
+def _line(axes: Axes, points: list[_Point], shift: float, colour: str, marker: str) -> Any:
+    x, rates, lows, highs = zip(*points, strict=True)
+    shifted = [place + shift for place in x]
+    axes.vlines(shifted, lows, highs, color=colour, linewidth=1.2)
+    return axes.plot(shifted, rates, color=colour, marker=marker, markersize=5.5)[0]

@@ -1,0 +1,175 @@
+"""A document arranged as findings by runs, and what the fuller views read off that grid."""
+
+from dataclasses import dataclass
+from statistics import fmean, median
+from typing import NamedTuple
+
+from synrd_pytest.parity.gates import finding_name
+from synrd_pytest.parity.labels import epsilon_label
+from synrd_pytest.parity.rates import counted, grouped, rates_of, reaches
+from synrd_pytest.parity.records import Discoveries, Document, FitRecord, Rates, Result, Summary
+from synrd_pytest.parity.warnings import listed
+from synrd_pytest.report import words
+
+CEILING, FLOOR = "resample", "independent"
+CONTROLS = (CEILING, "binned", FLOOR)
+UNEVEN = "The overall rates cover different findings, so they are not comparable."
+_LONGEST_NAME = 28
+
+
+class Run(NamedTuple):
+    """One synthesizer at one budget: a column of the grid."""
+
+    synthesizer: str
+    epsilon: float
+
+    @classmethod
+    def of(cls, record: Result | Summary | FitRecord | Discoveries) -> "Run":
+        return cls(record["synthesizer"], record["epsilon"])
+
+
+@dataclass(frozen=True)
+class Row:
+    """One finding under every run that has it."""
+
+    position: int
+    cells: dict[Run, Result]
+
+    @property
+    def about(self) -> Result:
+        """A result that describes the finding; one that was scored knows the most."""
+        return max(self.cells.values(), key=lambda result: bool(result["per_fit"]))
+
+    def conclusion_rates(self, *, of: str | None = None) -> list[float]:
+        """The counted rates of one synthesizer, or of all but the controls."""
+        return [
+            result["conclusion_rate"] or 0.0
+            for result in counted(self.cells.values())
+            if (result["synthesizer"] == of if of else result["synthesizer"] not in CONTROLS)
+        ]
+
+
+class Timing(NamedTuple):
+    """The fits of one run. Times are seconds, over the fits that have one."""
+
+    fits: int
+    failed: int
+    cached: int
+    median_fit: float | None
+    slowest: FitRecord | None
+    median_sample: float | None
+
+
+class Grid:
+    """Runs go from the ceiling to the floor, and findings by study."""
+
+    def __init__(self, document: Document) -> None:
+        self.document = document
+        self.threshold = document["settings"]["threshold"]
+        results = document["results"]
+        self.overall = {Run.of(each): each for each in document["summary"]}
+        self.by_study = {
+            study: {Run.of(cell): cell for cell in cells}
+            for study, cells in grouped(document["by_study"], lambda cell: cell["study"]).items()
+        }
+        runs = {*map(Run.of, [*results, *document["fits"], *document["discoveries"]])}
+        runs |= {*self.overall}
+        names = [each["synthesizer"] for each in document["synthesizers"]]
+        names += sorted(run.synthesizer for run in runs)
+        self.names = _short_names(sorted(dict.fromkeys(names), key=_place))
+        order = list(self.names)
+        self.runs = sorted(runs, key=lambda run: (order.index(run.synthesizer), run.epsilon))
+        self.epsilons = sorted({run.epsilon for run in runs})
+        findings = grouped(results, lambda result: (result["study"], result["finding"]))
+        self.rows = [
+            Row(position, {Run.of(result): result for result in findings[key]})
+            for position, key in enumerate(sorted(findings))
+        ]
+        self.studies = grouped(self.rows, lambda row: row.about["study"])
+
+    def label(self, run: Run) -> str:
+        """A run's short name, for a sentence."""
+        return f"{self.names[run.synthesizer]} at ε = {epsilon_label(run.epsilon)}"
+
+    def gaps(self) -> dict[Run, str]:
+        """For each overall rate that lacks findings which another has, what it lacks."""
+        scored = grouped(counted(self.document["results"]), Run.of)
+        everything = {finding_name(each): each["study"] for run in scored.values() for each in run}
+        gaps = {}
+        for run in filter(scored.__contains__, self.runs):
+            names = set(map(finding_name, scored[run]))
+            studies = {everything[name] for name in names}
+            if absent := listed(
+                name if study in studies else study
+                for name, study in everything.items()
+                if name not in names
+            ):
+                gaps[run] = absent
+        return gaps
+
+    def by_kind(self) -> dict[str, tuple[int, dict[Run, Rates]]]:
+        """For each kind, its number of scored findings and its rates under each run."""
+        kinds = grouped(counted(self.document["results"]), lambda result: result["kind"])
+        return {
+            kind: (
+                len(set(map(finding_name, results))),
+                {run: rates_of(cell) for run, cell in grouped(results, Run.of).items()},
+            )
+            for kind, results in sorted(kinds.items())
+        }
+
+    def scored_any(self, *, of: str | None = None) -> bool:
+        """Whether one synthesizer, or any but the controls, has a rate."""
+        return any(row.conclusion_rates(of=of) for row in self.rows)
+
+    def never_kept(self) -> list[tuple[Row, float]]:
+        """Findings that only a control keeps, if anything does, each with its best rate."""
+        best = ((row, max(rates)) for row in self.rows if (rates := row.conclusion_rates()))
+        return [(row, rate) for row, rate in best if not reaches(rate, self.threshold)]
+
+    def kept_by_floor(self) -> list[tuple[Row, float]]:
+        """Findings that hold on independent columns, each with its mean rate over budgets."""
+        means = ((row, fmean(got)) for row in self.rows if (got := row.conclusion_rates(of=FLOOR)))
+        return [(row, rate) for row, rate in means if reaches(rate, self.threshold)]
+
+    def errors(self) -> dict[str, str]:
+        """Each cause of an error, and where it struck."""
+        failed = (each for each in self.document["results"] if each["verdict"] == "error")
+        return {
+            reason: f"{listed(map(finding_name, results), 3)} under "
+            + listed((self.label(Run.of(result)) for result in results), 4)
+            for reason, results in grouped(failed, lambda r: r["reason"] or "unknown").items()
+        }
+
+    def timings(self) -> dict[Run, Timing]:
+        """How long each run's fits took."""
+        fits = grouped(self.document["fits"], Run.of)
+        return {run: _timing(fits[run]) for run in self.runs if run in fits}
+
+
+def _place(name: str) -> int:
+    return {CEILING: 0, "binned": 1, FLOOR: 3}.get(name, 2)
+
+
+def _short_names(names: list[str]) -> dict[str, str]:
+    """Names that fit a column. Cut ones are numbered, as two commands may differ anywhere."""
+    long = [name for name in names if len(name) > _LONGEST_NAME]
+    return {
+        name: f"{words.shortened(name, _LONGEST_NAME - 8)} [{long.index(name) + 1}]"
+        if name in long
+        else name
+        for name in names
+    }
+
+
+def _timing(fits: list[FitRecord]) -> Timing:
+    fitting = [time for fit in fits if (time := fit["fit_seconds"]) is not None]
+    sampling = [time for fit in fits if (time := fit["sample_seconds"]) is not None]
+    return Timing(
+        fits=len(fits),
+        failed=sum(fit["status"] == "error" for fit in fits),
+        cached=sum(fit["cached"] for fit in fits),
+        median_fit=median(fitting) if fitting else None,
+        slowest=max(fits, key=lambda fit: fit["fit_seconds"] or 0.0) if fitting else None,
+        median_sample=median(sampling) if sampling else None,
+    )

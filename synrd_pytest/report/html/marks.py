@@ -1,0 +1,61 @@
+"""The page's small graphics, as numbers for its style sheet."""
+
+from collections.abc import Iterable
+
+from synrd_pytest.parity.records import Result, StatisticRecord
+from synrd_pytest.report.grid import Row
+
+SHADES = 5
+# The widest that an axis gets, in alphas either side of the real value.
+_REACH = 12
+
+
+def shade(rate: float) -> int:
+    """Which fifth of the scale a rate is in."""
+    return min(SHADES - 1, int(rate * SHADES + 1e-9))
+
+
+def percent(rate: float) -> int:
+    """A rate in whole percent, where 0 and 100 are exact."""
+    return round(100 * rate) if rate in (0, 1) else min(99, max(1, round(100 * rate)))
+
+
+def flags(result: Result) -> list[str]:
+    """What was declared of a finding."""
+    declared = {
+        "claims no effect": result["null"],
+        "fragile": result["fragile"],
+        "unreplicated": result["verdict"] == "unreplicated",
+        "in no rate": not result["scored"],
+    }
+    return [flag for flag, holds in declared.items() if holds]
+
+
+class Axis:
+    """One statistic's scale, which every run shares. Places run from 0 to 100."""
+
+    def __init__(self, records: Iterable[StatisticRecord]) -> None:
+        records = list(records)
+        self.first = first = records[0]
+        real, alpha = first["real"], first["alpha"] or 0.0
+        drawn = [each[end] for each in records for end in ("low", "high")]
+        values = [value for value in (*drawn, first["published"]) if value is not None]
+        low, high = min(real - 1.5 * alpha, *values, real), max(real + 1.5 * alpha, *values, real)
+        if alpha:  # One wild run must not shrink the band to a line.
+            low, high = max(low, real - _REACH * alpha), min(high, real + _REACH * alpha)
+        margin = (high / 25 - low / 25) or abs(real) or 1.0
+        self.low, self.high = low - margin, high + margin
+        combined = next(filter(None, (each["combined"] for each in records)), None)
+        self.real_interval = combined["real_interval"] if combined else None
+
+    def place(self, value: float) -> float:
+        """Where a value falls; one beyond the axis is put at its end."""
+        share = (value - self.low) / (self.high - self.low)
+        return round(100 * min(1.0, max(0.0, share)), 1)
+
+
+def axes(row: Row) -> dict[str, Axis]:
+    """An axis for each statistic of a finding."""
+    statistics = [result["statistics"] for result in row.cells.values()]
+    names = dict.fromkeys(name for each in statistics for name in each)
+    return {name: Axis(each[name] for each in statistics if name in each) for name in names}
