@@ -12,8 +12,9 @@ from synrd_pytest.analysis import gap, mean, ols, two_stage
 YES_NO = Categorical({0: "no", 1: "yes"})
 
 # Wealth has long tails. A value is decoded anywhere in its bin, so wide bins would inflate means.
-DEBTS = [-1000, -500, -200, -100, -50, -20, -10, -5]
-SAVINGS = [0, 2, 5, 10, 20, 30, 50, 75, 100, 150, 200, 300, 500, 1000, 1500, 2000]
+DEBTS = [-1000, -500, -200, -100, -50, -20, -10, -2]
+SAVINGS = [2, 10, 20, 30, 40, 60, 80, 100, 150, 200, 300, 400, 600, 800, 1200, 1600, 2000]
+INCOMES = [*range(10, 50, 5), *range(50, 100, 10), 100, 120, 140, 170, 200]
 
 study = Study(
     "abadie2003semiparametric",
@@ -26,9 +27,9 @@ study = Study(
         "p401k": YES_NO,  # takes part in one
         "pira": YES_NO,  # has an individual retirement account (IRA)
         # Net financial assets and yearly income, in thousands of dollars.
-        "nettfa": Continuous(-1000, 2000, bins=[*DEBTS, *SAVINGS], spikes=[0]),
-        "inc": Continuous(10, 200, bins=[10, 15, 20, 25, 30, 40, 50, 60, 80, 100, 125, 150, 200]),
-        "age": Integer(25, 64, bins=8),
+        "nettfa": Continuous(-1000, 2000, bins=[*DEBTS, *SAVINGS]),
+        "inc": Continuous(10, 200, bins=INCOMES),
+        "age": Integer(25, 64, bins=10),
         "marr": YES_NO,  # married
         "fsize": Integer(1, 15, bins=[1, 2, 3, 4, 5, 6, 7, 9, 15]),  # size of the family
     },

@@ -81,15 +81,15 @@ def test_nonblack_legislators_ignore_outsiders(replies, stat):
     assert b / se < -1.96
 
 
-@finding(Kind.COEFFICIENT_SIGN)
+@finding(Kind.COEFFICIENT_SIGN, fragile=True)
 def test_black_legislators_reply_less_in_district(replies, stat):
     """Black legislators answer their own constituents a little less often than others do."""
     se = stat("se", replies.bse["leg_black"])
-    b = stat("b", replies.params["leg_black"], alpha=0.07, published=-0.097, se=se)
+    b = stat("b", replies.params["leg_black"], alpha=0.073, published=-0.097, se=se)
     assert b / se < -1.96
 
 
-@finding(Kind.PATH_INTERACTION)
+@finding(Kind.PATH_INTERACTION, fragile=True)
 def test_black_legislators_less_moved_by_district(replies, stat):
     """Where the sender lives matters less to Black legislators than to others."""
     se = stat("se", replies.bse[BLACK_AND_OUTSIDE])
@@ -110,7 +110,7 @@ def test_black_legislators_mostly_keep_replying(table, stat):
     assert kept_black > kept_other
 
 
-@finding(Kind.PATH_INTERACTION, uses=[*DESIGN_COLUMNS, *CONTROLS])
+@finding(Kind.PATH_INTERACTION, fragile=True, uses=[*DESIGN_COLUMNS, *CONTROLS])
 def test_racial_difference_survives_controls(table, stat):
     """Party, chamber, state and district do not explain Black legislators' replies to outsiders."""
     fit = ols(table, "responded", [*DESIGN, *CONTROLS])

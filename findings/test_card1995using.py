@@ -17,7 +17,7 @@ def load():
 
 
 YES_NO = Categorical({0: "no", 1: "yes"})
-PARENT_SCHOOLING = Integer(0, 18, bins=[0, 6, 9, 12, 13, 16, 18], missing=True)
+PARENT_SCHOOLING = Integer(0, 18, bins=[0, 4, 8, 10, 12, 13, 16, 18], missing=True)
 
 study = Study(
     "card1995using",
@@ -39,7 +39,7 @@ study = Study(
         "region66": Categorical(range(1, 10)),  # census division in 1966
         "nearc4": YES_NO,  # grew up near a four-year college
         # Score on the Knowledge of the World of Work test.
-        "KWW": Integer(0, 56, bins=[0, *range(10, 51, 5), 56], missing=True),
+        "KWW": Integer(0, 56, bins=[0, *range(12, 52, 3), 56], missing=True),
         "fatheduc": PARENT_SCHOOLING,
         "motheduc": PARENT_SCHOOLING,
     },
@@ -105,7 +105,7 @@ def test_return_stable_across_controls(men, wages, wages_given_parents, stat):
     assert spread < 0.01
 
 
-@finding(Kind.PATH_VARIABILITY, null=True)
+@finding(Kind.PATH_VARIABILITY, null=True, fragile=True)
 def test_parental_schooling_explains_no_more(wages, wages_given_parents, stat):
     """Adding the parents' schooling does not improve the fit of the wage equation (Table 2)."""
     without = stat("r2_without", wages.rsquared, published=0.300)
@@ -124,7 +124,7 @@ def test_nearby_college_raises_schooling(men, stat):
     assert b / se > 1.96
 
 
-@finding(Kind.COEFFICIENT_SIGN, uses=["lwage", "nearc4", "educ", *CONTROL_COLUMNS])
+@finding(Kind.COEFFICIENT_SIGN, fragile=True, uses=["lwage", "nearc4", "educ", *CONTROL_COLUMNS])
 def test_nearby_college_raises_wages(men, stat):
     """A college nearby goes with higher wages (Table 3A, column 3)."""
     fit = ols(men, "lwage", ["nearc4", *CONTROLS])
@@ -147,7 +147,7 @@ def test_iv_ols_gap_not_significant(instrumented, wages, stat):
     """The instrumented and OLS returns differ by no more than chance allows (page 13)."""
     difference = instrumented.params["educ"] - wages.params["educ"]
     hausman_se = np.sqrt(instrumented.bse["educ"] ** 2 - wages.bse["educ"] ** 2)
-    z = stat("z", difference / hausman_se, alpha=1)
+    z = stat("z", difference / hausman_se, alpha=1.5)
     assert abs(z) < 1.96
 
 

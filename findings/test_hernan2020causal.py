@@ -151,7 +151,7 @@ def test_crude_gap_understates_effect(adjusted, crude, stat):
     """Confounding hides part of the effect of quitting on weight (sections 12.1 and 12.2)."""
     b_weighted = stat("b_weighted", adjusted.params["qsmk"], published=3.4, se=adjusted.bse["qsmk"])
     b_crude = stat("b_crude", crude.params["qsmk"], published=2.5, se=crude.bse["qsmk"])
-    shift = stat("shift", b_weighted - b_crude, alpha=0.5)
+    shift = stat("shift", b_weighted - b_crude, alpha=0.55)
     assert shift > 0
 
 

@@ -16,7 +16,6 @@ def older_children_have_no_effect(table):
 
 
 def three_models_agree_on_signs(table):
-    """Schooling helps a little, but a line also credits it with the curve in income."""
-    noise = np.random.default_rng(0).normal(size=len(table))
-    work = table.nwifeinc + 2 * noise < 14
-    return table.assign(inlf=work.astype(int), educ=np.minimum(table.nwifeinc // 2, 17).clip(0))
+    """The same step, which a line fits with the help of terms that play no part in it."""
+    stepped = three_models_equally_accurate(table)
+    return stepped.assign(educ=np.clip(table.nwifeinc // 2, 0, 17))
