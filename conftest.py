@@ -44,6 +44,7 @@ def pytest_configure(config):
         config.args[:] = ["findings"]
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_runtest_setup(item):
     """Skip a test whose needs are not met, or fail it where SYNRD_REQUIRE_ALL is set."""
     for marker, (met, remedy) in NEEDS.items():

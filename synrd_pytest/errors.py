@@ -15,3 +15,11 @@ class FitError(SynrdError):
     def __init__(self, message: str, output: str = "") -> None:
         super().__init__(message)
         self.output = output
+
+
+def describe(error: BaseException) -> str:
+    """Any exception as one line, short enough to sit inside another message."""
+    text = " ".join(str(error).split())
+    if isinstance(error, SynrdError):
+        return text
+    return f"{type(error).__name__}: {text[:300]}" if text else type(error).__name__

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from synrd_pytest.errors import SynrdError
+from synrd_pytest.errors import SynrdError, describe
 from synrd_pytest.study.declare import PerTable
 from synrd_pytest.study.findings import Finding, supplied
 
@@ -111,7 +111,7 @@ class Analyst:
             if value is not None:
                 inputs[name] = _own_copy(self._value(value))
             elif name == "table":
-                inputs[name] = self._table.copy()
+                inputs[name] = _own_copy(self._table)
             elif seen is not None:
                 inputs[name] = seen.stat
         return inputs
@@ -138,14 +138,6 @@ def observe_all(findings: Iterable[Finding], table: pd.DataFrame) -> list[Observ
         seen.exception = None
     analyst.forget()
     return observations
-
-
-def describe(error: BaseException) -> str:
-    """An exception as one line."""
-    text = next(iter(str(error).strip().splitlines()), "")
-    if isinstance(error, SynrdError):
-        return text
-    return f"{type(error).__name__}: {text[:200]}" if text else type(error).__name__
 
 
 def _raised_by(finding: Finding, error: BaseException) -> bool:

@@ -2,8 +2,8 @@
 
 import pytest
 
+from synrd_pytest.errors import describe
 from synrd_pytest.parity.document import no_evidence
-from synrd_pytest.parity.observe import describe
 from synrd_pytest.parity.records import Evidence
 from synrd_pytest.parity.score import failed
 from synrd_pytest.plugin.state import FINDING, RUN, setting_of

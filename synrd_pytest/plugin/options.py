@@ -69,7 +69,7 @@ OPTIONS: dict[str, tuple[Form | None, str]] = {
     "seed": (SEED, "the seed that all others follow from (default: 0)"),
     "delta": (DELTA, "the privacy parameter delta (default: 1e-9)"),
     "threshold": (RATE, "the rate that a finding needs to count as kept (default: 0.8)"),
-    "timeout": (SECONDS, "time allowed for one fit that is not built in (default: 3600)"),
+    "timeout": (SECONDS, "time allowed for one fit (default: 3600)"),
     "bundled": (None, "add the bundled studies (implied by --synth in a folder with no tests)"),
     "slow": (None, "also run the findings that are declared slow"),
     "data": (PATH, "the folder of downloaded tables (default: SYNRD_DATA, or the user's cache)"),

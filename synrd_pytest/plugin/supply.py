@@ -2,10 +2,11 @@
 
 import tempfile
 from collections.abc import Iterable
+from contextlib import nullcontext
 from functools import cached_property
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from synrd_pytest.errors import SynrdError, TableMissing
 from synrd_pytest.parity.cell import Subject
@@ -71,7 +72,11 @@ class Supply:
         if isinstance(study.data, Download) and self._run.options.download:
             from synrd_pytest.study.download import fetch
 
-            fetch(study, folder, progress=False)
+            capture: Any = self._run.config.pluginmanager.get_plugin("capturemanager")
+            # A worker has no terminal to draw the bar on.
+            visible = not self._run.is_worker
+            with capture.global_and_fixture_disabled() if capture and visible else nullcontext():
+                fetch(study, folder, progress=visible)
         try:
             return Subject(study, study.load(folder), workload_of(module))
         except TableMissing:

@@ -10,8 +10,8 @@ from urllib.request import Request, urlopen
 from filelock import FileLock
 from tqdm import tqdm
 
-from synrd_pytest.errors import SynrdError
-from synrd_pytest.study.sources import Download, one_line, read_download, table_path
+from synrd_pytest.errors import SynrdError, describe
+from synrd_pytest.study.sources import Download, read_download, table_path
 from synrd_pytest.study.study import Study
 
 SILENCE_SECONDS = 60.0
@@ -110,5 +110,5 @@ def _tab_separated(download: Download, received: Path) -> Path:
     try:
         download.convert(received).to_csv(converted, sep="\t", index=False)
     except Exception as error:
-        raise SynrdError(f"{download.url}: convert= failed ({one_line(error)})") from error
+        raise SynrdError(f"{download.url}: convert= failed ({describe(error)})") from error
     return converted

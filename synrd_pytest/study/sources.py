@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 import platformdirs
 
-from synrd_pytest.errors import SynrdError
+from synrd_pytest.errors import SynrdError, describe
 from synrd_pytest.study.schema import Schema
 
 
@@ -46,7 +46,7 @@ def read_download(download: Download, path: Path, columns: Schema, source: str) 
     except OSError as error:
         raise SynrdError(f"{source}: cannot be read ({error.strerror})") from None
     except ValueError as error:
-        raise SynrdError(f"{source}: not a tab-separated table ({one_line(error)})") from None
+        raise SynrdError(f"{source}: not a tab-separated table ({describe(error)})") from None
     if len(frame) != download.rows:
         raise SynrdError(f"{source}: expected {download.rows:,} rows, found {len(frame):,}")
     # A leading index column has either an empty name or none, and then pandas made it the index.
@@ -55,10 +55,5 @@ def read_download(download: Download, path: Path, columns: Schema, source: str) 
         try:
             frame = download.prepare(frame)
         except Exception as error:
-            raise SynrdError(f"{source}: prepare= failed ({one_line(error)})") from error
+            raise SynrdError(f"{source}: prepare= failed ({describe(error)})") from error
     return columns.conform(frame, source)
-
-
-def one_line(error: BaseException) -> str:
-    """An exception's type and message, short enough to sit inside another message."""
-    return f"{type(error).__name__}: {' '.join(str(error).split())[:120]}"

@@ -11,9 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from synrd_pytest.errors import FitError
+from synrd_pytest.errors import FitError, describe
 from synrd_pytest.synthesizers.options import keyword_defaults, parse
-from synrd_pytest.synthesizers.protocol import About, Draw, Job, describe, shuffled, timed_out
+from synrd_pytest.synthesizers.protocol import About, Draw, Job, timed_out
+from synrd_pytest.synthesizers.shuffling import shuffled
 from synrd_pytest.synthesizers.versions import own_code, package_version
 
 MODULES = {

@@ -14,9 +14,9 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from synrd_pytest.errors import FitError, SynrdError
+from synrd_pytest.errors import FitError, SynrdError, describe
 from synrd_pytest.synthesizers import remote
-from synrd_pytest.synthesizers.protocol import Draw, Job, Synthesizer, describe
+from synrd_pytest.synthesizers.protocol import Draw, Job, Synthesizer
 from synrd_pytest.synthesizers.store import DrawStore, table_digest
 
 CONNECT_SECONDS = 10.0

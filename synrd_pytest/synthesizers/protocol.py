@@ -103,18 +103,6 @@ class Synthesizer(Protocol):
         """Fit and sample, or raise `FitError` with the cause."""
 
 
-def shuffled(arrays: Sequence[Array], rng: np.random.Generator) -> list[Array]:
-    """The columns with their rows in random order, since some samplers return sorted rows."""
-    order = rng.permutation(len(arrays[0]))
-    return [array.take(order) for array in arrays]
-
-
-def describe(error: BaseException) -> str:
-    """An exception as one line, for the message of a `FitError`."""
-    text = " ".join(str(error).split())
-    return f"{type(error).__name__}: {text[:500]}" if text else type(error).__name__
-
-
 def timed_out(seconds: float) -> str:
     """The message of a fit that was stopped."""
     return f"timed out after {seconds:g} s; --synrd-timeout raises the limit"

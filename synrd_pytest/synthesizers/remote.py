@@ -7,8 +7,8 @@ from collections.abc import Callable
 
 import pandas as pd
 
-from synrd_pytest.errors import FitError, SynrdError
-from synrd_pytest.synthesizers.protocol import Draw, Job, Synthesizer, describe
+from synrd_pytest.errors import FitError, SynrdError, describe
+from synrd_pytest.synthesizers.protocol import Draw, Job, Synthesizer
 from synrd_pytest.synthesizers.versions import own_code
 
 Failure = tuple[str, str]

@@ -78,7 +78,9 @@ def test_waits(stat):
 
 def test_collecting_loads_nothing_and_writes_nothing(project):
     project.write("study = Study('toy', data='absent.csv', columns=COLUMNS)\n" + FINDINGS)
-    result = project.run("--synth=mst,cmd:echo {input} {output} a,b", "--eps=paper", "--collect-only", "-q")
+    result = project.run(
+        "--synth=mst,cmd:echo {input} {output} a,b", "--eps=paper", "--collect-only", "-q"
+    )
     assert result.ret == 0 and result.document is None
     result.stdout.fnmatch_lines(
         ["*test_gap[[]mst-eps0.3679]", "*test_age[[]cmd-eps7.389]", "16 tests*"]

@@ -150,6 +150,15 @@ def test_a_release_is_reused_until_it_or_a_requirement_changes(install):
     assert version() is None
 
 
+def test_a_local_copy_does_not_stand_in_for_the_release(install, tmp_path, monkeypatch):
+    install("acme_synth")
+    release = resolve("acme", {})
+    (tmp_path / "acme_synth.py").write_text("raise RuntimeError('the local copy')")
+    monkeypatch.syspath_prepend(tmp_path)
+    assert release.code_version()
+    assert len(all_rows(release.draw(JOB))) == JOB.rows
+
+
 def test_an_editable_install_is_never_reused(install):
     install("acme_synth", editable=True)
     assert resolve("acme", {}).code_version() is None

@@ -8,18 +8,18 @@ import random
 import sys
 import time
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, ClassVar, Literal, Protocol
 
 import numpy as np
 
-from synrd_pytest.errors import FitError
+from synrd_pytest.errors import FitError, describe
 from synrd_pytest.study.domains import Array
 from synrd_pytest.synthesizers import drawfile
 from synrd_pytest.synthesizers.external import process, rows
-from synrd_pytest.synthesizers.protocol import Draw, Job, describe
+from synrd_pytest.synthesizers.protocol import Draw, Job
 
 _START = f"import sys; sys.path[:] = sys.argv[2:]; from {__name__} import main; main()"
 _REQUEST, _DRAW, _FAILURE = "request.pickle", "draw.npz", "failure.txt"
@@ -43,12 +43,12 @@ class Recipe(Protocol):
         """Check what the model's `sample` returned, and put it in the recipe's `form`."""
 
 
-def draw(recipe: Recipe, job: Job, folder: Path) -> Draw:
+def draw(recipe: Recipe, job: Job, folder: Path, import_path: Sequence[str]) -> Draw:
     """Follow the recipe in a child process whose working directory is `folder`."""
     with process.scratch_folder() as scratch:
         (scratch / _REQUEST).write_bytes(pickle.dumps((recipe, job)))
         ended = process.run(
-            [sys.executable, "-u", "-c", _START, str(scratch), *map(str, sys.path)],
+            [sys.executable, "-u", "-c", _START, str(scratch), *map(str, import_path)],
             folder=folder,
             scratch=scratch,
             timeout=job.timeout,

@@ -64,6 +64,7 @@ class UserClass:
             raise SynrdError(f"{target!r} is not of the form package.module:Class")
         self._name, self._module_name, self._entry_point = name, module, entry_point
         self._folder = Path.cwd()
+        self._first_path: list[str] | None = list(sys.path)
         source = self._source()
         settings = parse_foreign(name, options, constructor_defaults(source.file, attribute))
         owner = installed.owner(source)
@@ -73,6 +74,10 @@ class UserClass:
         self._code, fixed = self._identify(source)
         # An option that names a file brings in content that no key holds.
         self._reusable = fixed and not any(map(os.path.exists, options.values()))
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Another machine has an import path of its own."""
+        return {**self.__dict__, "_first_path": None}
 
     def _make_recipe(self, attribute: str, settings: dict[str, Any], local: bool) -> ClassRecipe:
         return ClassRecipe(self._module_name, attribute, settings, local)
@@ -93,8 +98,8 @@ class UserClass:
         return f"{target} {source.digest()} {release or 'local'} {adapter}", bool(release)
 
     def code_here(self) -> str:
-        """A hash of its code as found on this machine now."""
-        return self._identify(self._source())[0]
+        """A hash of its code as found on this machine."""
+        return self._code if self._first_path else self._identify(self._source())[0]
 
     def code_version(self) -> str | None:
         return self._code if self._reusable else None
@@ -103,4 +108,7 @@ class UserClass:
         return wanted
 
     def draw(self, job: Job) -> Draw:
-        return child.draw(self._recipe, job, self._folder)
+        # pytest adds folders to the path as it collects. A local copy in one of them must not
+        # stand in for the release whose hash is in the cache's key.
+        import_path = (self._reusable and self._first_path) or sys.path
+        return child.draw(self._recipe, job, self._folder, import_path)

@@ -5,7 +5,8 @@ import pandas as pd
 
 from synrd_pytest.errors import FitError, SynrdError
 from synrd_pytest.study.domains import Array
-from synrd_pytest.synthesizers.protocol import Job, shuffled
+from synrd_pytest.synthesizers.protocol import Job
+from synrd_pytest.synthesizers.shuffling import shuffled
 
 
 def packed(frame: pd.DataFrame, job: Job, source: str) -> list[Array]:

@@ -1,0 +1,38 @@
+"""Intervals over fits."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from synrd_pytest.parity.rates import Sample, interval, mean
+
+
+def test_one_studys_interval_is_students_over_its_fits():
+    rates = (0.4, 0.52, 0.6, 0.48, 0.56)
+    expected = stats.ttest_1samp(rates, 0).confidence_interval()
+    assert interval([Sample(rates, tables=125)]) == pytest.approx(list(expected))
+
+
+def test_studies_count_alike_whatever_their_findings():
+    assert mean([Sample((1.0, 1.0), 50, findings=9), Sample((0.0, 0.5), 50)]) == 0.625
+
+
+def test_one_fit_has_no_interval():
+    assert interval([Sample((0.5,), 25)]) is None
+
+
+@pytest.mark.parametrize("kept", [0, 60, 125])
+def test_fits_that_agree_get_wilsons_interval_and_not_a_point(kept):
+    expected = stats.binomtest(kept, 125).proportion_ci(method="wilson")
+    assert interval([Sample((kept / 125,) * 5, 125)]) == pytest.approx(list(expected))
+
+
+def test_the_overall_interval_covers_when_tables_of_a_fit_are_alike():
+    rng, truths = np.random.default_rng(0), np.array([0.3, 0.5, 0.8])
+
+    def covers():
+        fits = rng.beta(6 * truths, 6 * (1 - truths), size=(5, 3))
+        low, high = interval([Sample(tuple(each), 125) for each in rng.binomial(25, fits).T / 25])
+        return low <= truths.mean() <= high
+
+    assert np.mean([covers() for _ in range(1000)]) == pytest.approx(0.95, abs=0.025)

@@ -1,0 +1,54 @@
+"""Good rates that should not be believed come with a warning, in every report."""
+
+from tests.plugin.project import FINDINGS
+
+AGE = FINDINGS[FINDINGS.index("@finding(Kind.DESCRIPTIVE)") :]
+CHEATS = """
+import numpy as np
+
+class Copier:
+    def __init__(self, epsilon, seed):
+        self.rng = np.random.default_rng(seed)
+
+    def fit(self, frame):
+        self.frame = frame
+
+    def sample(self, rows):
+        return self.frame.sample(rows, replace=True, random_state=self.rng)
+
+class Stuck(Copier):
+    def sample(self, rows):
+        self.rng = np.random.default_rng(0)
+        return super().sample(rows).assign(score=self.rng.uniform(2, 8, rows))
+"""
+
+
+def test_copied_rows_and_identical_fits_are_named_in_every_report(project):
+    project.pytester.makepyfile(cheats=CHEATS)
+    views = ["--synrd-markdown=out.md", "--synrd-html=out.html"]
+    result = project.run("--synth=mst,cheats:Copier,cheats:Stuck", *views)
+    copying, identical = result.document["warnings"]
+    assert copying.startswith("cheats:Copier at eps 1 copies real rows: 100% of its rows")
+    assert identical.startswith("cheats:Stuck at eps 1 gives identical fits")
+    for text in (result.text, *((project.path / n).read_text() for n in ("out.md", "out.html"))):
+        assert "copies real rows" in text and "gives identical fits" in text
+
+
+def test_matching_rows_of_a_small_domain_is_not_copying(project):
+    project.write("study = Study('toy', data=load, columns={'age': COLUMNS['age']})\n" + AGE)
+    document = project.run("--synth=mst", "--eps=10").document
+    assert all(fit["checks"]["copied_share"] == 1 for fit in document["fits"])
+    assert document["warnings"] == []
+
+
+def test_overwhelming_noise_is_named(project):
+    study = "study = Study('toy', data=load, columns=COLUMNS | {'age': Integer(15, 34)})\n"
+    project.write(study + FINDINGS)
+    (warning,) = project.run("--synth=mst", "--eps=0.01,1").document["warnings"]
+    assert warning.startswith("Noise swamps the table for mst at eps 0.01")
+
+
+def test_guessed_domains_are_named(project):
+    study = "study = Study('toy', data=load, columns=COLUMNS, domains_checked=False)\n"
+    project.write(study + FINDINGS)
+    assert "The domains of toy were guessed from the rows" in project.run("--synth=mst").text
