@@ -1,0 +1,49 @@
+"""Whole runs of the plugin, each in a new process with an empty cache."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+
+from synrd_pytest import Download
+from synrd_pytest.study import bundled
+
+OFFLINE = [
+    name for name in bundled.paths() if not isinstance(bundled.module_of(name).study.data, Download)
+]
+ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
+
+
+@dataclass(frozen=True)
+class Cost:
+    """Seconds on the clock and of CPU, and the peak memory of the largest process."""
+
+    wall: float
+    cpu: float
+    gigabytes: float
+
+
+def cost_of(*arguments):
+    """Run Python with these arguments."""
+    started = time.perf_counter()
+    command = [sys.executable, *map(str, arguments)]
+    child = subprocess.Popen(command, stdout=subprocess.DEVNULL, env=os.environ | ONE_THREAD)
+    _, status, usage = os.wait4(child.pid, 0)
+    child.returncode = os.waitstatus_to_exitcode(status)
+    if child.returncode:
+        raise SystemExit(f"exit status {child.returncode} from: {' '.join(command)}")
+    unit = 1e-9 if sys.platform == "darwin" else 1024e-9
+    return Cost(
+        time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * unit
+    )
+
+
+def cost_of_plugin(studies, *options):
+    """Run pytest on some bundled studies. A study without its table stops the benchmark."""
+    for name in studies:
+        bundled.module_of(name).study.load()
+    with tempfile.TemporaryDirectory() as cache:
+        paths = map(bundled.path_of, studies)
+        return cost_of("-m", "pytest", f"--override-ini=cache_dir={cache}", *options, *paths)
