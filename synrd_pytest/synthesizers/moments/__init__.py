@@ -1,0 +1,1 @@
+"""A chain of multinomial regressions, fitted to noisy moments: the parts of `aim-findings`."""
