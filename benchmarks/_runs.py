@@ -13,7 +13,8 @@ from synrd_pytest.study import bundled
 OFFLINE = [
     name for name in bundled.paths() if not isinstance(bundled.module_of(name).study.data, Download)
 ]
-ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
+# One thread a process, and bytecode cached as it is by default.
+SETTING = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "PYTHONDONTWRITEBYTECODE": ""}
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ def cost_of(*arguments):
     """Run Python with these arguments."""
     started = time.perf_counter()
     command = [sys.executable, *map(str, arguments)]
-    child = subprocess.Popen(command, stdout=subprocess.DEVNULL, env=os.environ | ONE_THREAD)
+    child = subprocess.Popen(command, stdout=subprocess.DEVNULL, env=os.environ | SETTING)
     _, status, usage = os.wait4(child.pid, 0)
     child.returncode = os.waitstatus_to_exitcode(status)
     if child.returncode:
