@@ -161,7 +161,11 @@ class Candidates:
 
 
 class _SizeLimit:
-    """Which sets can be measured without the junction tree passing a number of cells."""
+    """Which sets can be measured without the junction tree passing a number of cells.
+
+    A refusal must not be remembered for a later round. Which sets get asked about depends on the
+    private scores, and a greedy triangulation can shrink when the graph grows.
+    """
 
     def __init__(self, model: GraphicalModel, measured: list[Columns], limit: float) -> None:
         self._tree = model.tree

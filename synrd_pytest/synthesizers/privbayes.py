@@ -78,10 +78,6 @@ def fit(
     - `denoise`: a table that lies inside another is summed from it and not paid for, and the
       noisy tables are made to agree with each other and with the row count. With False, negative
       counts are set to 0 as in the paper, which fills empty cells with noise.
-
-    Mean two-way total variation at ε = 1, over 30 fits of Saw and 10 each of Fairman and Jeong:
-    0.016, 0.010 and 0.088 at the defaults; 0.017, 0.010 and 0.087 with both limits lifted; and
-    0.025, 0.012 and 0.097 without `denoise`.
     """
     require_positive("privbayes", beta=beta, theta=theta)
     require_counts("privbayes", max_parents=max_parents, max_candidates=max_candidates)

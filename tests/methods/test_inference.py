@@ -27,11 +27,18 @@ def test_any_marginals_equal_brute_force(structure, scale, data):
     assert_queries_match(sizes, random_potentials(sizes, sets, scale), wanted)
 
 
-@pytest.mark.parametrize("together", [True, False])
+@pytest.mark.parametrize(
+    ("limit", "value"),
+    [
+        pytest.param("_MOST_CELLS", 0, id="singly"),
+        pytest.param("_MOST_CELLS_SPREAD", 10**9, id="dense"),
+        pytest.param("_MOST_CELLS_SPREAD", 0, id="sparse"),
+        pytest.param("_MOST_CELLS_SPREAD", 30, id="mixed"),
+    ],
+)
 @pytest.mark.parametrize("name", AWKWARD)
-def test_all_pairs_and_triples_equal_brute_force(name, together, monkeypatch):
-    if not together:
-        monkeypatch.setattr(queries, "_MOST_CELLS", 0)
+def test_all_pairs_and_triples_equal_brute_force(name, limit, value, monkeypatch):
+    monkeypatch.setattr(queries, limit, value)
     sizes, sets = AWKWARD[name]
     columns = range(len(sizes))
     wanted = [*itertools.permutations(columns, 2), *itertools.combinations(columns, 3)]
@@ -44,6 +51,5 @@ def test_a_marginal_has_its_axes_in_the_order_asked_for():
 
 
 def test_potentials_outside_the_tree_are_refused():
-
     with pytest.raises(ValueError, match="no clique holds"):
         Propagation(JunctionTree([2, 2], [])).onto([(0, 1)])

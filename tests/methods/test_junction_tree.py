@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 from hypothesis import given, settings
 
@@ -42,3 +43,10 @@ def test_a_tree_gains_no_edges_even_where_its_inner_columns_are_cheapest():
 @pytest.mark.parametrize(("name", "depth"), [("long chain", 5), ("forest", 1)])
 def test_trees_hang_from_their_centre(name, depth):
     assert JunctionTree(*AWKWARD[name]).cliques[-1].depth == depth
+
+
+def test_numpy_integers_do_not_overflow_on_a_wide_table():
+    sizes, everything = np.full(70, 2, np.uint8), tuple(np.arange(70))
+    graph = link(unlinked(70), [everything])
+    assert fits(sizes, graph, total_cells=2**70, clique_cells=2**70)
+    assert not fits(sizes, graph, total_cells=2**70 - 1, clique_cells=2**70)

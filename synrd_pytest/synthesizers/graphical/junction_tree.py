@@ -3,11 +3,15 @@
 import heapq
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TypeAlias
 
 from synrd_pytest.synthesizers.marginals import Columns, cells
 
-Graph: TypeAlias = list[set[int]]
+# For each column, a bit mask of itself and its neighbours. AIM triangulates thousands of graphs in
+# one fit, and masks do that several times faster than sets.
+Graph: TypeAlias = list[int]
+_Forest: TypeAlias = list[set[int]]
 
 
 @dataclass(frozen=True)
@@ -30,7 +34,7 @@ class JunctionTree:
     def __init__(self, sizes: Sequence[int], column_sets: Iterable[Columns]) -> None:
         self.sizes = tuple(sizes)
         graph = link(unlinked(len(sizes)), column_sets)
-        self.cliques = _root_at_centre(*_maximal_cliques(list(_eliminate(sizes, graph))))
+        self.cliques = _root_at_centre(*_maximal_cliques(sizes, graph))
         self.clique_cells = [cells(sizes, clique.columns) for clique in self.cliques]
         self.cells = sum(self.clique_cells)
         self._holders: list[set[int]] = [set() for _ in sizes]
@@ -50,16 +54,16 @@ class JunctionTree:
 
 def unlinked(columns: int) -> Graph:
     """The graph with no edges."""
-    return [set() for _ in range(columns)]
+    return [1 << column for column in range(columns)]
 
 
 def link(graph: Graph, column_sets: Iterable[Columns]) -> Graph:
     """A copy of the graph in which the columns of each set are all neighbours."""
-    linked = [set(neighbours) for neighbours in graph]
+    linked = graph.copy()
     for columns in column_sets:
+        mask = sum({1 << int(column) for column in columns})
         for column in columns:
-            linked[column].update(columns)
-            linked[column].remove(column)
+            linked[column] |= mask
     return linked
 
 
@@ -67,10 +71,8 @@ def fits(sizes: Sequence[int], graph: Graph, *, total_cells: float, clique_cells
     """Whether the graph's junction tree keeps to both limits, found without building it."""
     total = 0
     separators = set()
-    for column, neighbours in _eliminate(sizes, graph):
-        clique = neighbours | {column}
-        if clique not in separators:  # Otherwise it lies inside a clique already counted.
-            size = cells(sizes, tuple(clique))
+    for column, neighbours, size in _eliminate(sizes, graph):
+        if neighbours | 1 << column not in separators:  # Otherwise it lies in a counted clique.
             total += size
             if size > clique_cells or total > total_cells:
                 return False
@@ -78,45 +80,57 @@ def fits(sizes: Sequence[int], graph: Graph, *, total_cells: float, clique_cells
     return True
 
 
-def _eliminate(sizes: Sequence[int], graph: Graph) -> Iterator[tuple[int, frozenset[int]]]:
-    """Remove the columns one by one, linking and yielding the neighbours that each has left.
+@lru_cache(maxsize=2**15)
+def _members(mask: int) -> Columns:
+    """The columns of a bit mask."""
+    return tuple([column for column in range(mask.bit_length()) if mask >> column & 1])
 
+
+def _eliminate(sizes: Sequence[int], graph: Graph) -> Iterator[tuple[int, int, int]]:
+    """Remove the columns one by one, linking the neighbours that each has left.
+
+    Yields the column, the mask of those neighbours, and the cells of the table over them all.
     A column that needs no new link goes first, so a tree or any other chordal graph gains none.
     After those comes the column that makes the smallest table.
     """
-    graph = [neighbours | {column} for column, neighbours in enumerate(graph)]
+    graph = graph.copy()
+    sizes = [int(size) for size in sizes]
 
-    def priority(column: int) -> tuple[bool, int, int]:
+    def priority(column: int, size: int) -> tuple[bool, int, int]:
         family = graph[column]
-        needs_links, size = False, 1
-        for member in family:
-            size *= sizes[member]
-            needs_links = needs_links or not family <= graph[member]
-        return needs_links, size, column
+        for member in _members(family):
+            if family & graph[member] != family:
+                return True, size, column
+        return False, size, column
 
-    current = {column: priority(column) for column in range(len(sizes))}
+    current = {c: priority(c, cells(sizes, _members(family))) for c, family in enumerate(graph)}
     queue = sorted(current.values())
     while current:
-        entry = heapq.heappop(queue)
-        column = entry[-1]
-        if current.get(column) != entry:
+        _, size, column = entry = heapq.heappop(queue)
+        if current.get(column) is not entry:
             continue
         del current[column]
-        neighbours = frozenset(graph[column] - {column})
-        yield column, neighbours
-        for other in neighbours:
-            graph[other] |= neighbours
-            graph[other].remove(column)
-        for other in neighbours:
-            current[other] = priority(other)
-            heapq.heappush(queue, current[other])
+        bit = 1 << column
+        neighbours = graph[column] ^ bit
+        yield column, neighbours, size
+        resized = []
+        for other in _members(neighbours):
+            size = current[other][1] // sizes[column]
+            for gained in _members(neighbours & ~graph[other]):
+                size *= sizes[gained]
+            graph[other] = (graph[other] | neighbours) ^ bit
+            resized.append((other, size))
+        for other, size in resized:
+            current[other] = entry = priority(other, size)
+            heapq.heappush(queue, entry)
 
 
-def _maximal_cliques(eliminated: list[tuple[int, frozenset[int]]]) -> tuple[list[set[int]], Graph]:
-    """The maximal cliques of an elimination, and the edges that join them into a forest."""
+def _maximal_cliques(sizes: Sequence[int], graph: Graph) -> tuple[list[set[int]], _Forest]:
+    """The maximal cliques of the triangulated graph, and the edges that join them."""
+    eliminated = [(column, set(_members(mask))) for column, mask, _ in _eliminate(sizes, graph)]
     position = {column: place for place, (column, _) in enumerate(eliminated)}
     cliques: list[set[int]] = []
-    edges: Graph = []
+    edges: _Forest = []
     owner: dict[int, int] = {}
     for column, neighbours in reversed(eliminated):
         host = owner[min(neighbours, key=position.__getitem__)] if neighbours else None
@@ -133,7 +147,7 @@ def _maximal_cliques(eliminated: list[tuple[int, frozenset[int]]]) -> tuple[list
     return cliques, edges
 
 
-def _root_at_centre(cliques: list[set[int]], edges: Graph) -> list[Clique]:
+def _root_at_centre(cliques: list[set[int]], edges: _Forest) -> list[Clique]:
     """Hang each tree from its centre, since inference takes a step for each level of depth."""
     children: list[list[int]] = [[] for _ in cliques]
     roots = []

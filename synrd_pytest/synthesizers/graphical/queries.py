@@ -5,14 +5,18 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
+from synrd_pytest.synthesizers.graphical.junction_tree import JunctionTree
 from synrd_pytest.synthesizers.graphical.model import GraphicalModel
-from synrd_pytest.synthesizers.marginals import Codes, Columns, Table, cell_index, cells, count
+from synrd_pytest.synthesizers.marginals import Codes, Columns, Table, cells, count
 
 # All pairs are found together unless the working tables would be larger than this, in all or for
 # each pair that is wanted.
 _MOST_CELLS = 2**25
 _MOST_CELLS_PER_PAIR = 100_000
+# Below this, a dense table is quicker than setting up a sparse product.
+_MOST_CELLS_SPREAD = 20_000
 
 
 class Queries:
@@ -57,7 +61,9 @@ class Queries:
 
     def distances(self, counts: Table, model: GraphicalModel) -> Table:
         """Each set's L1 distance between `counts` and the model. Each has sensitivity 1."""
-        return np.add.reduceat(np.abs(counts - self.expect(model)), self._starts)
+        gaps = self.expect(model)
+        gaps -= counts
+        return np.add.reduceat(np.abs(gaps, out=gaps), self._starts)
 
 
 @dataclass(frozen=True)
@@ -85,29 +91,55 @@ def _all_pairs(model: GraphicalModel, slots: dict[int, NDArray[np.intp]], width:
         ]
         if not branches:
             continue
-        shape = tree.shape(clique.columns)
-        grid = np.indices(shape).reshape(len(shape), -1).T
-        rows = [
-            cell_index(grid, shape, [clique.columns.index(c) for c in b.given]) for b in branches
-        ]
-        below, by_cell = _meet(matrix, model.joint(index).ravel(), branches, rows)
-        conditional = model.conditional(index)
-        by_separator = conditional[:, None, :] @ by_cell.reshape(*conditional.shape, -1)
-        branch = _Branch(clique.separator, below, by_separator[:, 0])
-        inbox.setdefault(clique.parent, []).append(branch)
-    _meet(matrix, np.ones(1), inbox[None], [np.zeros(1, np.intp)] * len(inbox[None]))
+        branches.sort(key=lambda branch: len(branch.slots))
+        rows = [_rows_by_cell(tree, clique.columns, branch.given) for branch in branches]
+        below, table = _meet(
+            matrix, model.joint(index).ravel(), model.conditional(index), branches, rows
+        )
+        inbox.setdefault(clique.parent, []).append(_Branch(clique.separator, below, table))
+    roots = inbox[None]
+    _meet(matrix, np.ones(1), np.ones((1, 1)), roots, [np.zeros(1, np.int32)] * len(roots))
     return matrix + matrix.T
 
 
+def _rows_by_cell(tree: JunctionTree, columns: Columns, given: Columns) -> Codes:
+    """For each cell of the table over `columns`, its position in the table over `given`."""
+    table = np.arange(cells(tree.sizes, given), dtype=np.int32).reshape(tree.shape(given))
+    aligned = table.transpose([given.index(column) for column in columns if column in given])
+    rows = np.empty(tree.shape(columns), np.int32)
+    rows[:] = aligned.reshape([tree.sizes[column] if column in given else 1 for column in columns])
+    return rows.ravel()
+
+
 def _meet(
-    matrix: Table, joint: Table, branches: list[_Branch], rows: Sequence[Codes]
+    matrix: Table, joint: Table, conditional: Table, branches: list[_Branch], rows: Sequence[Codes]
 ) -> tuple[NDArray[np.intp], Table]:
-    """Fill in one side of the blocks between branches, and return them joined, by clique cell."""
+    """Fill in one side of the blocks between branches, and return them joined, by separator value.
+
+    `rows` gives each branch's row for each cell of the clique. Spreading a branch over those cells
+    is what takes time, so a wide one goes through sparse products, and is best put last.
+    """
     slots = np.concatenate([branch.slots for branch in branches])
-    tables = [b.probabilities.take(row, axis=0) for b, row in zip(branches, rows, strict=True)]
-    by_cell = np.concatenate(tables, axis=1)
-    done = len(branches[0].slots)
-    for branch, table in zip(branches[1:], tables[1:], strict=True):
-        matrix[branch.slots[:, None], slots[:done]] = (table.T * joint) @ by_cell[:, :done]
+    by_cell = np.empty((len(joint), len(slots) - len(branches[-1].slots)))
+    joined, done = [], 0
+    for branch, row in zip(branches, rows, strict=True):
+        table, earlier = branch.probabilities, by_cell[:, :done]
+        block = branch.slots[:, None], slots[:done]
+        if len(joint) * len(branch.slots) > _MOST_CELLS_SPREAD:
+            joined.append(_sparse(conditional, row, len(table)) @ table)
+            if done:
+                matrix[block] = table.T @ (_sparse(joint[:, None], row, len(table)).T @ earlier)
+        else:
+            spread = table.take(row, axis=0)
+            joined.append((conditional[:, None] @ spread.reshape(*conditional.shape, -1))[:, 0])
+            matrix[block] = (spread.T * joint) @ earlier
+        if branch is not branches[-1]:
+            by_cell[:, done : done + len(branch.slots)] = table.take(row, axis=0)
         done += len(branch.slots)
-    return slots, by_cell
+    return slots, np.concatenate(joined, axis=1)
+
+
+def _sparse(values: Table, places: Codes, width: int) -> csr_array:
+    """A matrix with the rows of `values`, each value moved to its place. Those that meet add up."""
+    bounds = np.arange(0, values.size + 1, values.shape[1], dtype=np.int32)
+    return csr_array((values.ravel(), places, bounds), shape=(len(values), width))
