@@ -83,6 +83,7 @@ def test_it_says_what_it_guessed_and_left_out(capsys):
         (["NA", "north"], "Categorical(['north'], missing=True)"),
         (["None", "Some", ""], "Categorical(['None', 'Some'], missing=True)"),
         (["Male", "male ", "Male", "Female"], "Categorical(['Female', 'Male'])"),
+        (["Su\u0308d", "Nord"], "Categorical(['Nord', 'Süd'])"),
         (["10-14", "5-9"], "Categorical(['5-9', '10-14'])"),
         (["1", "2", "3+"], "Categorical(['1', '2', '3+'])"),
         (["TRUE", "false"], "Categorical([False, True])"),
@@ -104,6 +105,8 @@ def test_guessed_domains(cells, domain):
         ("x", [f"P{n}" for n in range(40)], "an identifier"),
         ("x", ["", "no", *(f"it took {n} days too long" for n in range(38))], "free text"),
         ("x", pd.date_range("2020", periods=40), "dates"),
+        ("x", pd.date_range("2020", periods=40).strftime("%d.%m.%Y"), "dates"),
+        ("x", [f"10.0.{n}.1" for n in range(40)], "an identifier"),
         ("x", [*range(39), "many"], "in row 41, 'many' stands among numbers"),
         ("x", [f"${n}.50" for n in range(40)], "in row 2, '$0.50' is not a plain number"),
         ("x", [""] * 40, "it has no values"),
@@ -116,9 +119,29 @@ def test_columns_that_are_left_out(capsys, name, cells, reason):
     assert reason in capsys.readouterr().out
 
 
-def test_a_code_for_no_answer_is_pointed_out(capsys):
-    init({"age": [*range(20, 60), 999, -9] * 2})
-    assert "Check -9, 999" in capsys.readouterr().out
+@pytest.mark.parametrize(
+    ("cells", "note"),
+    [
+        ([*range(20, 60), 999, -9], "Check -9, 999"),
+        ([1, 2, 3, 4, 5, 9], "Check 9,"),
+        ([1, 2, 3, "-"], "read as text, because of '-'"),
+        (["Male", "Female", "Female."], "may be one value: 'Female', 'Female.'"),
+    ],
+)
+def test_a_doubtful_value_is_pointed_out(capsys, cells, note):
+    init({"x": cells * 3})
+    assert note in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("repeats", [1, 5])
+@pytest.mark.parametrize("answers", [range(20, 61), np.arange(41) / 80, np.arange(41) ** 2 / 4])
+def test_a_code_for_no_answer_is_not_smeared_over_a_bin(answers, repeats):
+    study, _ = init({"x": [*answers, 999, -9] * repeats, "y": 1})
+    schema, table = study.columns, study.load()
+    drawn = schema.decode(schema.encode(table).T, np.random.default_rng(0))["x"]
+    is_code = table["x"].isin([999, -9])
+    assert drawn[is_code].tolist() == table["x"][is_code].tolist()
+    assert drawn[~is_code].between(min(answers), max(answers) + 1).all()
 
 
 def test_labels_and_missing_codes_come_from_the_file():
@@ -144,6 +167,7 @@ def test_labels_and_missing_codes_come_from_the_file():
         ("Survey,\na,b\nu,v\nw,v\n", {"a": ["u", "w"], "b": ["v", "v"]}),
         ("land,2019,2020\nu,1,2\nv,3,4", {"land": ["u", "v"], "2019": [1, 3], "2020": [2, 4]}),
         ("a,b,\n1,2,\n3,4,check this\n", {"a": [1, 3], "b": [2, 4]}),
+        ("a,b\n1,u\n2,v\n" * 2, {"a": [1, 2, 1, 2], "b": ["u", "v", "u", "v"]}),
         ("a\n1,5\n\n2,5\n", {"a": [1.5, None, 2.5]}),
     ],
 )
@@ -151,6 +175,21 @@ def test_the_header_is_found_without_a_declaration(text, expected):
     Path("t.csv").write_text(text)
     assert main(["init", "t.csv"]) == 0
     assert plain(checked("test_t.py")[0].load()) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "name,job,kids\nAnn,pilot,3+\n" + "".join(f"P{n},job {n},{n % 3}\n" for n in range(20)),
+        "a,b\nother,no\n" + "u,yes\nv,no\n" * 10,
+        "a,b\n" + "0,0\n" * 19 + "1,0\n1,0\n",
+    ],
+    ids=["a first row of words", "a rare first answer", "a last row that equals the sums"],
+)
+def test_an_unusual_record_is_still_a_record(text):
+    Path("t.csv").write_text(text)
+    assert main(["init", "t.csv"]) == 0
+    assert len(checked("test_t.py")[0].load()) == 21
 
 
 def test_odd_names_and_labels_reach_the_examples():
@@ -202,9 +241,13 @@ def test_it_never_overwrites(capsys):
         ("1,u\n2,u\n3,v\n", "no row of column names"),
         ("id\n1\n2\n3\n", "no column can be analysed"),
         ("a,b\nu,1\nv,2\nTotal,3\n", "is a total"),
+        ("a,b\nHow many?,Which?\n" + "1,u\n2,v\n" * 8, "row 2 ('How many?', 'Which?') holds"),
+        ("a,b,c\nyears,,kg\n" + "1,u,5\n2,v,6\n" * 8, "questions or units"),
+        ("a,b\n" + "u,1\nv,2\n" * 8 + ",24\n", "row 18 holds the sums"),
+        ("a,b\n" + "u,1\nv,2\n" * 8 + "Source: GSS,\n", "is a note"),
         (",".join(f"c{n}" for n in range(1001)) + "\n" + "1," * 1000 + "1", "--columns"),
     ],
-    ids=["empty", "no header", "only an id", "total", "wide"],
+    ids=["empty", "no header", "only an id", "total", "asks", "units", "sums", "note", "wide"],
 )
 def test_a_file_without_a_study_in_it_writes_nothing(capsys, text, cause):
     Path("t.csv").write_text(text)

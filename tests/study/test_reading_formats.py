@@ -115,6 +115,17 @@ def test_a_workbook_with_notes_gaps_and_numbers_as_text(tmp_path):
         read(path, Continuous(0, 2, missing=True))
 
 
+def test_a_merged_cell_fills_all_its_rows(tmp_path):
+    frame = pd.DataFrame({"x": [1, 1, 1, 2, 3, 3], "person": range(6), "y": 0})
+    frame.set_index(["x", "person"]).to_excel(tmp_path / "t.xlsx", startrow=2)
+    assert read(tmp_path / "t.xlsx", Integer(0, 9, missing=True)) == [1, 1, 1, 2, 3, 3]
+
+
+def test_a_workbook_from_qualtrics(tmp_path):
+    rows = [["x"], ["How many?"], ['{"ImportId":"QID1"}'], [1], [2]]
+    assert read(workbook(tmp_path / "t.xlsx", data=rows), COUNT) == [1, 2]
+
+
 @pytest.mark.parametrize(
     ("sheets", "message"),
     [
@@ -147,7 +158,9 @@ def test_a_damaged_file_gives_one_line(tmp_path, suffix):
 
 def test_what_is_not_a_table_is_named(tmp_path):
     (tmp_path / "t.xls").touch()
-    for name, cause in {"t.xls": "cannot read .xls", "u.csv": "no such file", "": "folder"}.items():
+    (tmp_path / "t.sav").touch()
+    causes = {"t.xls": "cannot read .xls", "t.sav": "is empty", "u.csv": "no such", "": "folder"}
+    for name, cause in causes.items():
         with pytest.raises(SynrdError, match=cause):
             read(tmp_path / name, COUNT)
     names = ["a.CSV", "a.tsv.gz", "a.v2.sav", "README.txt", "._a.csv", "~$a.xlsx", "a.tar.gz"]

@@ -109,6 +109,12 @@ def test_any_bytes_give_a_table_or_one_line(read, text):
         ("X,x\n1,2", COUNT, [2]),
         ("x,,\nid,x,y\n1,2,3", COUNT, [2]),
         ("x,y\n", COUNT, []),
+        ("x;y\n\\N;a\n#NV;a\n1;a", AMOUNT, [None, None, 1]),
+        ("x;y\nWAHR;a\nFALSCH;a\nVRAI;a", Categorical([False, True]), [True, False, True]),
+        ("id,x\na,1\n\ufeffid,x\nb,2", COUNT, [1, 2]),
+        ("id,x\na,x\nb,y", Categorical(["x", "y"]), ["x", "y"]),
+        ('x,y\nHow much?,Why?\n"{""ImportId"":""QID1""}",\n1.234,a', AMOUNT, [1.234]),
+        ("id,x\nAnn Lee,1\nMary Ann Smith,", AMOUNT, [1, None]),
     ],
 )
 def test_a_column_is_read_as_it_was_meant(read, text, domain, expected):
@@ -148,6 +154,10 @@ def test_a_column_is_not_taken_for_two_names(read):
         ("x,y\n1,a\n2", COUNT, "row 3 has 1 cell, but"),
         ('x,y\n1,a\n2,"b\n3,c\n4,d', COUNT, 'row 3: a quote (") opens a cell'),
         ("id,x\na,1\nb,2\nTotal,3", COUNT, "row 4 ('Total') is a total"),
+        ("id;x\na;1\nb;2\nMittelwert;1,5", AMOUNT, "row 4 ('Mittelwert') is a total"),
+        ("id,x\na,1\nSource: GSS,", AMOUNT, "row 3 ('Source: GSS') is a note below the table"),
+        ("id,x\na,1\n,\nOwn data,\nSee p. 3,", AMOUNT, "row 4 ('Own data') is a note"),
+        ('x,y\nHow many?,Why?\n"{""ImportId"":""QID1""}",\n12,a', COUNT, "row 4: 12 is outside"),
         ("x,x\n1,2", COUNT, "columns 1 ('x') and 2 ('x') could both be 'x'"),
         ("a;b\n1;2", COUNT, "no column 'x'; it has 'a', 'b'"),
         ("1,2\n3,4", COUNT, "no row of column names"),

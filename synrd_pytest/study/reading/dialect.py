@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from synrd_pytest.errors import SynrdError
-from synrd_pytest.study.reading.header import HEAD_ROWS, find_header, guess_header
+from synrd_pytest.study.reading.header import HEAD_ROWS, find_header, guess_header, header_end
 from synrd_pytest.study.reading.spelling import is_blank
 
 # Where two fit equally, the first wins: commas also stand inside numbers and text.
@@ -21,7 +21,7 @@ ONE_COLUMN = "\x1f"
 class Dialect:
     """How a text table is laid out.
 
-    The header is row number `header_row`, and the records start at the byte `start`. There is
+    The header ends in row `header_row`, and the records start at the byte `start`. There is
     one of `names` for each field of a record, and `sample` holds the first records.
     """
 
@@ -92,7 +92,8 @@ def _has_columns(head: _Head) -> bool:
 
 
 def _dialect(data: bytes, head: _Head, index: int) -> Dialect:
-    names, start = head.rows[index], head.ends[index]
+    names, index = head.rows[index], header_end(head.rows, index)
+    start = head.ends[index]
     sample = [row for row in head.rows[index + 1 :] if not all(map(is_blank, row))]
     widths = {len(row) for row in sample}
     if widths == {len(names) + 1}:

@@ -1,7 +1,9 @@
 """Excel workbooks, read by openpyxl."""
 
 import datetime
+import re
 import warnings
+import zipfile
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
@@ -16,17 +18,22 @@ from synrd_pytest.study.reading.header import (
     decimal_of,
     find_header,
     guess_header,
+    header_end,
     names_in,
 )
 from synrd_pytest.study.reading.sheet import Column, Sheet
 from synrd_pytest.study.reading.spelling import is_blank
+
+_MERGE = re.compile(rb"""mergeCell\s+ref=["'][A-Z]+(\d+):[A-Z]+(\d+)""")
 
 
 def open_excel(path: Path, wanted: Collection[str]) -> Sheet:
     """The table on the sheet that has the wanted columns, or else on the fullest sheet."""
     grids = _read_grids(path)
     title, index = _choose(grids, wanted, path)
-    names, rows = names_in(grids[title][index]), grids[title][index + 1 :]
+    names, index = names_in(grids[title][index]), header_end(grids[title], index)
+    rows = grids[title][index + 1 :]
+    _fill_merged(rows, _merged_ranges(path, title), first_row=index + 2)
     while rows and all(map(is_blank, rows[-1])):
         rows.pop()
 
@@ -85,6 +92,30 @@ def _read_grids(path: Path) -> dict[str, list[Any]]:
                     for old, new in zip(cells, row, strict=True)
                 ]
     return grids
+
+
+def _merged_ranges(path: Path, title: str) -> list[Any]:
+    """A sheet's merged cells. openpyxl gives them only in its slow mode, so look for one first."""
+    import openpyxl
+
+    with zipfile.ZipFile(path) as archive:
+        parts = (name for name in archive.namelist() if "worksheets/" in name)
+        merges = (merge for name in parts for merge in _MERGE.findall(archive.read(name)))
+        if all(top == bottom for top, bottom in merges):
+            return []
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", UserWarning)
+        return list(openpyxl.load_workbook(path)[title].merged_cells.ranges)
+
+
+def _fill_merged(rows: list[list[Any]], ranges: list[Any], first_row: int) -> None:
+    """Give every row of a merged cell the value that only its first row stores."""
+    for merged in ranges:
+        top, at = merged.min_row - first_row, merged.min_col - 1
+        if 0 <= top < len(rows) and at < len(rows[top]):
+            for row in rows[top + 1 : merged.max_row - first_row + 1]:
+                row.extend([None] * (at + 1 - len(row)))
+                row[at] = rows[top][at]
 
 
 def _sheets(path: Path, *, results: bool) -> Iterator[tuple[str, Any]]:

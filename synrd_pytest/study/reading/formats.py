@@ -45,6 +45,8 @@ def open_sheet(path: Path, wanted: Collection[str] = ()) -> Iterator[Sheet]:
             f"{path}: cannot read {path.suffix} files; save the table as .csv, .tsv, .xlsx, "
             ".parquet, .dta, .sav, .sas7bdat or .xpt"
         )
+    if not path.stat().st_size:
+        raise SynrdError(f"{path}: the file is empty")
     try:
         yield _OPENERS[suffix or ".csv"](path, wanted)
     except (SynrdError, MemoryError):

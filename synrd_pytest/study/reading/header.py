@@ -8,6 +8,7 @@ from synrd_pytest.errors import SynrdError
 from synrd_pytest.study.reading.spelling import (
     fold_name,
     is_blank,
+    is_word,
     means_missing,
     readings,
     shown_decimal,
@@ -57,11 +58,27 @@ def guess_header(head: Rows) -> int | None:
 
 def _is_record(row: Sequence[Any], below: Rows) -> bool:
     """Whether a row holds only numbers, or cells that mostly come again beneath them."""
+    pairs = list(zip(row, zip_longest(*below), strict=False))
+    if _words(row) == _filled(row) and any(_heads_numbers(*pair) for pair in pairs):
+        return False
     again = sum(
-        not is_blank(cell) and (bool(readings(cell)) or cell in column)
-        for cell, column in zip(row, zip_longest(*below), strict=False)
+        not is_blank(cell) and (bool(readings(cell)) or cell in column) for cell, column in pairs
     )
     return not _words(row) or again == _filled(row)
+
+
+def _heads_numbers(cell: Any, column: Sequence[Any]) -> bool:
+    """Whether a word has only numbers beneath it, but for itself in a repeated header."""
+    others = [each for each in column if each != cell and not is_blank(each)]
+    return is_word(cell) and not means_missing(cell) and bool(others) and all(map(readings, others))
+
+
+def header_end(head: Rows, index: int) -> int:
+    """The index of the header's last row. Qualtrics puts questions and ids below the names."""
+    for at, row in enumerate(head[index + 1 : index + 3], start=index + 1):
+        if any(str(cell).startswith('{"ImportId"') for cell in row):
+            return at
+    return index
 
 
 def _filled(row: Sequence[Any]) -> int:
@@ -69,7 +86,7 @@ def _filled(row: Sequence[Any]) -> int:
 
 
 def _words(row: Sequence[Any]) -> int:
-    return sum(isinstance(cell, str) and not is_blank(cell) and not readings(cell) for cell in row)
+    return sum(map(is_word, row))
 
 
 def decimal_of(rows: Rows, *, trust_points: bool = False) -> str | None:

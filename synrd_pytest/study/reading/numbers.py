@@ -39,7 +39,7 @@ def parse_numbers(
             raise BadCell(
                 cell,
                 f"{cell!r} could be the fraction {small:g} or the whole number {large:g}; "
-                "save the file without thousands separators and with four decimals",
+                "save whole numbers without thousands separators, and fractions with four decimals",
             )
         mark = fitting[0]
     return [n.get(mark or ".", next(iter(n.values()))) if n else None for n in numbers]

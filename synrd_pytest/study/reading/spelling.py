@@ -6,11 +6,18 @@ from collections.abc import Iterable
 from typing import Any
 
 # As R, pandas, SQL, Excel, Stata, SPSS and SAS write them.
-MISSING_WORDS = ("", ".", "NA", "N/A", "#N/A", "<NA>", "NaN", "nan", "NULL", "#NULL!", "None")
+MISSING_WORDS = (
+    *("", ".", "NA", "N/A", "<NA>", "NaN", "nan", "None", "NULL", "\\N", "#NULL!"),
+    *("#N/A", "#NV", "#N/D", "#N/B"),
+)
 _MISSING = {word.casefold() for word in MISSING_WORDS}
 _LETTERED_MISSING = re.compile(r"\.[a-z]")
 
-TRUTHS = {"true": True, "false": False}
+# A spreadsheet exports booleans in its own language.
+TRUTHS = {
+    **dict.fromkeys(("true", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar"), True),
+    **dict.fromkeys(("false", "falsch", "faux", "falso", "onwaar"), False),
+}
 
 _PUNCTUATION = str.maketrans("‘’“”–—−", "''\"\"---", "\0\u200b\ufeff")
 # Not NFKC, which would make 102 of 10².
@@ -64,6 +71,11 @@ def readings(cell: Any) -> dict[str, float]:
             digits = text.replace(match["gap"], "") if match["gap"] else text
             found[mark] = float(digits.replace(mark, "."))
     return found
+
+
+def is_word(cell: Any) -> bool:
+    """Whether a cell holds text that is not a number."""
+    return isinstance(cell, str) and not is_blank(cell) and not readings(cell)
 
 
 def shown_decimal(numbers: Iterable[dict[str, float]]) -> str | None:

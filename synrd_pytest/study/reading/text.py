@@ -67,7 +67,8 @@ def read_utf8(path: Path) -> tuple[bytes, list[str]]:
         if not data.isascii():
             data.decode()
     except UnicodeDecodeError:
-        return _from_windows(data, path), ["It is not UTF-8, so it was read as Windows-1252."]
+        note = "The file was read as Windows-1252. If letters look wrong, save it as UTF-8."
+        return _from_windows(data, path), [note]
     return data, []
 
 

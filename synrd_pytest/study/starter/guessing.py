@@ -1,6 +1,7 @@
 """Domains guessed from the rows of a data file."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -15,17 +16,20 @@ from synrd_pytest.study.limits import MAX_COLUMNS, MAX_LEVELS
 from synrd_pytest.study.reading.formats import open_sheet
 from synrd_pytest.study.reading.header import locate
 from synrd_pytest.study.reading.numbers import read_numbers
-from synrd_pytest.study.reading.records import check_totals, load_records
+from synrd_pytest.study.reading.records import load_records
 from synrd_pytest.study.reading.sheet import BadCell, Column, Sheet
 from synrd_pytest.study.reading.spelling import TRUTHS, fold, is_blank, means_missing, readings
 from synrd_pytest.study.schema import some
 from synrd_pytest.study.starter.ranges import guess_range, suspect_codes, tidy
+from synrd_pytest.study.starter.strays import check_strays
 from synrd_pytest.study.starter.unfit import unfit_text, unfit_whole_numbers
 
 _MOST_CODES = 12
+_EMPTY_THEM = 'if that means "no answer", empty those cells'
+_DIGIT = re.compile(r"\d")
 _PADDED = re.compile(r"\s*0\d+\s*")
 # A number with a currency, a unit, or an accountant's minus.
-_AMOUNT = re.compile(r"[-($€£¥ ]*\d[\d., ]*([-)%$€£¥]|[a-zA-Z]{1,3})? *")
+_AMOUNT = re.compile(r"(?=.*[^\d., ])[-($€£¥ ]*\d[\d., ]*([-)%$€£¥]|[a-zA-Z]{1,3})? *")
 
 
 class _LeftOut(Exception):
@@ -63,7 +67,7 @@ def propose(path: Path, chosen: Sequence[str] = ()) -> Proposal:
     if columns[0].cells.empty:
         raise SynrdError(f"{sheet.source}: the table has no rows")
     if sheet.grid:
-        check_totals(columns[0], sheet.source, row)
+        check_strays(sheet, columns, row)
     names = [name.strip() for name in sheet.names]
     proposal = Proposal({}, {}, sheet.notes)
     for position, column in zip(positions, columns, strict=True):
@@ -115,6 +119,10 @@ def _guess(name: str, column: Column, decimal: str | None, row: Callable[[int], 
             blanks = (positions < 0).any() or any(map(is_blank, absent))
             answers |= {c: counts[c] for c in absent if _is_category(c, answers, bool(blanks))}
             guess = _guess_text(name, answers)
+            if 0 < len(words) < len(answers) / 2 and not any(map(_DIGIT.search, words)):
+                guess.notes.append(
+                    f"The numbers are read as text, because of {some(words)}; {_EMPTY_THEM}."
+                )
     except BadCell as fault:
         raise _LeftOut(f"in row {row(column.first(fault.cell))}, {fault}") from None
     if sum(answers.values()) < len(positions):
@@ -164,15 +172,17 @@ def _guess_numbers(name: str, column: Column, decimal: str | None) -> Guess:
         guess = Guess(Integer if whole else Continuous, (low, high), keywords)
     if named := [f"{c:g} {label!r}" for c, label in column.labels.items() if c in distinct][:6]:
         guess.notes.append(f"The file labels {', '.join(named)}; they are read as numbers.")
-    elif codes := suspect_codes(distinct):
-        guess.notes.append(f'Check {some(codes)}: a code for "no answer" is read as a number.')
+    if codes := suspect_codes(distinct):
+        guess.notes.append(f"Check {some(codes)}, far from the other values; {_EMPTY_THEM}.")
     return guess
 
 
 def _guess_text(name: str, answers: dict[Any, int]) -> Guess:
     spellings: dict[str, Counter[str]] = {}
     for cell, count in answers.items():
-        spellings.setdefault(fold(str(cell)), Counter())[str(cell).strip()] += count
+        # Composed, as a keyboard types it: macOS may store ü as u and two dots.
+        text = unicodedata.normalize("NFC", str(cell).strip())
+        spellings.setdefault(fold(text), Counter())[text] += count
     if spellings.keys() <= TRUTHS.keys():
         return Guess(Categorical, ([False, True],))
     counts = {group.most_common(1)[0][0]: group.total() for group in spellings.values()}
@@ -180,6 +190,11 @@ def _guess_text(name: str, answers: dict[Any, int]) -> Guess:
         raise _LeftOut(reason)
     merged = [some(list(group)) for group in spellings.values() if len(group) > 1]
     notes = [f"Read as one value: {'; '.join(merged[:3])}."] if merged else []
+    alike: dict[str, list[str]] = {}
+    for text in counts:
+        alike.setdefault(fold(text).rstrip(".,;:!"), []).append(text)
+    if twins := [some(group) for group in alike.values() if len(group) > 1]:
+        notes.append(f"Kept apart, though they may be one value: {'; '.join(twins[:3])}.")
     return Guess(Categorical, (sorted(counts, key=_natural_order),), notes=notes)
 
 

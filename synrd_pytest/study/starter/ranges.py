@@ -9,7 +9,7 @@ import numpy as np
 from synrd_pytest.study.domains import DEFAULT_BINS, MOST_UNBINNED_INTEGERS, Array
 
 _SPIKE_SHARE = 0.1
-_REFUSAL_CODE = re.compile(r"-[1789]|-?9+[789]|-88+|-77+")
+_REFUSAL_CODE = re.compile(r"-[1-9]|[89]|-?9+[789]|-88+|-77+")
 
 
 def tidy(number: float) -> float:
@@ -28,17 +28,27 @@ def guess_range(values: Array, *, whole: bool) -> tuple[float, float, dict[str, 
     least, most = float(values.min()), float(values.max())
     if whole and most - least < MOST_UNBINNED_INTEGERS:
         return int(least), int(most), {}
+    # A code such as -9 is no measure of the range, and must not be smeared over a bin.
+    spikes = suspect_codes(np.unique(values))
+    values = values[~np.isin(values, spikes)]
+    least, most = float(values.min()), float(values.max())
     # The exact extremes are two people's answers, and the next wave of data will pass them.
     unit = unit_of((most - least) / 3 or 1)
     low = min(tidy(math.floor(least / unit) * unit), int(least) if whole else least)
     high = max(tidy(math.ceil(most / unit) * unit), int(most) if whole else most)
-    keywords: dict[str, list[Any]] = {}
+    bounds = min([low, *spikes]), max([high, *spikes])
     if (values == 0).mean() >= _SPIKE_SHARE:
-        keywords["spikes"] = [0]
+        spikes.append(0)
         values = values[values != 0]
-    if edges := _skewed_edges(values, low, high, whole):
-        keywords["bins"] = edges
-    return low, high, keywords
+    keywords: dict[str, list[Any]] = {"spikes": sorted(spikes)} if spikes else {}
+    edges = _skewed_edges(values, low, high, whole)
+    if bounds[1] > high + 1:
+        # The gap up to a code such as 999 gets one bin, which no row is in.
+        even = np.arange(low, high, max(unit, whole)).tolist()
+        edges = [*(edges[:-1] or map(tidy, even)), high + 1, bounds[1]]
+    if edges:
+        keywords["bins"] = sorted({*bounds, *edges})
+    return *bounds, keywords
 
 
 def _skewed_edges(values: Array, low: float, high: float, whole: bool) -> list[float]:

@@ -14,7 +14,7 @@ _ID_NAME = re.compile(
     r"|^(case|p|hh|pers|person|resp|user|subj|subject|u)(id|no|num)\b"
 )
 _CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z])")
-_DATE = re.compile(r"\d{1,4}([-/.])\d{1,2}\1\d{1,4}\b|\d{1,2}:\d\d")
+_DATE = re.compile(r"\d{1,4}([-/.])\d{1,2}\1\d{1,4}(?!\.?\d)|\d{1,2}:\d\d")
 _FEW = 20
 
 
