@@ -42,7 +42,7 @@ def combine(
         "interval": interval,
         "real_interval": real_interval,
         "overlap": overlap(interval, real_interval),
-        "warning": _normality_warning(estimates) if m >= 3 and between else None,
+        "warning": _normality_warning(estimates),
     }
 
 
@@ -58,9 +58,12 @@ def _square(value: float) -> float:
 
 
 def _normality_warning(estimates: Sequence[float]) -> str | None:
+    low, spread = min(estimates), max(estimates) - min(estimates)
+    # Estimates that differ only by rounding have no shape to judge.
+    if len(estimates) < 3 or spread <= 1e-12 * abs(low):
+        return None
     from scipy import stats
 
-    low, spread = min(estimates), max(estimates) - min(estimates)
     p = stats.shapiro([(estimate - low) / spread for estimate in estimates]).pvalue
     if p >= NORMALITY_LEVEL:
         return None

@@ -1,8 +1,8 @@
 """False discoveries: effects that an analyst would find only in the synthetic tables.
 
-Each pair of columns gets one test: a rank correlation over the levels, in the order of their
-values, or as declared for categories. A chi-square test would not do, since with many cells it
-rejects on nearly every resampled table.
+Each pair of columns gets one test: a rank correlation over the rows that have both, with levels in
+the order of their values, or as declared if they are text. A chi-square test would not do, since
+with many cells it rejects on nearly every resampled table.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -13,15 +13,17 @@ import numpy as np
 import pandas as pd
 
 from synrd_pytest.parity.cell import Cell, Drawer, Evaluation, Subject, evaluate_cell
-from synrd_pytest.parity.observe import Observation
+from synrd_pytest.parity.observe import Observation, observe_all
 from synrd_pytest.parity.records import Discoveries, PairRecord, ScanRates
 from synrd_pytest.study.domains import Array, Categorical, Domain
 from synrd_pytest.study.findings import Finding
 from synrd_pytest.study.schema import Schema
 from synrd_pytest.synthesizers import registry
+from synrd_pytest.synthesizers.protocol import Draw, Job, Synthesizer
 
 CRITICAL_Z = 1.96
 _MOST_NAMED = 5
+_VALUES_AT_ONCE = 2**20
 
 Observations = Mapping[Finding, Sequence[Sequence[Observation]]]
 
@@ -41,15 +43,16 @@ class DiscoverySearch:
         evaluation = evaluate_cell(cell, findings, self._drawer, on_table=scan.add, on_fit=on_fit)
         if not evaluation.failure:
             names = (cell.subject.study.id, cell.synthesizer.about.name, cell.epsilon)
-            reference = self._reference(cell, [each for each in findings if is_null(each)])
-            evaluation.discoveries = scan.record(names, evaluation.observations, reference)
+            nulls = _true_nulls(findings, cell.subject.table)
+            observations = {each: evaluation.observations[each] for each in nulls}
+            evaluation.discoveries = scan.record(names, observations, self._reference(cell, nulls))
         return evaluation
 
     def _reference(self, cell: Cell, nulls: list[Finding]) -> ScanRates:
         if (key := (cell.subject, frozenset(nulls))) not in self._references:
             scan = Scan(cell.subject.study.columns, cell.subject.table)
             control = replace(cell, synthesizer=registry.resolve("resample", {}), epsilon=1.0)
-            evaluation = evaluate_cell(control, nulls, self._drawer, on_table=scan.add)
+            evaluation = evaluate_cell(control, nulls, _draw_here, on_table=scan.add)
             self._references[key] = scan.rates(evaluation.observations)
         return self._references[key]
 
@@ -118,42 +121,62 @@ class Scan:
         ]
 
     def _associations(self, table: pd.DataFrame) -> tuple[Array, Array]:
-        """Each pair's correlation, and its z score, which stays valid with missing values."""
-        columns = zip(self._schema.encode(table).T, self._orders, self._schema.sizes, strict=True)
-        ranks = np.array([_centred_ranks(*column) for column in columns])
-        squares = ranks**2
-        products, lengths = ranks @ ranks.T, np.sqrt(squares.sum(axis=1))
-        with np.errstate(invalid="ignore"):
-            correlations = products / np.outer(lengths, lengths)
-            z = products / np.sqrt(squares @ squares.T)
-        return np.nan_to_num(correlations[self._pairs]), np.nan_to_num(z[self._pairs])
+        """Each pair's correlation and z score, over the rows that have both. 0 if undefined."""
+        codes = self._schema.encode(table).T
+        levels = list(map(_centred_ranks, codes, self._orders, self._schema.sizes))
+        # At [i, j], over the rows that have both: their count, and sums of column i's ranks.
+        counts, sums, squares, products = np.zeros((4, len(codes), len(codes)))
+        step = _VALUES_AT_ONCE // len(codes)
+        for start in range(0, len(table), step):
+            part = codes[:, start : start + step]
+            ranks = np.array([own.take(each) for own, each in zip(levels, part, strict=True)])
+            missing = np.isnan(ranks)
+            ranks[missing] = 0
+            present = 1.0 - missing
+            counts += present @ present.T
+            sums += ranks @ present.T
+            squares += ranks**2 @ present.T
+            products += ranks @ ranks.T
+        counts = np.maximum(counts, 1)
+        spreads = squares - sums**2 / counts
+        # A column that is constant on those rows has no spread but that of rounding.
+        spreads[spreads <= 1e-10 * squares] = np.inf
+        correlations = (products - sums * sums.T / counts) / np.sqrt(spreads * spreads.T)
+        return correlations[self._pairs], (correlations * np.sqrt(counts - 1))[self._pairs]
 
 
-def null_rates(observations: Observations) -> dict[str, float]:
-    """For each scored claim of no effect, the share of tables that show an effect."""
+def null_rates(nulls: Observations) -> dict[str, float]:
+    """For each claim of no effect, the share of tables that show an effect."""
     return {
         finding.id: fmean(not seen.holds and not seen.undefined for fit in fits for seen in fit)
-        for finding, fits in observations.items()
-        if is_null(finding)
+        for finding, fits in sorted(nulls.items(), key=lambda pair: pair[0].id)
     }
 
 
-def is_null(finding: Finding) -> bool:
-    """Whether a finding is a scored claim of no effect."""
-    return finding.declared.null and finding.declared.scored and not finding.declared.unreplicated
+def _true_nulls(findings: Sequence[Finding], real: pd.DataFrame) -> list[Finding]:
+    """The scored claims of no effect that hold on the real table."""
+    claims = [each for each in findings if each.declared.null and each.declared.scored]
+    pairs = zip(claims, observe_all(claims, real), strict=True)
+    return [finding for finding, seen in pairs if seen.holds]
+
+
+def _draw_here(synthesizer: Synthesizer, job: Job) -> tuple[Draw, bool]:
+    """Resampling costs less than a cache or a cluster would, and cannot fail as they can."""
+    return synthesizer.draw(job), False
 
 
 def _order(domain: Domain) -> Array:
     """The codes other than "missing", from the lowest value to the highest."""
     codes = np.arange(domain.size - domain.missing)
-    if isinstance(domain, Categorical):
-        return codes
-    return np.argsort(domain.decode(codes, np.random.default_rng(0)), kind="stable")
+    if not isinstance(domain, Categorical):
+        return np.argsort(domain.decode(codes, np.random.default_rng(0)), kind="stable")
+    has_text = any(isinstance(value, str) for value in domain.values)
+    return codes if has_text else np.argsort(domain.values)
 
 
 def _centred_ranks(codes: Array, order: Array, size: int) -> Array:
-    """Each row's mid-rank less the mean rank. A missing value gets 0, and so adds nothing."""
+    """Each code's mid-rank less the mean rank, and NaN for "missing"."""
     counts = np.bincount(codes, minlength=size)[order]
-    ranks = np.zeros(size)
+    ranks = np.full(size, np.nan)
     ranks[order] = np.cumsum(counts) - counts / 2 - counts.sum() / 2
-    return ranks[codes]
+    return ranks

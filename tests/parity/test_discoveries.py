@@ -1,0 +1,116 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from synrd_pytest import Categorical, Continuous, Integer
+from synrd_pytest.parity import discoveries
+from synrd_pytest.parity.cell import Cell, Subject
+from synrd_pytest.parity.discoveries import DiscoverySearch, Scan
+from synrd_pytest.parity.settings import Settings
+from synrd_pytest.study import bundled
+from synrd_pytest.study.schema import Schema
+from synrd_pytest.synthesizers import registry
+from synrd_pytest.synthesizers.graphical import sampling
+
+BIT = Categorical([0, 1])
+
+
+def scanned(columns, real, *synthetic):
+    schema = Schema(columns)
+    scan = Scan(schema, schema.conform(pd.DataFrame(real), "real"))
+    for table in synthetic:
+        scan.add(schema.conform(pd.DataFrame(table), "synthetic"))
+    return scan.record(("study", "synthesizer", 1.0), {}, scan.rates({}))
+
+
+def test_invented_and_reversed_pairs_are_counted_and_named():
+    a, c = np.tile([0, 0, 1, 1], 25), np.tile([0, 1, 0, 1], 25)
+    real = {"a": a, "b": a, "c": c}
+    invents, reverses = real | {"c": a}, real | {"b": 1 - a}
+    got = scanned(dict.fromkeys("abc", BIT), real, real, invents, invents, reverses)
+    assert (got["unassociated_pairs"], got["signed_pairs"]) == (2, 1)
+    assert (got["rate"], got["reversed_rate"], got["null_rate"]) == (0.5, 0.25, None)
+    assert [tuple(pair.values()) for pair in got["worst"]] == [
+        (["a", "c"], "invented", 0.5, 0, pytest.approx(0.5)),
+        (["b", "c"], "invented", 0.5, 0, pytest.approx(0.5)),
+        (["a", "b"], "reversed", 0.25, pytest.approx(1), pytest.approx(0.5)),
+    ]
+
+
+def test_an_association_that_fades_is_no_discovery():
+    a = np.tile([0, 1], 50)
+    faded = np.r_[1 - a[:54], a[54:]]
+    got = scanned({"a": BIT, "b": BIT}, {"a": a, "b": a}, {"a": a, "b": faded})
+    assert (got["rate"], got["reversed_rate"], got["worst"]) == (None, 0, [])
+
+
+@pytest.mark.parametrize(
+    ("domain", "values"),
+    [
+        (Integer(0, 3), [0, 1, 2, 3]),
+        (Categorical([2, 0, 3, 1]), [0, 1, 2, 3]),
+        (Categorical(["low", "mid", "high", "top"]), ["low", "mid", "high", "top"]),
+        (Continuous(0, 3, bins=3, spikes=[0]), [0, 0.5, 1.5, 2.5]),
+    ],
+)
+def test_the_correlation_is_spearmans_in_the_order_of_the_values(domain, values, monkeypatch):
+    monkeypatch.setattr(discoveries, "_VALUES_AT_ONCE", 128)
+    rng = np.random.default_rng(0)
+    level = rng.integers(4, size=300)
+    y = level + rng.integers(6, size=300)
+    real = {"x": np.array(values)[level], "y": y}
+    (pair,) = scanned({"x": domain, "y": Integer(0, 8)}, real, real | {"y": 8 - y})["worst"]
+    assert pair["real"] == pytest.approx(stats.spearmanr(level, y).statistic)
+
+
+def test_missing_values_neither_dilute_nor_make_an_association():
+    columns = dict.fromkeys("ab", Categorical([0, 1], missing=True))
+    # Where both are known they are unrelated; where one is missing, the other is 0.
+    lone, unknown = np.zeros(400), np.full(400, np.nan)
+    a, b = np.tile([0, 0, 1, 1], 50), np.tile([0, 1, 0, 1], 50)
+    real = {"a": np.r_[a, lone, unknown], "b": np.r_[b, unknown, lone]}
+    (pair,) = scanned(columns, real, real | {"b": np.r_[a, unknown, lone]})["worst"]
+    assert pair["fault"] == "invented"
+    assert (pair["real"], pair["synthetic"]) == pytest.approx((0, 1))
+
+
+def test_two_rare_values_that_never_meet_are_not_associated():
+    rows = np.arange(5000)
+    table = {"a": (rows < 20) * 1, "b": (rows >= 4980) * 1}
+    got = scanned({"a": BIT, "b": BIT}, table, table)
+    assert (got["unassociated_pairs"], got["rate"]) == (1, 0)
+
+
+def test_unrelated_columns_are_significant_one_time_in_twenty():
+    rng = np.random.default_rng(0)
+    columns = {name: Integer(0, 4, missing=True) for name in "abcdefghij"}
+    values = [0, 0, 0, 1, 2, 4, np.nan]
+    tables = [{name: rng.choice(values, 300) for name in columns} for _ in range(61)]
+    assert scanned(columns, *tables)["rate"] == pytest.approx(0.05, abs=0.012)
+
+
+@pytest.mark.filterwarnings("error")
+def test_tables_with_nothing_to_correlate():
+    assert scanned({"a": BIT}, {"a": [0, 1]}, {"a": [1, 1]})["rate"] is None
+    columns = {"a": BIT, "same": BIT, "gone": Categorical([], missing=True)}
+    table = {"a": [0, 1, 1], "same": [1] * 3, "gone": [None] * 3}
+    got = scanned(columns, table, table, {name: values[:1] for name, values in table.items()})
+    assert (got["unassociated_pairs"], got["rate"], got["reversed_rate"]) == (3, 0, None)
+
+
+def test_the_scan_separates_mst_from_a_sampler_that_does_not_shuffle(monkeypatch):
+    study = bundled.module_of("hernan2020causal").study
+    subject, mst = Subject(study, study.load()), registry.resolve("mst", {})
+    # No cache: it would hand the sound sampler's rows to the broken one.
+    search = DiscoverySearch(lambda synthesizer, job: (synthesizer.draw(job), False))
+    cell = Cell(subject, mst, 1.0, Settings(fits=3, bootstraps=4))
+    sound = search.evaluate(cell, []).discoveries
+    monkeypatch.setattr(
+        sampling, "shuffle_within_groups", lambda groups, rng: np.argsort(groups, kind="stable")
+    )
+    broken = search.evaluate(cell, []).discoveries
+    assert sound["resample"] == broken["resample"]
+    assert sound["rate"] < sound["resample"]["rate"] + 0.2
+    assert broken["rate"] > sound["rate"] + 0.4
+    assert broken["reversed_rate"] > sound["reversed_rate"] + 0.1

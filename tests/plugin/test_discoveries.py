@@ -1,0 +1,91 @@
+import pytest
+
+from tests.plugin.project import FINDINGS
+
+NULL = '''
+@finding(Kind.PEARSON, null=True)
+def test_age_is_unrelated(table, stat):
+    """Age has nothing to do with the group."""
+    assert abs(stat("r", table.age.corr(table.group), alpha=0.1)) < 0.2
+'''
+
+FORGER = """
+class Forger:
+    def __init__(self, epsilon):
+        pass
+
+    def fit(self, frame):
+        self.frame = frame.assign(age=20 + 4 * frame.group, score=10 - frame.score)
+
+    def sample(self, rows):
+        return self.frame.sample(rows, replace=True, random_state=0)
+"""
+
+
+def test_a_forger_is_caught_in_the_file_and_on_the_terminal(project):
+    project.write(FINDINGS + NULL)
+    (project.path / "forger.py").write_text(FORGER)
+    run = project.run("--synth=forger:Forger,resample", "--synrd-discoveries", "--synrd-fits=1")
+    assert run.ret == 0
+    forged, control = run.document["discoveries"]
+    assert (forged["study"], forged["synthesizer"], forged["epsilon"]) == (
+        "toy",
+        "forger:Forger",
+        1,
+    )
+    assert (forged["rate"], forged["reversed_rate"], forged["null_rate"]) == (1, 1, 1)
+    assert forged["nulls"] == {"age_is_unrelated": 1}
+    assert forged["resample"] == {key: control[key] for key in forged["resample"]}
+    assert control["rate"] < 0.5
+    run.stdout.fnmatch_lines(
+        [
+            "False discoveries (resample's rates in brackets)",
+            "toy, forger:Forger at eps 1",
+            f"  pairs invented 1.00 ({control['rate']:.2f}), reversed 1.00 (0.00), "
+            "nulls lost 1.00 (0.00)",
+            "  group x score: reversed on 100% of tables, r = 0.7* became -0.7*",
+            "  group x age: invented on 100% of tables, r = * became 1.00",
+        ],
+        consecutive=True,
+    )
+
+
+def test_workers_give_the_same_discoveries_and_the_scan_changes_no_result(project):
+    project.write(FINDINGS + NULL)
+    asked = ("--synth=mst", "--eps=1,2")
+    plain = project.run(*asked)
+    assert plain.document["discoveries"] == []
+    assert "False discoveries" not in plain.text
+    serial = project.run(*asked, "--synrd-discoveries").document
+    parallel = project.run(*asked, "--synrd-discoveries", "--cache-clear", "-n", "2").document
+    assert [each["epsilon"] for each in serial["discoveries"]] == [1, 2]
+    assert parallel["discoveries"] == serial["discoveries"]
+    assert (serial["results"], len(serial["fits"])) == (plain.document["results"], 6)
+
+
+def test_only_nulls_that_hold_on_the_real_table_and_are_scored_count(project):
+    others = """
+study = Study("toy", data=load, columns=COLUMNS, verified=False)
+
+@finding(Kind.BETWEEN_CLASS, null=True)
+def test_false(gap, stat):
+    assert stat("gap", gap, alpha=1) < 0.1
+
+@finding(Kind.BETWEEN_CLASS, null=True, scored=False)
+def test_unscored(gap, stat):
+    assert stat("gap", gap, alpha=1) < 9
+
+@finding(Kind.DESCRIPTIVE, null=True)
+def test_undefined(table, stat):
+    assert stat("x", np.nan if table.duplicated().any() else 0, alpha=1) == 0
+"""
+    project.write(NULL + others)
+    (scan,) = project.run("--synth=resample", "--synrd-discoveries").document["discoveries"]
+    assert scan["nulls"] == {"age_is_unrelated": 0, "undefined": 0}
+
+
+def test_a_failed_fit_gives_no_discoveries(project):
+    run = project.run("--synth=mst", "--synrd-discoveries", "--synrd-timeout=1e-5")
+    assert run.ret == pytest.ExitCode.TESTS_FAILED
+    assert "timed out" in run.text
+    assert run.document["discoveries"] == []
