@@ -1,6 +1,7 @@
 """`synrd report`: the views of a results file."""
 
 import argparse
+import sys
 from pathlib import Path
 
 from synrd_pytest.errors import SynrdError
@@ -19,9 +20,17 @@ def run(args: argparse.Namespace) -> int:
     outputs = {view: path for view in ("html", "markdown") if (path := getattr(args, view))}
     if len({path.resolve() for path in (args.results, *outputs.values())}) <= len(outputs):
         raise SynrdError("each report needs a file of its own, apart from the results file")
+    if folder := next(filter(Path.is_dir, outputs.values()), None):
+        raise SynrdError(f"cannot write {folder}: it is a folder")
     for view, path in outputs.items():
-        write_view(view, document, path)
+        try:
+            write_view(view, document, path)
+        except OSError as error:
+            raise SynrdError(f"cannot write {path}: {error.strerror}") from None
         print(f"Wrote {path}")
     if not outputs:
-        print(*(line.text for line in terminal.all_lines(document)), sep="\n")
+        text = "\n".join(line.text for line in terminal.all_lines(document))
+        # A pipe on Windows has no ε.
+        encoding = sys.stdout.encoding or "utf-8"
+        print(text.encode(encoding, "backslashreplace").decode(encoding))
     return 0

@@ -8,16 +8,16 @@ from typing import Any, NamedTuple
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from synrd_pytest.parity.labels import epsilon_label
 from synrd_pytest.parity.records import RATES, Document, RateName
 from synrd_pytest.report import words
-from synrd_pytest.report.grid import CEILING, FLOOR, UNEVEN, Grid
+from synrd_pytest.report.grid import BINNED, CEILING, FLOOR, UNEVEN, Grid
 
 # Okabe and Ito's colours. Markers tell the lines apart without them.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
 _MARKERS = "osD^vPX<>*h"
-_BOUNDS = {CEILING: ("ceiling", "--"), FLOOR: ("floor", ":")}
+_BOUNDS = {CEILING: ("ceiling", "--"), BINNED: ("control", "-."), FLOOR: ("floor", ":")}
 _GREY = "#555555"
+_CAVEATS = "* Has caveats: see the report."
 _TITLES = {
     "conclusion_rate": "Conclusion rate: the claim holds",
     "tolerance_rate": "Tolerance rate: its statistics stay within α",
@@ -48,14 +48,23 @@ def parity_figure(document: Document) -> Figure:
     for axes, rate in zip(figure.subplots(1, 2, sharey=True), RATES, strict=True):
         _frame(axes, grid, rate)
         lines = _draw(axes, grid, rate)
+    marked = {
+        UNEVEN: {run.synthesizer for run in grid.gaps()},
+        _CAVEATS: {each["synthesizer"] for each in document["synthesizers"] if each["caveats"]},
+    }
     if lines:
         blank = [" "] * len(lines)
         legend = figure.legend(lines.values(), blank, loc="outside right center", frameon=False)
         # Set afterwards, since Matplotlib drops a label that starts with "_" and typesets "$".
-        for text, label in zip(legend.get_texts(), lines, strict=True):
-            text.set(text=words.visible(label), parse_math=False, usetex=False)
-    if grid.gaps():
-        figure.supxlabel(UNEVEN, fontsize="medium", color=_GREY)
+        for text, name in zip(legend.get_texts(), lines, strict=True):
+            role = f" ({_BOUNDS[name][0]})" if name in _BOUNDS else ""
+            signs = "".join(f" {note[0]}" for note, names in marked.items() if name in names)
+            label = words.visible(grid.names[name]) + role + signs
+            text.set(text=label, parse_math=False, usetex=False)
+    # A saved figure travels without its report, so it carries its own cautions.
+    notes = ["Partial results."] * bool(document["partial"])
+    if notes := notes + [note for note, names in marked.items() if names & lines.keys()]:
+        figure.supxlabel("   ".join(notes), fontsize="small", color=_GREY)
     return figure
 
 
@@ -74,12 +83,12 @@ def _frame(axes: Axes, grid: Grid, rate: RateName) -> None:
 
 
 def _tick(epsilon: float) -> str:
-    label = epsilon_label(epsilon)
+    label = words.budget(epsilon)
     return f"{label}\n({epsilon:.2g})" if label.startswith("e") else f"{epsilon:.3g}"
 
 
 def _draw(axes: Axes, grid: Grid, rate: RateName) -> dict[str, Any]:
-    """Draw each synthesizer that has a rate, and return the legend's entries."""
+    """Draw each synthesizer that has a rate, and return its line."""
     series = {name: points for name in grid.names if (points := _points(grid, name, rate))}
     if not series:
         axes.text(0.5, 0.5, "No finding was scored", ha="center", transform=axes.transAxes)
@@ -91,11 +100,10 @@ def _draw(axes: Axes, grid: Grid, rate: RateName) -> dict[str, Any]:
     lines = {}
     for name, points in series.items():
         if name in _BOUNDS:
-            role, dashes = _BOUNDS[name]
-            lines[f"{name} ({role})"] = _bound(axes, points, dashes)
+            lines[name] = _bound(axes, points, _BOUNDS[name][1])
         else:
             shift = step * (others.index(name) - (len(others) - 1) / 2)
-            lines[grid.names[name]] = _line(axes, points, shift, *next(styles))
+            lines[name] = _line(axes, points, shift, *next(styles))
     return lines
 
 

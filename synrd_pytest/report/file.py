@@ -1,19 +1,14 @@
 """Reading and writing results files."""
 
 import json
-import math
 import os
-import types
-import typing
 import uuid
-from functools import cache
 from pathlib import Path
-from typing import Any, Literal, cast
+from typing import Any, cast
 
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.parity.records import FORMAT, Document
-
-_hints = cache(typing.get_type_hints)
+from synrd_pytest.report.shape import fault_of
 
 
 def write_text(path: Path, text: str) -> None:
@@ -39,61 +34,37 @@ def as_json(document: Document) -> str:
 
 def load(path: str | os.PathLike[str]) -> Document:
     """Read a results file and check its shape. Keys that this release does not know are kept."""
-    try:
-        # From bytes, json finds UTF-16 and byte-order marks, as PowerShell writes them.
-        document = json.loads(Path(path).read_bytes())
-    except OSError as error:
-        raise SynrdError(f"cannot read {path}: {error.strerror}") from None
-    except ValueError as error:
-        raise SynrdError(f"{path} is not a results file: it is not JSON ({error})") from None
+    document = _parse(path)
     version = document.get("format") if isinstance(document, dict) else None
-    if type(version) is not int or version < 1:
+    if version is None:
         raise SynrdError(f"{path} is not a results file: it has no format number")
+    if type(version) is not int or version < 1:
+        raise SynrdError(
+            f"{path} is not a results file: its format is {version!r:.40}, not {FORMAT}"
+        )
     if version > FORMAT:
         raise SynrdError(f"{path} has format {version}; upgrade synrd-pytest to read it")
-    if fault := _fault(document, Document, "") or _out_of_range(document):
-        raise SynrdError(f"{path} is a damaged results file: {fault.removeprefix('.')}")
+    if fault := fault_of(document):
+        raise SynrdError(f"{path} is a damaged results file: {fault}")
     return cast(Document, document)
 
 
-def _fault(value: Any, shape: Any, where: str) -> str | None:
-    """The first place where a value departs from its annotation."""
-    origin, parts = typing.get_origin(shape), typing.get_args(shape)
-    if origin in (types.UnionType, typing.Union):  # always `X | None`
-        return None if value is None else _fault(value, parts[0], where)
-    if typing.is_typeddict(shape) and isinstance(value, dict):
-        if absent := [key for key in _hints(shape) if key not in value]:
-            return f"{where}.{absent[0]} is missing"
-        inner = [(value[key], hint, f"{where}.{key}") for key, hint in _hints(shape).items()]
-    elif origin is list and isinstance(value, list):
-        inner = [(item, parts[0], f"{where}[{at}]") for at, item in enumerate(value)]
-    elif origin is dict and isinstance(value, dict):
-        inner = [(item, parts[1], f"{where}.{key}") for key, item in value.items()]
-    else:
-        return None if _is_scalar(value, shape) else f"{where} cannot be {value!r:.40}"
-    return next(filter(None, (_fault(*each) for each in inner)), None)
-
-
-def _is_scalar(value: Any, shape: Any) -> bool:
-    if typing.get_origin(shape) is Literal:
-        return value in typing.get_args(shape)
-    if shape is float:
-        return type(value) in (int, float) and math.isfinite(value)
-    return shape is Any or type(value) is shape
-
-
-def _out_of_range(document: Any) -> str | None:
-    fits: dict[tuple[Any, ...], int] = {}
-    for at, result in enumerate(document["results"]):
-        cell, per_fit = (
-            (result["study"], result["synthesizer"], result["epsilon"]),
-            result["per_fit"],
-        )
-        rates = [rate for fit in per_fit for key, rate in fit.items() if key.endswith("_rate")]
-        if result["epsilon"] <= 0 or not all(0 <= rate <= 1 for rate in rates):
-            return f"results[{at}] has an impossible rate or epsilon"
-        if per_fit and fits.setdefault(cell, len(per_fit)) != len(per_fit):
-            return f"results[{at}] has other fits than the rest of its study"
-        if any(fit["tables"] < 1 for fit in per_fit):
-            return f"results[{at}] has a fit with no tables"
-    return None
+def _parse(path: str | os.PathLike[str]) -> Any:
+    try:
+        content = Path(path).read_bytes()
+    except OSError as error:
+        raise SynrdError(f"cannot read {path}: {error.strerror}") from None
+    # This finds UTF-16 and byte-order marks, as PowerShell writes them.
+    encoding = json.detect_encoding(content)
+    try:
+        return json.loads(content.decode(encoding))
+    except (ValueError, RecursionError) as error:
+        text = content.decode(encoding, "ignore").strip()
+        if not text:
+            raise SynrdError(f"{path} is not a results file: it is empty") from None
+        if '"format":' not in text:
+            raise SynrdError(
+                f"{path} is not a results file: it is not the JSON that --synrd-json writes"
+            ) from None
+        cause = "it is cut short" if text.count("{") > text.count("}") else "it is not valid JSON"
+        raise SynrdError(f"{path} is a damaged results file: {cause} ({error})") from None

@@ -5,15 +5,13 @@ from statistics import fmean, median
 from typing import NamedTuple
 
 from synrd_pytest.parity.gates import finding_name
-from synrd_pytest.parity.labels import epsilon_label
 from synrd_pytest.parity.rates import counted, grouped, rates_of, reaches
 from synrd_pytest.parity.records import Discoveries, Document, FitRecord, Rates, Result, Summary
 from synrd_pytest.parity.warnings import listed
 from synrd_pytest.report import words
 
-CEILING, FLOOR = "resample", "independent"
-CONTROLS = (CEILING, "binned", FLOOR)
-UNEVEN = "The overall rates cover different findings, so they are not comparable."
+CONTROLS = CEILING, BINNED, FLOOR = "resample", "binned", "independent"
+UNEVEN = "† Lacks findings that other runs have, so its overall rates are not comparable."
 _LONGEST_NAME = 28
 
 
@@ -72,8 +70,8 @@ class Grid:
             study: {Run.of(cell): cell for cell in cells}
             for study, cells in grouped(document["by_study"], lambda cell: cell["study"]).items()
         }
-        runs = {*map(Run.of, [*results, *document["fits"], *document["discoveries"]])}
-        runs |= {*self.overall}
+        runs = {*self.overall, *map(Run.of, results), *map(Run.of, document["fits"])}
+        runs |= {*map(Run.of, document["discoveries"])}
         names = [each["synthesizer"] for each in document["synthesizers"]]
         names += sorted(run.synthesizer for run in runs)
         self.names = _short_names(sorted(dict.fromkeys(names), key=_place))
@@ -89,7 +87,7 @@ class Grid:
 
     def label(self, run: Run) -> str:
         """A run's short name, for a sentence."""
-        return f"{self.names[run.synthesizer]} at ε = {epsilon_label(run.epsilon)}"
+        return f"{self.names[run.synthesizer]} at ε = {words.budget(run.epsilon)}"
 
     def gaps(self) -> dict[Run, str]:
         """For each overall rate that lacks findings which another has, what it lacks."""
@@ -122,6 +120,11 @@ class Grid:
         """Whether one synthesizer, or any but the controls, has a rate."""
         return any(row.conclusion_rates(of=of) for row in self.rows)
 
+    def any_combined(self) -> bool:
+        """Whether any statistic has an estimate by the combining rules."""
+        results = self.document["results"]
+        return any(each["combined"] for result in results for each in result["statistics"].values())
+
     def never_kept(self) -> list[tuple[Row, float]]:
         """Findings that only a control keeps, if anything does, each with its best rate."""
         best = ((row, max(rates)) for row in self.rows if (rates := row.conclusion_rates()))
@@ -148,7 +151,7 @@ class Grid:
 
 
 def _place(name: str) -> int:
-    return {CEILING: 0, "binned": 1, FLOOR: 3}.get(name, 2)
+    return {CEILING: 0, BINNED: 1, FLOOR: 3}.get(name, 2)
 
 
 def _short_names(names: list[str]) -> dict[str, str]:

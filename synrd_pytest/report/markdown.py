@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from statistics import fmean
 
 from synrd_pytest.parity.gates import finding_name
-from synrd_pytest.parity.labels import epsilon_label
 from synrd_pytest.parity.rates import grouped
-from synrd_pytest.parity.records import Document, Rates
+from synrd_pytest.parity.records import Discoveries, Document, Rates
 from synrd_pytest.report import words
 from synrd_pytest.report.grid import UNEVEN, Grid, Row, Run
 
@@ -17,7 +17,8 @@ _ROOM = {
     "errors": 5000,
     "overall": 8000,
     "worst": 6000,
-    "studies": 13000,
+    "studies": 11000,
+    "discoveries": 3000,
     "findings": 3500,
     "synthesizers": 9000,
 }
@@ -38,7 +39,8 @@ _SUMMONS = re.compile(r"@(?=\w)|#(?=\d)|(?<![\w:]):(?=[\w+-]+:)")
 def render(document: Document) -> str:
     """The whole view."""
     grid = Grid(document)
-    sections = (_head, _gates, _cautions, _errors, _overall, _worst, _studies, _notable, _about)
+    sections = [_head, _gates, _cautions, _errors, _overall, _worst]
+    sections += [_studies, _notable, _discoveries, _about]
     return "\n\n".join(block for section in sections for block in section(grid) if block) + "\n"
 
 
@@ -62,7 +64,8 @@ def _gates(grid: Grid) -> Iterator[str]:
         yield "No gate was set, so this run only measures."
     for gate in gates:
         yield f"**{'Gate passed' if gate['passed'] else 'GATE FAILED'}:** {text(gate['gate'])}"
-        reasons = (f"- {text(line)}" for line in (*gate["failures"], *gate["notes"]))
+        reasons = [f"- {text(line)}" for line in gate["failures"]]
+        reasons += [f"- Note: {text(line)}" for line in gate["notes"]]
         yield _within(_ROOM["gate"] // len(gates), reasons)
 
 
@@ -71,7 +74,7 @@ def _cautions(grid: Grid) -> Iterator[str]:
     lines = [f"- **Partial results:** {text(why)}" for why in document["partial"]]
     lines += [f"- **Skipped** {text(skip)}" for skip in words.skips(document["skipped"])]
     # Two lists, so that a flood of either cannot push out the other.
-    warnings = [f"- {text(warning)}" for warning in document["warnings"]]
+    warnings = [f"- {text(warning)}" for warning in words.warnings(document)]
     for title, items in (("Left out", lines), ("Warnings", warnings)):
         if items:
             yield from (f"### {title}", _within(_ROOM["cautions"] // 2, items))
@@ -95,7 +98,7 @@ def _overall(grid: Grid) -> Iterator[str]:
     yield "### Overall"
     yield _table("overall", ["Synthesizer", "ε", "Findings", "Conclusion", "Tolerance"], rows)
     if gaps:
-        yield f"† Lacks findings that other rows have. **{UNEVEN}**"
+        yield f"**{UNEVEN}**"
     yield words.LEGEND
 
 
@@ -120,7 +123,7 @@ def _studies(grid: Grid) -> Iterator[str]:
     # Runs down and studies across would be too wide, so one cell holds every budget.
     runs = grouped(grid.runs, lambda run: run.synthesizer)
     head = [
-        f"{text(grid.names[name])} (ε = {', '.join(epsilon_label(run.epsilon) for run in own)})"
+        f"{text(grid.names[name])} (ε = {', '.join(words.budget(run.epsilon) for run in own)})"
         for name, own in runs.items()
     ]
     rows = (
@@ -153,6 +156,28 @@ def _claim(row: Row) -> str:
     return f"- **{text(finding_name(row.about))}** {text(row.about['claim'])}"
 
 
+def _discoveries(grid: Grid) -> Iterator[str]:
+    scans = grouped(grid.document["discoveries"], Run.of)
+    if not scans:
+        return
+    rows = ([*_run(grid, run), *_shares(scans[run])] for run in grid.runs if run in scans)
+    table = _table("discoveries", ["Synthesizer", "ε", "Invented", "Reversed", "Nulls lost"], rows)
+    legend = (
+        "Shares of column pairs that turn significant or change sign, and of tables on which "
+        "claims of no effect fail. Means over studies, with resample's in brackets."
+    )
+    yield _folded("False discoveries", f"{legend}\n\n{table}")
+
+
+def _shares(scans: list[Discoveries]) -> Iterator[str]:
+    def mean(rates: Iterable[float | None]) -> str:
+        known = [rate for rate in rates if rate is not None]
+        return words.rate(fmean(known) if known else None)
+
+    for key in ("rate", "reversed_rate", "null_rate"):
+        yield f"{mean(s[key] for s in scans)} ({mean(s['resample'][key] for s in scans)})"
+
+
 def _about(grid: Grid) -> Iterator[str]:
     entries = []
     for each in grid.document["synthesizers"]:
@@ -167,7 +192,7 @@ def _about(grid: Grid) -> Iterator[str]:
 
 
 def _run(grid: Grid, run: Run) -> list[str]:
-    return [text(grid.names[run.synthesizer]), epsilon_label(run.epsilon)]
+    return [text(grid.names[run.synthesizer]), words.budget(run.epsilon)]
 
 
 def _rates(rates: Rates) -> list[str]:

@@ -10,6 +10,7 @@ import pandas as pd
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.parity.records import Document
 from synrd_pytest.report import file, terminal
+from synrd_pytest.report.frames import frame_of
 from synrd_pytest.report.views import write_view
 
 if TYPE_CHECKING:
@@ -27,13 +28,13 @@ class Results:
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Results":
         """Read a results file, from this release or any earlier one."""
-        return cls(file.load(path))
+        return cls(file.load(Path(path).expanduser()))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the results file (.json) or a report (.html, .md), as the suffix says."""
         if (suffix := Path(path).suffix.lower()) not in _VIEWS:
             raise SynrdError(f"cannot tell what to write to {path}: use .json, .html or .md")
-        write_view(_VIEWS[suffix], self._document, Path(path))
+        write_view(_VIEWS[suffix], self._document, Path(path).expanduser())
 
     def to_dict(self) -> dict[str, Any]:
         """A copy of the whole results file."""
@@ -43,21 +44,7 @@ class Results:
         self, level: Literal["findings", "statistics", "studies", "summary"] = "findings"
     ) -> pd.DataFrame:
         """One row for each synthesizer and budget, and each finding, statistic or study."""
-        document = self._document
-        levels: dict[str, Any] = {
-            "findings": document["results"],
-            "statistics": (
-                {key: result[key] for key in ("study", "finding", "synthesizer", "epsilon")}
-                | {"statistic": name, **statistic}
-                for result in document["results"]
-                for name, statistic in result["statistics"].items()
-            ),
-            "studies": document["by_study"],
-            "summary": document["summary"],
-        }
-        if level not in levels:
-            raise SynrdError(f"the level is one of {', '.join(levels)}, not {level!r}")
-        return pd.DataFrame(map(_flat, levels[level]))
+        return frame_of(self._document, level)
 
     def plot(self) -> "Figure":
         """A Matplotlib figure of both rates against the budget, with their intervals."""
@@ -67,15 +54,3 @@ class Results:
 
     def __repr__(self) -> str:
         return "\n".join(line.text for line in terminal.all_lines(self._document))
-
-
-def _flat(record: dict[str, Any]) -> dict[str, Any]:
-    """A record's single values, and the two ends of each rate's interval."""
-    row = {}
-    for key, value in record.items():
-        if key.endswith("_interval"):
-            rate = key.removesuffix("_interval")
-            row[f"{rate}_low"], row[f"{rate}_high"] = value or (None, None)
-        elif key not in ("per_fit", "statistics", "combined"):
-            row[key] = value
-    return row

@@ -1,10 +1,12 @@
 """Numbers and phrases that all the views spell alike."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable
 from typing import get_args
 
+from synrd_pytest.parity.labels import epsilon_label
 from synrd_pytest.parity.rates import counted, grouped
 from synrd_pytest.parity.records import (
     Document,
@@ -25,13 +27,25 @@ LEGEND = (
 _UNPRINTABLE = re.compile(
     r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
+_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "^")
+_AT_BUDGET = re.compile(r"(.*? at eps )([^\s:]+)(.*)", re.DOTALL)
 
 
-def number(value: float | None) -> str:
-    """A statistic to three digits, or whole if it has more before the point."""
+def budget(epsilon: float) -> str:
+    """A budget as it is typeset, such as e⁻¹."""
+    label = epsilon_label(epsilon)
+    return label.translate(_RAISED) if label.startswith("e") else f"{epsilon:g}"
+
+
+def number(value: float | None, alpha: float | None = None) -> str:
+    """A statistic to three digits, or more if it is large or a step of `alpha` would not show."""
     if value is None:
         return "-"
-    return f"{value:,.0f}" if 999.5 <= abs(value) < 1e9 else f"{value:.3g}"
+    if alpha and alpha < 1 and 1e-4 <= abs(value) < 1e9:
+        places = min(12, -math.floor(math.log10(alpha)))
+        if places > max(0, 2 - math.floor(math.log10(abs(value)))):
+            return f"{value:,.{places}f}"
+    return f"{value:,.0f}" if 999.5 <= abs(value) < 1e9 else f"{value:z.3g}"
 
 
 def rate(value: float | None, interval: Interval = None) -> str:
@@ -48,11 +62,10 @@ def counting(count: int, noun: str, plural: str = "") -> str:
 
 def statistic(name: str, record: StatisticRecord) -> str:
     """A statistic's real value, synthetic range and alpha."""
-    drawn = f"{number(record['low'])} to {number(record['high'])}"
+    alpha = record["alpha"]
+    drawn = f"{number(record['low'], alpha)} to {number(record['high'], alpha)}"
     drawn = "undefined" if record["low"] is None else drawn
-    return (
-        f"{name}: real {number(record['real'])}, synthetic {drawn}, alpha {number(record['alpha'])}"
-    )
+    return f"{name}: real {number(record['real'], alpha)}, synthetic {drawn}, alpha {number(alpha)}"
 
 
 def evidence(result: Result) -> list[str]:
@@ -108,6 +121,16 @@ def skips(skipped: Iterable[Skipped]) -> list[str]:
         f"{listed((each['study'] for each in studies), 12)}: {reason}"
         for reason, studies in reasons.items()
     ]
+
+
+def warnings(document: Document) -> list[str]:
+    """The warnings, with those that differ in the budget alone said once."""
+    budgets: dict[tuple[str, str], list[str]] = {}
+    for warning in document["warnings"]:
+        found = _AT_BUDGET.fullmatch(warning)
+        before, label, after = found.groups() if found else (warning, "", "")
+        budgets.setdefault((before, after), []).append(label)
+    return [f"{before}{', '.join(labels)}{after}" for (before, after), labels in budgets.items()]
 
 
 def visible(text: str) -> str:

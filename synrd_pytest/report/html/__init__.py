@@ -10,7 +10,6 @@ import jinja2
 import matplotlib.style
 from markupsafe import Markup
 
-from synrd_pytest.parity.labels import epsilon_label
 from synrd_pytest.parity.rates import grouped
 from synrd_pytest.parity.records import Document
 from synrd_pytest.report import words
@@ -29,7 +28,7 @@ def render(document: Document) -> str:
         lstrip_blocks=True,
         finalize=lambda value: words.visible(value) if type(value) is str else value,
     )
-    environment.filters.update(epsilon=epsilon_label, number=words.number, seconds=words.seconds)
+    environment.filters.update(epsilon=words.budget, number=words.number, seconds=words.seconds)
     grid, script = Grid(document), _asset("report.js")
     environment.globals.update(
         document=document,

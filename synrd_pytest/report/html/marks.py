@@ -11,8 +11,8 @@ _REACH = 12
 
 
 def shade(rate: float) -> int:
-    """Which fifth of the scale a rate is in."""
-    return min(SHADES - 1, int(rate * SHADES + 1e-9))
+    """Which fifth of the scale a rate is in, as it is printed."""
+    return min(SHADES - 1, percent(rate) * SHADES // 100)
 
 
 def percent(rate: float) -> int:
@@ -55,7 +55,8 @@ class Axis:
 
 
 def axes(row: Row) -> dict[str, Axis]:
-    """An axis for each statistic of a finding."""
+    """An axis for each statistic of a finding, those with an alpha first."""
     statistics = [result["statistics"] for result in row.cells.values()]
     names = dict.fromkeys(name for each in statistics for name in each)
-    return {name: Axis(each[name] for each in statistics if name in each) for name in names}
+    made = {name: Axis(each[name] for each in statistics if name in each) for name in names}
+    return dict(sorted(made.items(), key=lambda pair: pair[1].first["alpha"] is None))
