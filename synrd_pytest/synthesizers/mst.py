@@ -71,13 +71,13 @@ def fit(
     epsilon: float,
     delta: float,
     rng: np.random.Generator,
+    model_cells: int = 2_000_000,
     steps: int = 1000,
 ) -> FittedTree:
     """Spend a third of the budget each on the columns, on choosing pairs and on measuring them."""
-    require_counts("mst", steps=steps)
+    require_counts("mst", model_cells=model_cells, steps=steps)
     accountant = Accountant.zcdp(epsilon, delta, rng)
-    edges = len(sizes) - 1
-    share = accountant.budget / 3 if edges else accountant.budget
+    share = accountant.budget / 3 if len(sizes) > 1 else accountant.budget
 
     compressions = [Compression(m) for m in measure_each_column(codes, sizes, accountant, share)]
     compressed_sizes = [compression.size for compression in compressions]
@@ -88,8 +88,10 @@ def fit(
         estimator.add(compression.measurement)
     model = estimator.fit(steps)
 
-    if edges:
-        for pair in _select_tree(compressed, model, accountant, share / edges):
+    if pairs := _small_pairs(compressed_sizes, model_cells):
+        # The smallest column pairs with every column that any does, so one tree spans them.
+        edges = len({column for pair in pairs for column in pair}) - 1
+        for pair in _select_tree(compressed, model, pairs, accountant, share / edges):
             sigma = sigma_for(share / edges)
             estimator.add(measure(compressed, compressed_sizes, pair, accountant, sigma))
         model = estimator.fit(steps)
@@ -108,12 +110,21 @@ def pair_scores(codes: Codes, model: GraphicalModel, pairs: Sequence[Columns]) -
     )
 
 
+def _small_pairs(sizes: Sequence[int], model_cells: int) -> list[Columns]:
+    """The pairs within an equal share of the cells, so that any tree of them is within all."""
+    pairs = itertools.combinations(range(len(sizes)), 2)
+    return [(a, b) for a, b in pairs if sizes[a] * sizes[b] * (len(sizes) - 1) <= model_cells]
+
+
 def _select_tree(
-    codes: Codes, model: GraphicalModel, accountant: Accountant, rho_per_edge: float
+    codes: Codes,
+    model: GraphicalModel,
+    pairs: Sequence[Columns],
+    accountant: Accountant,
+    rho_per_edge: float,
 ) -> list[Columns]:
     """Kruskal's algorithm, with each edge chosen by the exponential mechanism."""
     component = np.arange(codes.shape[1])
-    pairs = list(itertools.combinations(range(len(component)), 2))
     first, second = np.transpose(pairs)
     scores = pair_scores(codes, model, pairs)
     epsilon = selection_epsilon_for(rho_per_edge)

@@ -104,6 +104,7 @@ def test_richer_models_keep_more_of_the_pairs():
     [
         (mst, "steps", 0),
         (mst, "steps", 2.5),
+        (mst, "model_cells", 0),
         (mst, "epsilon", math.nan),
         (independent, "delta", 0),
         (aim, "rounds_per_column", 0.9),
@@ -124,6 +125,16 @@ def test_mst_finds_a_chain():
     flips = np.random.default_rng(0).random((20_000, 5)) < 0.2
     tree = fit(mst, as_codes(flips.cumsum(axis=1) % 2, [2]), (2,) * 5).model.tree
     assert sorted(sorted(c.columns) for c in tree.cliques) == [[0, 1], [1, 2], [2, 3], [3, 4]]
+
+
+def test_mst_leaves_out_pairs_that_are_too_large_and_still_spends_its_budget():
+    sizes = (3, 40, 3, 4)
+    codes = correlated(50_000, sizes)
+    fitted = fit(mst, codes, sizes, model_cells=100)
+    assert sorted(len(clique.columns) for clique in fitted.model.tree.cliques) == [1, 2, 2]
+    assert fitted.model.tree.cells <= 100 < fit(mst, codes, sizes).model.tree.cells
+    assert fitted.spent == pytest.approx(rho_for(1, 1e-9))
+    assert fit(mst, codes, sizes, model_cells=1).model.tree.cells <= sum(sizes)
 
 
 def test_mst_merges_rare_values_and_spreads_them_out_again():
