@@ -8,8 +8,7 @@ from typing import TypeAlias
 
 from synrd_pytest.synthesizers.marginals import Columns, cells
 
-# For each column, a bit mask of itself and its neighbours. AIM triangulates thousands of graphs in
-# one fit, and masks do that several times faster than sets.
+# For each column, a bit mask of itself and its neighbours.
 Graph: TypeAlias = list[int]
 _Forest: TypeAlias = list[set[int]]
 
