@@ -32,7 +32,7 @@ def evaluate(
 
     studies: findings files or folders, or ids of bundled studies; by default all that are bundled.
     synth: names as --synth takes them, or classes that can be imported.
-    options: the synthesizers' own settings, as in `{"aim.rounds": 50}`.
+    options: the synthesizers' own settings, as in `{"aim.rounds_per_column": 4}`.
     args: any other pytest arguments, such as `["-n", "2", "--synrd-discoveries"]`.
 
     A lost finding, a failed fit or a failed gate is part of the results and raises nothing.

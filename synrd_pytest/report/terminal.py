@@ -1,6 +1,5 @@
 """The terminal view: lines of at most 80 columns, each with a style."""
 
-import re
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
@@ -52,7 +51,7 @@ def gate_lines(gates: Sequence[Gate]) -> Iterator[Line]:
 
 def warning_lines(document: Document) -> Iterator[Line]:
     """The reasons to doubt a run's rates."""
-    for warning in document["warnings"]:
+    for warning in words.warnings(document):
         yield from wrap(f"Warning: {warning}", "yellow")
 
 
@@ -70,7 +69,7 @@ def wrap(text: str, style: Style = None, indent: int = 0) -> list[Line]:
 
 
 def _printable(text: str) -> str:
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda c: repr(c[0])[1:-1], " ".join(text.split()))
+    return words.visible(" ".join(text.split()))
 
 
 def _rates(document: Document) -> Iterator[Line]:
