@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 
 import aif_figures
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 from synrd_pytest import SynrdError
@@ -26,12 +27,15 @@ SHOWN = (0.1, 0.2, 0.3)
 
 
 def load(name, folder, download):
+    """The paper's training and held-out people, then those of every other block of 200 rows."""
     if name == "generated":
-        return datasets.generated()
+        return [datasets.generated()]
     study = bundled.module_of(STUDY).study
     if download:
         fetch(study, folder)
-    return datasets.communities(study.load(folder))
+    table = study.load(folder).to_numpy()
+    starts = range(0, len(table) - datasets.PEOPLE + 1, datasets.PEOPLE)
+    return [datasets.communities(np.roll(table, -start, axis=0)) for start in starts]
 
 
 def run(samples, spreads):
@@ -72,6 +76,21 @@ def markdown(results):
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
+def other_rows(blocks):
+    """A table of how the defaults train on other people: the least and the most of each figure."""
+    plain = [audit_all(unconstrained_model(block[0]), *block)["training"] for block in blocks]
+    lines = ["| 2α | Spread | Error | Below the coin mixture by |", "| --- | --- | --- | --- |"]
+    for spread in SHOWN:
+        figures = []
+        for (training, _), unconstrained in zip(blocks, plain, strict=True):
+            model = AIFClassifier(spread / 2).fit(training.X, training.Y)
+            saved = coin_mixture(unconstrained, spread).error - model.error_
+            figures.append([model.spread_, model.error_, saved])
+        cells = [f"{each.min():.3f} to {each.max():.3f}" for each in np.transpose(figures)]
+        lines.append(f"| {spread:.2f} | {' | '.join(cells)} |")
+    return "\n".join(lines)
+
+
 def main():
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
@@ -87,7 +106,7 @@ def main():
     status = 0
     for name in args.tables or SPREADS:
         try:
-            samples = load(name, data_folder(args.data), args.download)
+            samples, *others = load(name, data_folder(args.data), args.download)
         except SynrdError as error:
             hint = "" if args.download else "; add --download"
             print(f"{name}: {error}{hint}", file=sys.stderr)
@@ -97,6 +116,10 @@ def main():
             results = run(samples, [hundredths / 100 for hundredths in SPREADS[name]])
         print(f"{name}: error / spread (the coin mixture's error at that spread)\n")
         print(markdown(results), end="\n\n")
+        if others:
+            print(f"{name}: the defaults in training, on {len(others)} other blocks of rows\n")
+            with threadpool_limits(1):
+                print(other_rows(others), end="\n\n")
         print(*aif_figures.draw(results, args.out, f"aif-{name}"), "", sep="\n")
     return status
 

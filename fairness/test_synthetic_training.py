@@ -37,6 +37,6 @@ def test_a_model_trained_on_synthetic_rows_is_fair_to_the_real_ones(real, synthe
         unconstrained = train_and_audit(1, table, real)
         print(f"fair: {fair}, beta {fair.beta(ALPHA):.3f}; unconstrained: {unconstrained}")
 
+        assert fair.error < 0.47, "a coin is fair too"
         assert fair.beta(ALPHA) <= BETA < unconstrained.beta(ALPHA)
         assert fair.spread < unconstrained.spread
-        assert fair.error < 0.47, "a coin is fair too"

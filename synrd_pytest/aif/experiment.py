@@ -22,12 +22,12 @@ def unconstrained_model(training: Sample) -> AIFClassifier:
 
 
 def audit_all(model: AIFClassifier, training: Sample, held_out: Sample) -> dict[str, Audit]:
-    """Audit a model in sample and in the three ways out of it."""
+    """Audit the error rates of a model fitted on `training`, there and in three ways outside."""
     mapped = model.for_tasks(training.Y_new)
     return {
-        "training": audit(training.Y, model.predict_proba(training.X)),
+        "training": Audit(model.rates_, model.error_, model.spread_),
         "new_individuals": audit(held_out.Y, model.predict_proba(held_out.X)),
-        "new_tasks": audit(training.Y_new, mapped.predict_proba(training.X)),
+        "new_tasks": Audit(mapped.rates_, mapped.error_, mapped.spread_),
         "both_new": audit(held_out.Y_new, mapped.predict_proba(held_out.X)),
     }
 

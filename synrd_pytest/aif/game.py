@@ -44,7 +44,9 @@ class Game:
         signs = np.where(labels, 1.0, -1.0)
         self.error_gains = signs / self.people
         self.rate_gains = signs * counted / self.rho[:, None]
-        self._counted = counted
+        self._counted = None if rate == "error" else counted
+        # A product with ones counts a row's mistakes in half the time of a sum, and as exactly.
+        self._ones = np.ones(self.tasks, np.float32 if self.tasks < 2**24 else np.float64)
         self._rate_per_mistake = 1 / (self.rho * self.tasks)
 
     def with_tasks(self, labels: Bools) -> "Game":
@@ -76,8 +78,9 @@ class Game:
         """Score decisions on the training individuals."""
         mistakes = self.labels != decisions
         error = np.count_nonzero(mistakes) / mistakes.size
-        mistakes &= self._counted
-        return Play(error, mistakes.sum(axis=1) * self._rate_per_mistake, gamma)
+        if self._counted is not None:
+            mistakes &= self._counted
+        return Play(error, (mistakes @ self._ones) * self._rate_per_mistake, gamma)
 
 
 class Auditor:
@@ -88,17 +91,21 @@ class Auditor:
         self._bound = bound
         # The last score stays 0. It stands for the part of the bound that is left unspent.
         self._scores = np.zeros(2 * people + 1)
+        self._spend()
 
     def multipliers(self) -> Floats:
         """Return λ⁺ followed by λ⁻."""
-        odds = np.exp(self._scores - self._scores.max())
-        return odds[:-1] * (self._bound / odds.sum())
+        return self._multipliers
 
     def weights(self) -> Floats:
         """Return λ⁺ − λ⁻."""
-        multipliers = self.multipliers()
-        return multipliers[: self._people] - multipliers[self._people :]
+        return self._multipliers[: self._people] - self._multipliers[self._people :]
 
     def update(self, violations: Floats, step: float) -> None:
         """Lean towards the constraints that the last play broke."""
         self._scores[:-1] += step * violations
+        self._spend()
+
+    def _spend(self) -> None:
+        odds = np.exp(self._scores - self._scores.max())
+        self._multipliers: Floats = odds[:-1] * (self._bound / odds.sum())

@@ -11,8 +11,10 @@ from .game import Auditor, Game, Play
 from .inputs import Floats
 from .mixture import Solution
 
-# The paper's own T is refused above this. An explicit `rounds` is never refused.
+# The paper's own T is refused above this many rounds, or if the weights that it keeps, one a round
+# and person, would pass 2 GB. An explicit `rounds` is never refused.
 MOST_ROUNDS = 1_000_000
+MOST_WEIGHTS = 250_000_000
 
 # The (bound, step) of the practical solver's auditors, which take turns. No one pair suits every
 # table: tight spreads and the one-sided rates need a high bound, which elsewhere overshoots.
@@ -79,7 +81,7 @@ def solve_paper(
     if rounds is not None:
         # The paper's step suits only the paper's T. This one minimises the regret bound for any.
         default_step = math.sqrt(2 * math.log(2 * game.people + 1) / rounds)
-    elif full_rounds <= MOST_ROUNDS:
+    elif full_rounds <= min(MOST_ROUNDS, MOST_WEIGHTS / game.people):
         rounds = int(full_rounds)
     else:
         raise ValueError(
@@ -196,10 +198,6 @@ def _split(tasks: int, rounds: int, rng: np.random.RandomState) -> list[NDArray[
 
 def _trajectory(plays: list[Play]) -> Floats:
     """Return the error, and the furthest rate from γ, of the average after each round."""
-    errors = np.cumsum([play.error for play in plays])
-    offsets = np.zeros_like(plays[0].rates)
-    furthest = []
-    for play in plays:
-        offsets += play.rates - play.gamma
-        furthest.append(np.abs(offsets).max())
-    return np.column_stack([errors, furthest]) / np.arange(1, len(plays) + 1)[:, None]
+    errors, rates, gammas = map(np.array, zip(*plays, strict=True))
+    furthest = np.abs(np.cumsum(rates - gammas[:, None], axis=0)).max(axis=1)
+    return np.column_stack([errors.cumsum(), furthest]) / np.arange(1, len(plays) + 1)[:, None]

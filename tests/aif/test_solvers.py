@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.optimize import linprog
 
-from synrd_pytest.aif import AIFClassifier, SpreadWarning, blend, mixture
+from synrd_pytest.aif import AIFClassifier, SpreadWarning, blend, make_tasks, mixture
 from synrd_pytest.aif.game import Game
 from synrd_pytest.aif.solvers import paper_constants
 
@@ -19,6 +19,11 @@ def test_an_astronomical_number_of_rounds_is_refused_by_number(table):
         AIFClassifier(0.2, solver="paper", nu=0.001).fit(*table)
     with pytest.raises(ValueError, match="T = inf rounds"):
         AIFClassifier(1e-200, solver="paper").fit(*table)
+
+
+def test_so_is_a_number_of_rounds_whose_weights_would_fill_the_memory():
+    with pytest.raises(ValueError, match=r"T = 935,\d{3} rounds"):
+        AIFClassifier(0.2, solver="paper", nu=0.2).fit(*make_tasks(1980, 2, 1))
 
 
 @pytest.mark.parametrize("solver", ["paper", "authors"])
