@@ -13,8 +13,8 @@ from types import ModuleType
 import pandas as pd
 import pytest
 
-from synrd_pytest.errors import SynrdError
-from synrd_pytest.parity.observe import Analyst, Observation, describe
+from synrd_pytest.errors import SynrdError, describe
+from synrd_pytest.parity.observe import Analyst, Observation
 from synrd_pytest.parity.score import check_real
 from synrd_pytest.study import bundled
 from synrd_pytest.study.declare import declaration_of

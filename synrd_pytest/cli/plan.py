@@ -18,10 +18,9 @@ from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from synrd_pytest.cli import choosing
-from synrd_pytest.errors import SynrdError, TableMissing
+from synrd_pytest.errors import SynrdError, TableMissing, describe
 from synrd_pytest.parity.cell import Subject
 from synrd_pytest.parity.labels import parse_epsilons
-from synrd_pytest.parity.observe import describe
 from synrd_pytest.parity.power import Design, Plan, make_plan
 from synrd_pytest.parity.settings import Settings
 from synrd_pytest.report import file, power

@@ -260,7 +260,8 @@ def _points(
             fits.append([observe_all(findings, each) for each in design.tables(rows, epsilon, fit)])
         except FitError as error:
             on_fits(design.settings.fits - fit)
-            yield from ({**point, "error": f"a fit failed: {error}"} for _ in findings)
+            point["error"] = f"a fit failed: {error}"
+            yield from (point.copy() for _ in findings)
             return
         on_fits(int(epsilon is not None))
     for position, (finding, real) in enumerate(findings.items()):
