@@ -3,6 +3,9 @@
 import importlib
 from pathlib import Path
 
+# pytester forgets the modules that an in-process run imports, and these break if imported twice.
+import matplotlib.backends.backend_agg
+import matplotlib.figure  # noqa: F401
 import pytest
 from matplotlib.image import imread
 
