@@ -1,37 +1,58 @@
-"""The tutorial works as it is written."""
+"""The tutorial works as it is written, and prints what it shows."""
 
 import re
 import runpy
 import shlex
 from pathlib import Path
 
+import pytest
+
 from synrd_pytest.cli import main
 
 TUTORIAL = Path(__file__).parent.parent / "docs" / "tutorial.md"
+# Rates and estimates come from random draws, which a new NumPy or method may change.
+FRACTION = re.compile(r"\d\.\d+")
 
 
-def run(pytester, line):
-    """Run a command in this process. For pytest, give the number of findings that it ran."""
+def run(pytester, capsys, line):
+    """Run a command, and give the lines that it printed."""
     program, *arguments = shlex.split(line)
+    if program == "pytest":
+        result = pytester.runpytest_subprocess(*arguments)
+        assert result.ret == 0
+        return result.outlines
     if program == "python":
         runpy.run_path(*arguments, run_name="__main__")
-    elif program == "synrd":
-        assert main(arguments) == 0
     else:
-        assert program == "pytest"
-        result = pytester.runpytest(*arguments)
-        assert result.ret == 0
-        outcomes = result.parseoutcomes()
-        return [outcomes.get("passed", 0) + outcomes.get("xfailed", 0)]
-    return []
+        assert program == "synrd"
+        assert main(arguments) == 0
+    return capsys.readouterr().out.splitlines()
 
 
-def test_the_tutorial_ends_in_a_report(pytester):
-    findings, counts = pytester.path / "test_survey.py", []
+def words(line):
+    return FRACTION.sub("#", line).split()
+
+
+def fractions(line):
+    return [float(number) for number in FRACTION.findall(line)]
+
+
+def assert_printed(block, printed):
+    remaining = iter(printed)
+    for shown in (line for line in block.splitlines() if line != "..."):
+        line = next((line for line in remaining if words(line) == words(shown)), None)
+        assert line is not None, f"not printed: {shown}"
+        assert fractions(line) == pytest.approx(fractions(shown), abs=0.15), shown
+
+
+def test_the_tutorial_ends_in_a_report(pytester, capsys):
+    findings, printed = pytester.path / "test_survey.py", []
     blocks = re.findall(r"```(\w+)\n(.*?)```", TUTORIAL.read_text("utf-8"), re.DOTALL)
     for language, block in blocks:
         if language == "sh":
-            counts += [count for line in block.splitlines() for count in run(pytester, line)]
+            printed = [out for line in block.splitlines() for out in run(pytester, capsys, line)]
+        elif language == "console":
+            assert_printed(block, printed)
         elif language == "text":
             assert all(line in findings.read_text("utf-8") for line in block.splitlines())
         elif not findings.exists():
@@ -41,6 +62,5 @@ def test_the_tutorial_ends_in_a_report(pytester):
                 "analysis import ", "analysis import ols, "
             )
             findings.write_text(f"{source}\n\n{block}", "utf-8")
-    assert counts[:2] == [3, 4]
-    assert counts[2] > 4 * 3
+    assert "collected 24 items" in printed
     assert "schooling_pays" in (pytester.path / "report.html").read_text("utf-8")

@@ -84,6 +84,7 @@ def test_it_says_what_it_guessed_and_left_out(capsys):
         (["None", "Some", ""], "Categorical(['None', 'Some'], missing=True)"),
         (["Male", "male ", "Male", "Female"], "Categorical(['Female', 'Male'])"),
         (["Su\u0308d", "Nord"], "Categorical(['Nord', 'Süd'])"),
+        (["Nord", "Île"], "Categorical(['Île', 'Nord'])"),
         (["10-14", "5-9"], "Categorical(['5-9', '10-14'])"),
         (["1", "2", "3+"], "Categorical(['1', '2', '3+'])"),
         (["TRUE", "false"], "Categorical([False, True])"),
@@ -124,6 +125,7 @@ def test_columns_that_are_left_out(capsys, name, cells, reason):
     [
         ([*range(20, 60), 999, -9], "Check -9, 999"),
         ([1, 2, 3, 4, 5, 9], "Check 9,"),
+        (["None", "Some"], "Read as an answer: 'None'"),
         ([1, 2, 3, "-"], "read as text, because of '-'"),
         (["Male", "Female", "Female."], "may be one value: 'Female', 'Female.'"),
     ],

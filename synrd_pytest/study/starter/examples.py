@@ -172,5 +172,5 @@ def _correlations(table: pd.DataFrame, amounts: list[str]) -> Iterator[tuple[flo
             f"assert r {'>' if r > 0 else '<'} 0",
             "assert found.p < 0.05",
         ]
-        claim = f"Rows with a higher {x} have a {'higher' if r > 0 else 'lower'} {y}."
+        claim = f"Where {x} is higher, {y} tends to be {'higher' if r > 0 else 'lower'}."
         yield abs(r) / se, Example("correlation", "PEARSON", [x, y], claim, body, "pearson")

@@ -129,6 +129,8 @@ def _guess(name: str, column: Column, decimal: str | None, row: Callable[[int], 
         guess.keywords["missing"] = True
     if spelled := [c for c in (*declared, *absent) if c not in answers and not is_blank(c)]:
         guess.notes.append(f"Read as missing: {some(spelled)}.")
+    if kept := [cell for cell in absent if cell in answers]:
+        guess.notes.append(f"Read as an answer: {some(kept)}; {_EMPTY_THEM}.")
     return guess
 
 
@@ -200,5 +202,5 @@ def _guess_text(name: str, answers: dict[Any, int]) -> Guess:
 
 def _natural_order(text: str) -> list[tuple[int, str]]:
     """Alphabetical, with "5 to 9" before "10 to 14"."""
-    parts = re.split("([0-9]+)", fold(text))
+    parts = re.split("([0-9]+)", unicodedata.normalize("NFD", fold(text)))
     return [(len(part) if part.isdigit() else 0, part) for part in parts]

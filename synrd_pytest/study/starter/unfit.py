@@ -43,7 +43,7 @@ def unfit_text(name: str, counts: Mapping[str, int]) -> str | None:
     """Why a column with these texts, each in so many rows, is not a set of categories."""
     rows, distinct = sum(counts.values()), len(counts)
     once = [text for text, count in counts.items() if count == 1]
-    tally = f"{distinct:,} different values in {rows:,} rows"
+    tally = f"{distinct:,} different values among {rows:,} answers"
     if distinct > _FEW and all(map(_DATE.match, counts)):
         return f"dates or times ({tally}); add a column with the year or the age instead"
     if len(once) > distinct / 2 and (distinct > _FEW or distinct == rows or len(once) > 3):
