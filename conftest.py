@@ -4,11 +4,7 @@ import importlib.util
 import os
 import shutil
 
-# pytester restores sys.modules after an in-process run, and these cannot be imported twice.
-import numpy  # noqa: F401
-import pandas  # noqa: F401
 import pytest
-import scipy.stats  # noqa: F401
 from hypothesis import HealthCheck, settings
 
 settings.register_profile(
@@ -23,6 +19,26 @@ settings.register_profile(
     "thorough", settings.get_profile("quick"), max_examples=1000, derandomize=False
 )
 settings.load_profile("quick")
+
+
+# pytester restores sys.modules after an in-process run, and these cannot be imported twice.
+LIBRARIES = [
+    "matplotlib.backends.backend_agg",
+    "matplotlib.backends.backend_svg",
+    "matplotlib.figure",
+    "pandas",
+    "scipy.stats",
+]
+
+
+@pytest.fixture(scope="session")
+def libraries():
+    return [importlib.import_module(name) for name in LIBRARIES]
+
+
+@pytest.fixture
+def pytester(libraries, pytester):
+    return pytester
 
 
 def installed(module):
