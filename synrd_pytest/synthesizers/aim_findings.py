@@ -13,7 +13,7 @@ from synrd_pytest.synthesizers.measuring import measure, require_counts, require
 from synrd_pytest.synthesizers.moments.chain import Chain
 from synrd_pytest.synthesizers.moments.design import Design
 from synrd_pytest.synthesizers.moments.features import Column, describe
-from synrd_pytest.synthesizers.moments.plan import column_weights, plan
+from synrd_pytest.synthesizers.moments.plan import column_weights, fitting_order, plan
 from synrd_pytest.synthesizers.moments.population import Population
 from synrd_pytest.synthesizers.moments.regression import regress
 from synrd_pytest.synthesizers.privacy import Accountant, sigma_for
@@ -35,9 +35,9 @@ def fit(
     rng: np.random.Generator,
     uses: Sequence[Columns],
     domains: Sequence[Domain],
-    lead: float = 1.0,
+    lead: float = 1.5,
     counts_share: float = 0.2,
-    clip: float = 1.0,
+    clip: float = 0.8,
     population: int = 20_000,
 ) -> Chain | Fitted:
     """Fit for `uses`, the columns of each finding. With none to go by, this is `aim`."""
@@ -57,8 +57,7 @@ def fit(
     for at, column in enumerate(columns):
         levels[:, at] = column.level_of[codes[:, at]]
 
-    # Outcomes go last, so that their regressions are the ones that an analyst would run.
-    order = np.argsort(weights, kind="stable").tolist()
+    order = fitting_order(len(sizes), uses, lead)
     rho = accountant.left
     relevance = [column.relevance for column in columns]
     moments = plan(relevance, uses, order, lead=lead, precision=2 * rho * rows**2)

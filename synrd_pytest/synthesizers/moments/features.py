@@ -1,4 +1,4 @@
-"""The functions of a column that an analysis is likely to read, from its domain and noisy counts."""
+"""The functions of a column that analyses are likely to read, from its domain and noisy counts."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -19,9 +19,8 @@ _RANK = 0.5
 _THRESHOLD = 0.5
 _LEVEL = 0.01
 _MISSING = 0.3
+# Values count up to this many standard deviations, since the far tails are mostly noise.
 _FURTHEST = 5.0
-_RARE = 1.0
-_NOMINAL = 0.5
 
 
 @dataclass(frozen=True)
@@ -96,10 +95,10 @@ def _levels(values: Table, shares: Table) -> NDArray[np.intp]:
 def _readings(values: Table, shares: Table, error: Table) -> Table:
     """A column for each function of the levels, scaled by how likely it is to be read."""
     known = ~np.isnan(values)
-    seen = shares**2 / (shares**2 + (_RARE * error) ** 2)
+    seen = shares**2 / (shares**2 + error**2)
     indicators = _standard(np.eye(len(shares)), shares, shares) * np.sqrt(seen)
     if not known.any():
-        return indicators * shares ** (_NOMINAL / 2)
+        return indicators * shares**0.25  # Common names are read more often than rare ones.
     mass = shares * known
     below = (values[:, None] <= values).astype(float)
     rank = mass @ below - mass / 2

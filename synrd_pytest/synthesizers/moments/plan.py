@@ -20,14 +20,16 @@ _TERMS_A_COLUMN = 500
 _LEAST_WEIGHT = 1e-7
 # A set of k columns weighs each factor beyond the second by (_INTERACTING / k)², at most 1.
 _INTERACTING = 2.5
-_MEAN = 0.5
+# The weights of a mean, which the counts already tell, and of a pair that no finding uses.
+_MEAN = 0.3
 _BACKGROUND = 1e-4
-_COSTLY = 0.5
 # The likely size of a correlation, and how it falls with each further factor.
 _CORRELATION = 0.15
-_FALL = 0.35
-_SMOOTH = 0.25
-_USEFUL = 0.5
+_FALL = 0.4
+# That size also goes with this power of the features' relevance.
+_SMOOTH = 0.4
+# What is known beforehand counts for half, as effects have heavier tails than a normal's.
+_TRUST = 0.5
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,12 @@ def column_weights(count: int, uses: Sequence[Columns], lead: float) -> Table:
     return weights
 
 
+def fitting_order(count: int, uses: Sequence[Columns], lead: float) -> list[int]:
+    """Columns that tend to lead their sets go last, so that outcomes are fitted given the rest."""
+    mean = column_weights(count, uses, lead) / np.maximum(1, column_weights(count, uses, 0))
+    return sorted(range(count), key=lambda column: mean[column])
+
+
 def plan(
     relevance: Sequence[Table],
     uses: Sequence[Columns],
@@ -74,7 +82,7 @@ def plan(
         by_column[term[-1][0]].append(term)
     terms = [term for each in by_column.values() for term in each[:_TERMS_A_COLUMN]]
     priors = np.array([_prior(term, relevance) for term in terms])
-    shares = allocate(np.array([weights[term] for term in terms]), _USEFUL / priors**2 / precision)
+    shares = allocate(np.array([weights[term] for term in terms]), _TRUST / priors**2 / precision)
     moments: dict[int, list[Moment]] = {column: [] for column in order}
     for term, share, prior in zip(terms, shares, priors, strict=True):
         if share > 0:
@@ -106,7 +114,7 @@ def _weighted_terms(
         if len(columns) > 1:
             terms = {t: w * 2**lead if len(t) > 1 else w * _MEAN for t, w in terms.items()}
         # A finding that rests on few moments is the cheaper one to keep.
-        cost = max(1.0, sum(map(math.sqrt, terms.values()))) ** _COSTLY
+        cost = math.sqrt(max(1.0, sum(map(math.sqrt, terms.values()))))
         found += [(term, findings * weight / cost) for term, weight in terms.items()]
     # Any other pair gets what the findings can spare.
     pairs = _products(relevance, dict.fromkeys(range(len(relevance)), 1.0), 0.0)

@@ -11,13 +11,14 @@ from synrd_pytest.synthesizers.moments.population import Population, thinned
 
 # Coefficients have Student's t as their prior, so that a strong effect is hardly shrunk.
 _DEGREES = 3.0
-_WIDER = 1.5
 _INTERCEPT_PRIOR = 3.0
+# A share that is lost in the noise is held to its smoothed value, to within this part of itself.
 _TAIL = 0.5
-_SLOPE_ROWS = 4000
+# The direction of a step needs far fewer rows than the moments do.
+_SLOPE_ROWS = 3000
 _STEPS = 20
 _HALVINGS = 6
-_TOLERANCE = 0.1
+_TOLERANCE = 0.5
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,7 @@ class _Posterior:
         share_errors = np.minimum(column.error, _TAIL * column.shares)
         self._errors = np.concatenate([np.full(len(means), error), share_errors]).clip(1e-6)
         intercepts = np.full(len(column.shares), _INTERCEPT_PRIOR)
-        self._spreads = _DEGREES * np.concatenate([_WIDER * design.prior, intercepts]) ** 2
+        self._spreads = _DEGREES * np.concatenate([design.prior, intercepts]) ** 2
         self._few, self._few_weights = thinned(weights, _SLOPE_ROWS, rng)
 
     def unpack(self, parameters: Table) -> tuple[Table, Table]:

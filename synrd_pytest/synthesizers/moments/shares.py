@@ -5,9 +5,14 @@ from scipy.linalg import solveh_banded
 
 from synrd_pytest.synthesizers.marginals import Table
 
-# Prior standard deviations: of a level's log count, and of its second difference along a scale.
+# Prior scales: of a level's log count, and of its second difference along a scale.
 _SPREAD = 3.0
-_BEND = 0.8
+_BEND = 0.5
+_DEGREES = 4.0
+# The second differences are expected to add up to minus this, so that tails fall ever faster.
+_CONCAVE = 3.0
+# A level that is lost in the noise is expected to hold this much of the noise.
+_TYPICAL = 0.1
 _STEPS = 25
 
 
@@ -18,19 +23,12 @@ def smoothed_shares(noisy: Table, sigma: float, rows: float, ordered: int) -> Ta
     moves the distribution. Counts well above the noise stay as they are.
     """
     sigma = max(sigma, 0.1)
-    typical = np.log(min(rows / len(noisy), sigma) / 2)
-    bend = np.array([1.0, -2.0, 1.0]) / _BEND
-    inner = (np.arange(len(noisy)) < ordered - 2).astype(float)
-    bands = np.array(
-        [np.convolve(inner, bend[: 3 - lag] * bend[lag:])[: len(noisy)] for lag in range(3)]
-    )
+    typical = np.log(min(rows / len(noisy), sigma) * _TYPICAL)
     logs = np.log(np.maximum(noisy, np.exp(typical)))
     for _ in range(_STEPS):
         counts = np.exp(logs)
-        gradient = counts * (counts - noisy) / sigma**2 + (logs - typical) / _SPREAD**2
-        if ordered > 2:
-            gradient[:ordered] += np.convolve(np.convolve(logs[:ordered], bend, "valid"), bend)
-        curvature = bands.copy()
+        gradient, curvature = _roughness(logs, ordered)
+        gradient += counts * (counts - noisy) / sigma**2 + (logs - typical) / _SPREAD**2
         curvature[0] += counts * np.maximum(counts, 2 * counts - noisy) / sigma**2 + _SPREAD**-2
         sides = np.column_stack([gradient, counts])
         step, lift = solveh_banded(curvature[: len(noisy)], sides, lower=True).T
@@ -39,3 +37,19 @@ def smoothed_shares(noisy: Table, sigma: float, rows: float, ordered: int) -> Ta
         logs -= step.clip(-1, 1)
     shares: Table = np.exp(logs - logs.max()) + 1e-12
     return shares / float(shares.sum())
+
+
+def _roughness(logs: Table, ordered: int) -> tuple[Table, Table]:
+    """The gradient of the penalty on bends, and the three lower bands of its curvature.
+
+    Bends follow Student's t, so that a peak that the counts clearly show is not flattened.
+    """
+    gradient, bands = np.zeros(len(logs)), np.zeros((3, len(logs)))
+    if ordered > 2:
+        stencil = np.array([1.0, -2.0, 1.0])
+        bends = np.diff(logs[:ordered], 2) + _CONCAVE / ordered
+        stiffness = (_DEGREES + 1) / (_DEGREES * _BEND**2 + bends**2)
+        gradient[:ordered] = np.convolve(stiffness * bends, stencil)
+        for lag in range(3):
+            bands[lag, : ordered - lag] = np.convolve(stiffness, stencil[: 3 - lag] * stencil[lag:])
+    return gradient, bands

@@ -1,0 +1,83 @@
+"""The moments that aim-findings measures have sensitivity 1, whatever their features and scales."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from synrd_pytest import Categorical, Continuous, Integer
+from synrd_pytest.synthesizers import aim_findings
+from synrd_pytest.synthesizers.moments.design import Design
+from synrd_pytest.synthesizers.moments.features import describe
+from synrd_pytest.synthesizers.moments.plan import plan
+from tests.privacy.recording import check_replay
+from tests.privacy.subjects import ADD_OR_REMOVE, DELTA, Subject
+
+DOMAINS = [
+    Continuous(-10, 1e6, bins=[-10, 0, 1, 10, 1e6], spikes=[0], missing=True),
+    Categorical(["a", "b", "c"], missing=True),
+    Integer(0, 60),
+    Categorical([False, True]),
+    Categorical([f"town {at}" for at in range(50)]),
+]
+SIZES = [domain.size for domain in DOMAINS]
+USES = [(0, 1, 2, 3), (3, 0), (4, 3)]
+ROW = st.tuples(*[st.integers(0, size - 1) for size in SIZES])
+
+
+def run(codes, sizes, epsilon, seed, rows):
+    rng = np.random.default_rng(seed)
+    public = {"uses": USES, "domains": DOMAINS, "population": 200}
+    model = aim_findings.fit(codes, sizes, epsilon=epsilon, delta=DELTA, rng=rng, **public)
+    return model.sample(rows, rng)
+
+
+SUBJECT = Subject(run, ADD_OR_REMOVE)
+
+
+def lopsided(rows):
+    rng = np.random.default_rng(0)
+    return np.column_stack([np.minimum(rng.geometric(0.7, rows), size) - 1 for size in SIZES])
+
+
+def replay(row, epsilon):
+    codes = lopsided(400)
+    check_replay(SUBJECT, codes, SUBJECT.neighbour(codes, row), SIZES, epsilon, seed=1)
+
+
+@pytest.mark.parametrize("epsilon", [0.3, 7.4])
+@pytest.mark.parametrize("row", [(3, 2, 60, 1, 49), (5, 3, 0, 0, 0), (0, 0, 0, 0, 0)])
+def test_a_neighbour_changes_only_what_the_noise_hides_on_every_kind_of_column(row, epsilon):
+    replay(row, epsilon)
+
+
+def test_the_replay_catches_rows_that_are_not_shortened(monkeypatch):
+    def ones(design, predictors):
+        return np.ones((len(design.features), predictors.shape[1]))
+
+    monkeypatch.setattr(Design, "shortening", ones)
+    with pytest.raises(AssertionError, match="sensitivity is understated"):
+        replay((3, 2, 60, 1, 49), 7.4)
+
+
+@pytest.fixture(scope="module")
+def queries():
+    codes = lopsided(5000)
+    counts = [np.bincount(each, minlength=size) for each, size in zip(codes.T, SIZES, strict=True)]
+    columns = [describe(*each, 1.0, len(codes)) for each in zip(DOMAINS, counts, strict=True)]
+    moments = plan([c.relevance for c in columns], USES, range(5), lead=1, precision=1e7)
+    return columns, moments
+
+
+@given(rows=st.lists(ROW, min_size=1, max_size=5), clip=st.sampled_from([0.01, 1, 30]))
+def test_one_row_moves_a_query_by_at_most_one(queries, rows, clip):
+    columns, moments = queries
+    levels = np.column_stack(
+        [c.level_of[each] for c, each in zip(columns, np.array(rows).T, strict=True)]
+    )
+    for at in range(len(columns)):
+        design = Design(at, columns, moments[at], clip)
+        moved = np.linalg.norm(design.answer(levels) - design.answer(levels[1:]))
+        assert moved <= 1 + 1e-9
+        # With so low a limit every row is shortened, and the bound is reached.
+        assert clip > 0.01 or moved == pytest.approx(1)
