@@ -53,18 +53,15 @@ def run(samples, spreads):
     )
 
 
-def markdown(results):
+def markdown(results, samples):
     """A table of error / spread, and in brackets the coin mixture's error at that spread."""
     plain = results.unconstrained
-    rows = [
-        ["Model", "2α", *aif_figures.SETTINGS.values()],
-        ["---"] * (2 + len(plain)),
-        [
-            "Unconstrained",
-            "",
-            *(f"{each.error:.3f} / {each.spread:.2f}" for each in plain.values()),
-        ],
-    ]
+    # The first round weighs everybody alike.
+    refined = AIFClassifier(1, solver="authors", rounds=1).fit(samples[0].X, samples[0].Y)
+    free = {"Unconstrained": plain, "The same, default oracle": audit_all(refined, *samples)}
+    rows = [["Model", "2α", *aif_figures.SETTINGS.values()], ["---"] * (2 + len(plain))]
+    for name, audits in free.items():
+        rows.append([name, "", *(f"{a.error:.3f} / {a.spread:.2f}" for a in audits.values())])
     for spread in SHOWN:
         for learner, audits in results.learners.items():
             cells = [
@@ -115,7 +112,7 @@ def main():
         with threadpool_limits(1):
             results = run(samples, [hundredths / 100 for hundredths in SPREADS[name]])
         print(f"{name}: error / spread (the coin mixture's error at that spread)\n")
-        print(markdown(results), end="\n\n")
+        print(markdown(results, samples), end="\n\n")
         if others:
             print(f"{name}: the defaults in training, on {len(others)} other blocks of rows\n")
             with threadpool_limits(1):

@@ -63,7 +63,7 @@ def speed_up(baseline_rounds):
     print(f"{ROUNDS:,} rounds at n = 200, m = 50")
     print(f"  task by task  {baseline:8.2f} s  from {baseline_rounds:,} rounds")
     ratios = []
-    for oracle in "regression", "weighted":
+    for oracle in "regression", "weighted", "refined":
         model = AIFClassifier(ALPHA, oracle=oracle, rounds=ROUNDS)
         seconds, _ = cpu_seconds(lambda model=model: model.fit(X, Y), repeats=3)
         ratios.append(baseline / seconds)

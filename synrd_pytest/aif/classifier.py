@@ -36,9 +36,9 @@ class AIFClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     Args:
         alpha: Half the allowed spread of the individual rates.
         rate: The rate to equalise: "error", "false_positive" or "false_negative".
-        oracle: What learns one task: "weighted" least squares (the default), the paper's
-            "regression" heuristic, a `FiniteClass`, or a scikit-learn classifier whose `fit`
-            takes `sample_weight`.
+        oracle: What learns one task: "weighted" least squares, the same "refined" (the default),
+            the paper's "regression" heuristic, a `FiniteClass`, or a scikit-learn classifier
+            whose `fit` takes `sample_weight`.
         solver: "practical" ends with a linear programme that always meets the spread. "paper" is
             Algorithm 2, whose α is `alpha / 2`. "authors" is the loop behind the paper's figures.
         rounds: The number of rounds T. This and the next three default to the solver's own.

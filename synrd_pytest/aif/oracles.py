@@ -64,17 +64,42 @@ class WeightedRegressionOracle(RegressionOracle):
     TIE = 1e-9
 
     def solve(self, gains: Floats) -> Floats:
+        return self._least_squares(gains)(gains)
+
+    def _least_squares(self, gains: Floats) -> Callable[[Floats], Floats]:
+        """Return the map from weighted targets to coefficients, for the weights |gains|."""
         sizes = np.abs(gains)
-        moments = self.design.T @ gains
-        if (sizes == sizes[:, :1]).all():  # true of error rates: one solve then serves all tasks
-            return np.linalg.solve(self._gram(sizes[:, 0]), moments)
+        if (sizes == sizes[:, :1]).all():  # true of error rates: one matrix then serves all tasks
+            gram = self._gram(sizes[:, 0])
+            return lambda targets: np.linalg.solve(gram, self.design.T @ targets)
         grams = np.stack([self._gram(task) for task in sizes.T])
-        return np.linalg.solve(grams, moments.T[:, :, None])[:, :, 0].T
+        return lambda targets: (
+            np.linalg.solve(grams, (targets.T @ self.design)[..., None])[..., 0].T
+        )
 
     def _gram(self, sizes: Floats) -> Floats:
         gram = (self.design.T * sizes) @ self.design
         gram.flat[:: len(gram) + 1] += 1e-14  # stays invertible when some weights are zero
         return gram
+
+
+class RefinedOracle(WeightedRegressionOracle):
+    """Goes on from weighted least squares, towards the classifier that collects the most gain.
+
+    Least squares spends effort on people far from the boundary, whose decisions it cannot change.
+    Each step here raises Σ gain × S(fit), where S is a smooth step with slope max(0, 1 − |fit|).
+    The weighted Gram matrix bounds that sum's curvature, so no step can lower it. The step from a
+    fit of zero is weighted least squares.
+    """
+
+    STEPS = 5
+
+    def solve(self, gains: Floats) -> Floats:
+        step = self._least_squares(gains)
+        classifiers = step(gains)
+        for _ in range(self.STEPS):
+            classifiers += step(gains * np.maximum(0, 1 - np.abs(self.design @ classifiers)))
+        return classifiers
 
 
 class FiniteClass:
@@ -159,7 +184,9 @@ class ClassifierOracle:
 def bind_oracle(choice: Any, X: Floats, seed: int) -> Oracle:
     """Build the oracle that the `oracle` parameter of the classifier names."""
     if choice is None or isinstance(choice, str):
-        if choice in (None, "weighted"):
+        if choice in (None, "refined"):
+            return RefinedOracle(X)
+        if choice == "weighted":
             return WeightedRegressionOracle(X)
         if choice == "regression":
             return RegressionOracle(X)
@@ -173,6 +200,6 @@ def bind_oracle(choice: Any, X: Floats, seed: int) -> Oracle:
             )
         return ClassifierOracle(X, choice, seed)
     raise ValueError(
-        "oracle must be 'weighted', 'regression', a FiniteClass or an instance of a "
-        f"scikit-learn classifier, not {choice!r}"
+        "oracle must be 'refined', 'weighted', 'regression', a FiniteClass or an instance of "
+        f"a scikit-learn classifier, not {choice!r}"
     )

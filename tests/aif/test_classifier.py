@@ -130,7 +130,7 @@ def test_frames_pipelines_and_searches(table):
         ({"step": np.inf}, "step must be a number above 0"),
         ({"nu": 0.1}, "nu needs solver='paper'"),
         ({"batches": True}, "batches=True needs solver='paper'"),
-        ({"oracle": "ols"}, "oracle must be 'weighted', 'regression'"),
+        ({"oracle": "ols"}, "oracle must be 'refined', 'weighted', 'regression'"),
         ({"oracle": KNeighborsClassifier}, "an instance of a scikit-learn classifier"),
         ({"oracle": KNeighborsClassifier()}, "whose fit takes sample_weight"),
         ({"oracle": LinearRegression()}, "it must be a classifier"),

@@ -59,8 +59,8 @@ class TestCommunities:
         assert model.spread_ <= spread
         assert model.error_ <= most_error
 
-    @pytest.mark.parametrize("first_row", [600, 1000, 1400])
-    @pytest.mark.parametrize("spread", [0.1, 0.2])
+    @pytest.mark.parametrize("first_row", [400, 800, 1400])
+    @pytest.mark.parametrize("spread", [0.1, 0.2, 0.3])
     def test_on_other_rows_the_defaults_are_far_better_than_a_coin(self, crime, first_row, spread):
         rows, others = datasets.communities(crime[first_row:])
         plain = audit_all(unconstrained_model(rows), rows, others)["training"]

@@ -4,7 +4,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.tree import DecisionTreeClassifier
 
 from synrd_pytest.aif import AIFClassifier, FiniteClass, assert_fair
-from synrd_pytest.aif.oracles import bind_oracle
+from synrd_pytest.aif.oracles import RefinedOracle, bind_oracle
 
 
 def decisions(choice, X, gains, others):
@@ -38,7 +38,21 @@ def test_the_weighted_oracle_is_weighted_least_squares(problem, shared):
     assert np.array_equal(decisions("weighted", X, gains, others), expected)
 
 
-@pytest.mark.parametrize("choice", ["regression", "weighted"])
+@pytest.mark.parametrize("shared", [True, False])
+def test_each_refining_step_raises_the_smoothed_gain(problem, shared):
+    X, gains, _ = problem
+    if shared:
+        gains = np.sign(gains) * abs(gains[:, :1])
+    oracle, smoothed, collected = RefinedOracle(X), [], []
+    for oracle.STEPS in range(6):
+        fit = (oracle.design @ oracle.solve(gains)).clip(-1, 1)
+        smoothed.append((gains * (fit - fit * abs(fit) / 2)).sum(axis=0))
+        collected.append(gains[fit > 0].sum())
+    assert (np.diff(smoothed, axis=0) > 0).all()
+    assert collected[-1] > collected[0] == gains[decisions("weighted", X, gains, X)].sum()
+
+
+@pytest.mark.parametrize("choice", ["regression", "weighted", "refined"])
 def test_units_and_redundant_features_change_nothing(problem, choice):
     def disguise(X):
         return np.column_stack([X * [1e9, 1e-9, 1] + [0, 0, 1e3], X[:, 0], np.full(len(X), 0.1)])
@@ -48,7 +62,7 @@ def test_units_and_redundant_features_change_nothing(problem, choice):
     assert np.array_equal(decisions(choice, disguise(X), gains, disguise(others)), expected)
 
 
-@pytest.mark.parametrize("choice", ["regression", "weighted", LogisticRegression()])
+@pytest.mark.parametrize("choice", ["regression", "weighted", "refined", LogisticRegression()])
 def test_one_sided_and_zero_gains_give_constants(problem, choice):
     X = problem[0]
     assert (decisions(choice, X, np.tile([1.0, -1.0, 0.0], (50, 1)), X) == [1, 0, 0]).all()
