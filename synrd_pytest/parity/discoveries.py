@@ -33,27 +33,34 @@ class DiscoverySearch:
 
     def __init__(self, drawer: Drawer) -> None:
         self._drawer = drawer
-        self._references: dict[tuple[Subject, frozenset[Finding]], ScanRates] = {}
+        self._references: dict[tuple[Subject, frozenset[Finding]], tuple[Scan, Observations]] = {}
+        self._nulls: dict[tuple[str, str, float], tuple[Observations, Observations]] = {}
 
     def evaluate(
         self, cell: Cell, findings: Sequence[Finding], on_fit: Callable[[], None] = lambda: None
     ) -> Evaluation:
-        """As `evaluate_cell`, with `discoveries` filled in."""
+        """As `evaluate_cell`, with `discoveries` filled in.
+
+        A finding with fixtures is evaluated apart, so the nulls of earlier calls count too.
+        """
         scan = Scan(cell.subject.study.columns, cell.subject.table)
         evaluation = evaluate_cell(cell, findings, self._drawer, on_table=scan.add, on_fit=on_fit)
         if not evaluation.failure:
             names = (cell.subject.study.id, cell.synthesizer.about.name, cell.epsilon)
             nulls = _true_nulls(findings, cell.subject.table)
-            observations = {each: evaluation.observations[each] for each in nulls}
-            evaluation.discoveries = scan.record(names, observations, self._reference(cell, nulls))
+            reference, resampled = self._reference(cell, nulls)
+            seen, ceiling = self._nulls.get(names, ({}, {}))
+            seen = {**seen, **{each: evaluation.observations[each] for each in nulls}}
+            self._nulls[names] = seen, (ceiling := {**ceiling, **resampled})
+            evaluation.discoveries = scan.record(names, seen, reference.rates(ceiling))
         return evaluation
 
-    def _reference(self, cell: Cell, nulls: list[Finding]) -> ScanRates:
+    def _reference(self, cell: Cell, nulls: list[Finding]) -> tuple["Scan", Observations]:
         if (key := (cell.subject, frozenset(nulls))) not in self._references:
             scan = Scan(cell.subject.study.columns, cell.subject.table)
             control = replace(cell, synthesizer=registry.resolve("resample", {}), epsilon=1.0)
             evaluation = evaluate_cell(control, nulls, _draw_here, on_table=scan.add)
-            self._references[key] = scan.rates(evaluation.observations)
+            self._references[key] = scan, evaluation.observations
         return self._references[key]
 
 

@@ -62,7 +62,9 @@ def _joined(pieces: list[Any]) -> Evidence:
 
     joined: Any = {"partial": list(dict.fromkeys(why for p in pieces for why in p["partial"]))}
     for key in _RECORDS:
-        records = (record for piece in pieces for record in piece[key])
+        records = [record for piece in pieces for record in piece[key]]
+        if key == "discoveries":  # A cell that took several passes has a fuller record after each.
+            records.sort(key=lambda record: -len(record["nulls"]))
         # A study can be skipped for several reasons; any other record is one of a kind.
         by_identity = grouped(
             records, (lambda r: tuple(r.values())) if key == "skipped" else identity

@@ -126,11 +126,11 @@ class Workbench:
     def _evaluate(
         self, cell: Cell, findings: list[Finding], evidence: Evidence, *, first: bool
     ) -> Evaluation:
-        """`first` marks a cell's first pass, which alone counts fits and looks for discoveries."""
+        """`first` marks a cell's first pass, which alone counts towards the progress."""
         self._supply.plan(self._work(cell))
         file = self._run.progress_file if first else None
         with self._one_thread():
-            if first and self._run.options.discoveries:
+            if self._run.options.discoveries and (first or any(f.declared.null for f in findings)):
                 evaluation = self._search.evaluate(cell, findings, lambda: progress.advance(file))
             else:
                 draw = self._supply.draw

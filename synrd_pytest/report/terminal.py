@@ -136,7 +136,7 @@ def _discoveries(document: Document) -> Iterator[Line]:
         yield from wrap(f"{scan['study']}, {run_label(scan['synthesizer'], scan['epsilon'])}")
         yield from wrap(_scan_rates(scan), indent=2)
         for pair in scan["worst"][:2]:
-            change = f"r = {pair['real']:.2f} became {pair['synthetic']:.2f}"
+            change = f"real r {pair['real']:.2f}, mean r {pair['synthetic']:.2f}"
             fault = f"{pair['fault']} on {pair['rate']:.0%} of tables"
             yield from wrap(f"{' x '.join(pair['columns'])}: {fault}, {change}", indent=2)
 

@@ -43,8 +43,8 @@ def test_a_forger_is_caught_in_the_file_and_on_the_terminal(project):
             "toy, forger:Forger at eps 1",
             f"  pairs invented 1.00 ({control['rate']:.2f}), reversed 1.00 (0.00), "
             "nulls lost 1.00 (0.00)",
-            "  group x score: reversed on 100% of tables, r = 0.7* became -0.7*",
-            "  group x age: invented on 100% of tables, r = * became 1.00",
+            "  group x score: reversed on 100% of tables, real r 0.7*, mean r -0.7*",
+            "  group x age: invented on 100% of tables, real r *, mean r 1.00",
         ],
         consecutive=True,
     )
@@ -82,6 +82,13 @@ def test_undefined(table, stat):
     project.write(NULL + others)
     (scan,) = project.run("--synth=resample", "--synrd-discoveries").document["discoveries"]
     assert scan["nulls"] == {"age_is_unrelated": 0, "undefined": 0}
+
+
+def test_findings_with_fixtures_lose_no_null(project):
+    apart = NULL.replace("stat):", "stat, tmp_path):")
+    project.write(apart.replace("age_is", "first") + NULL + apart.replace("age_is", "last"))
+    (scan,) = project.run("--synth=resample", "--synrd-discoveries").document["discoveries"]
+    assert list(scan["nulls"]) == ["age_is_unrelated", "first_unrelated", "last_unrelated"]
 
 
 def test_a_failed_fit_gives_no_discoveries(project):
