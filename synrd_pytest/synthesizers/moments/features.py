@@ -48,7 +48,7 @@ def describe(domain: Domain, noisy: Table, sigma: float, rows: float) -> Column:
     values, ordered = _scale(domain)
     code_shares = smoothed_shares(noisy, sigma, rows, ordered)
     level_of = _levels(values, code_shares)
-    shares = np.bincount(level_of, code_shares)
+    shares = np.bincount(level_of, code_shares).astype(np.float64)
     error = sigma / rows * np.sqrt(np.bincount(level_of))
     values = np.bincount(level_of, code_shares * values) / shares
     features, relevance = _principal(_readings(values, shares, error), shares)

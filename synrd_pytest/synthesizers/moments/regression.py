@@ -46,7 +46,7 @@ def regress(
     if not len(means):
         return Regression(design, np.log(column.shares), np.zeros((len(column.shares), 0)))
     levels, index = design.distinct(population.levels)
-    weights = np.bincount(index, population.weights)
+    weights = np.bincount(index, population.weights).astype(np.float64)
     posterior = _Posterior(design, column, design.predictors(levels), weights, means, error, rng)
     point = posterior.at(np.zeros(len(means) + len(column.shares)))
     for _ in range(_STEPS):
