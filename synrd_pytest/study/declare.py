@@ -62,7 +62,7 @@ def finding(
     unreplicated: why a published claim is false on the public table.
     scored: if false, the finding is shown but counts in no rate.
     slow: run only with --synrd-slow.
-    uses: the columns that the body analyses together.
+    uses: the columns that the body analyses together, the outcome first and controls last.
     """
     if not isinstance(kind, Kind):
         raise SynrdError("@finding needs a kind, as in @finding(Kind.DESCRIPTIVE)")
