@@ -1,6 +1,6 @@
-"""The four general methods on the seven surveys, with two workers and with one.
+"""The four general methods on the seven surveys. Exits 1 if two workers take over two hours.
 
-Exits 1 if two workers take over two hours.
+The speed-up from one worker to two is measured on the quarter of that grid at ε = 1.
 """
 
 import argparse
@@ -12,18 +12,21 @@ from _surveys import STUDIES, verdict
 MOST_SECONDS = 2 * 3600
 
 
+def seconds(budgets, workers):
+    """Print one row, and give its time on the clock."""
+    grid = ("--synth=mst,aim,privbayes,privmrf", f"--eps={budgets}")
+    cost = cost_of_plugin(STUDIES.values(), *grid, "-n", workers if workers > 1 else 0)
+    figures = f"{cost.wall:.0f} s | {cost.cpu:.0f} s | {cost.gigabytes:.2f} GB"
+    print(f"| `{budgets}` | {workers} | {figures} |", flush=True)
+    return cost.wall
+
+
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.parse_args()
-    grid = ("--synth=mst,aim,privbayes,privmrf", "--eps=paper")
-    print("| workers | minutes | CPU minutes | memory of a process |", "|---" * 4 + "|", sep="\n")
-    costs = {}
-    for workers in (2, 0):
-        cost = costs[workers] = cost_of_plugin(STUDIES.values(), *grid, "-n", workers)
-        figures = f"{cost.wall / 60:.1f} | {cost.cpu / 60:.1f} | {cost.gigabytes:.2f} GB"
-        print(f"| {workers or 1} | {figures} |", flush=True)
-    is_met = costs[2].wall < MOST_SECONDS
-    print(f"\nSpeed-up {costs[0].wall / costs[2].wall:.2f}; under two hours: {verdict(is_met)}")
+    argparse.ArgumentParser(description=__doc__).parse_args()
+    print("| `--eps` | workers | time | CPU | memory of a process |", "|---" * 5 + "|", sep="\n")
+    is_met = seconds("paper", 2) < MOST_SECONDS
+    speed_up = seconds("1", 1) / seconds("1", 2)
+    print(f"\nSpeed-up {speed_up:.2f}; under two hours: {verdict(is_met)}")
     return 0 if is_met else 1
 
 
