@@ -3,23 +3,9 @@
 import importlib.util
 import os
 import shutil
+from pathlib import Path
 
 import pytest
-from hypothesis import HealthCheck, settings
-
-settings.register_profile(
-    "quick",
-    max_examples=40,
-    derandomize=True,
-    deadline=None,
-    database=None,
-    suppress_health_check=[HealthCheck.too_slow],
-)
-settings.register_profile(
-    "thorough", settings.get_profile("quick"), max_examples=1000, derandomize=False
-)
-settings.load_profile("quick")
-
 
 # pytester restores sys.modules after an in-process run, and these cannot be imported twice.
 LIBRARIES = [
@@ -54,10 +40,31 @@ NEEDS = {
 }
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_configure(config):
     """With --synth and no paths, run the findings and not the package's own tests."""
     if config.getoption("synrd_synth", None) and config.args_source.name == "TESTPATHS":
         config.args[:] = ["findings"]
+    # Hypothesis is slow to import, and no finding uses it.
+    if not all("findings" in Path(arg).parts[-2:] for arg in config.args):
+        register_hypothesis_profiles()
+
+
+def register_hypothesis_profiles():
+    from hypothesis import HealthCheck, settings
+
+    settings.register_profile(
+        "quick",
+        max_examples=40,
+        derandomize=True,
+        deadline=None,
+        database=None,
+        suppress_health_check=[HealthCheck.too_slow],
+    )
+    settings.register_profile(
+        "thorough", settings.get_profile("quick"), max_examples=1000, derandomize=False
+    )
+    settings.load_profile("quick")
 
 
 @pytest.hookimpl(tryfirst=True)

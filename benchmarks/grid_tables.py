@@ -52,6 +52,10 @@ def never_kept(grid):
         for row, best in grid.never_kept()
     ]
     table("Kept by no synthesizer", ["finding", "best rate", "resample", "fragile"], rows)
+    general = [each for each in grid.document["results"] if each["synthesizer"] != "aim-findings"]
+    lost = [row.about for row, _ in Grid(grid.document | {"results": general}).never_kept()]
+    rows = [[finding_name(each), words.kind(each["kind"])] for each in lost if not each["fragile"]]
+    table("Not fragile, and kept by aim-findings alone", ["finding", "kind"], rows)
 
 
 def costs(grid):

@@ -39,7 +39,7 @@ def measure(label, studies, most_gigabytes, repeats):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--surveys", action="store_true", help="also run with the survey tables")
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--repeats", type=int, default=5)
     options = parser.parse_args()
     print("| studies | bare, CPU s | plugin, CPU s | ratio | one worker | two | memory | target |")
     print("|---" * 8 + "|", flush=True)

@@ -157,7 +157,7 @@ def test_teen_counseling_predicts_adult_counseling(teen, adult, stat):
     assert difference > 0 and p < 0.05
 
 
-@finding(Kind.TEMPORAL, uses=["H5MN8", "H1HS3"])
+@finding(Kind.TEMPORAL, fragile=True, uses=["H5MN8", "H1HS3"])
 def test_teen_counseling_predicts_adult_ideation(teen, adult, stat):
     """Boys who had counseling more often think of suicide as adults."""
     paper = Published(0.126, 0.064, odds_ratio=2.11, chi2=9.24, p=0.002)

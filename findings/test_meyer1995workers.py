@@ -120,7 +120,7 @@ def test_kentucky_high_earners_out_longer_before(kentucky, stat):
     assert b / se > 1.96
 
 
-@finding(Kind.PATH_INTERACTION)
+@finding(Kind.PATH_INTERACTION, fragile=True)
 def test_kentucky_higher_cap_lengthened_spells(kentucky, stat):
     """Kentucky's new cap added about 19% to the time away.
 

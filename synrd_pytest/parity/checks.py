@@ -43,7 +43,9 @@ class Inspector:
         noise = math.sqrt(fresh * (1 - fresh) * (1 / self._rows + 1 / len(rows)))
         # Piling up on common rows also matches often, but only copying reaches the unique ones.
         reaches_unique = _among(rows, self._unique).mean() > excess / 2
-        return bool(excess > max(0.2 * fresh, 4 * noise) and reaches_unique)
+        # Where chance matches nearly every row, an honest fit of a small domain adds a little.
+        least = max(0.2 * fresh, min(0.05, 0.8 * fresh), 4 * noise)
+        return bool(excess > least and reaches_unique)
 
     def _one_way_error(self, table: pd.DataFrame) -> float:
         """The mean total variation of single columns, less what sampling alone would give."""

@@ -237,7 +237,14 @@ class Numeric(Domain):
         return packed.astype(np.int64 if self.whole and not self.missing else np.float64)
 
     def encode(self, column: pd.Series) -> Array:
-        values = self.pack(column)
+        # Where values are far fewer than rows, coding each once is several times faster.
+        is_short = self.whole and column.dtype == np.int64 and self.high - self.low < len(column)
+        if is_short and self.low <= column.min() and column.max() <= self.high:
+            lookup = self._codes_of(np.arange(self.low, self.high + 1))
+            return lookup.take(column.to_numpy() - self.low)
+        return self._codes_of(self.pack(column))
+
+    def _codes_of(self, values: Array) -> Array:
         codes = np.searchsorted(self.edges[1:-1], values, side="right")
         for code, spike in enumerate(self.spikes, start=len(self.edges) - 1):
             codes[values == spike] = code

@@ -100,3 +100,13 @@ def test_a_bad_declaration_names_its_cause(declare, message):
 def test_a_table_outside_its_schema_names_the_place(frame, message):
     with pytest.raises(SynrdError, match=f"^source: .*{re.escape(message)}"):
         Schema({"x": Integer(0, 5)}).conform(frame, "source")
+
+
+@pytest.mark.parametrize("bins", [None, 3, [-5, 0, 10, 30]])
+def test_a_long_column_of_integers_gets_the_codes_of_its_floats(bins):
+    domain = Integer(-5, 30, bins=bins, spikes=[0, 30])
+    column = pd.Series(np.random.default_rng(0).integers(-5, 31, 500))
+    assert np.array_equal(domain.encode(column), domain.encode(column.astype(float)))
+    for outside in (-6, 31):
+        with pytest.raises(SynrdError, match=f"{outside} is outside"):
+            domain.encode(column.replace(7, outside))
