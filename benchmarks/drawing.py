@@ -1,13 +1,10 @@
-"""CPU seconds to draw n·B rows for Fairman, and ten times that. Exits 1 if a target is missed.
+"""Seconds to draw n·B rows for Fairman, and ten times that. Exits 1 if a target is missed.
 
-The time is that of a whole draw as the plugin makes it, shuffle included, less that of the same
-fit asked for one row.
+The time is a draw's `sample_seconds`, as the plugin records it: sampling and shuffling, but no fit.
 """
 
 import argparse
-import dataclasses
 import sys
-import time
 
 from _surveys import add_choice, job_for, load, verdict
 
@@ -19,19 +16,11 @@ MOST_SECONDS = 10
 MOST_GROWTH = 13
 
 
-def cpu_seconds(synthesizer, job):
-    started = time.process_time()
-    synthesizer.draw(job)
-    return time.process_time() - started
-
-
 def measure(method, table, schema, bootstraps):
     """Print one row, and say whether its targets are met."""
     synthesizer = registry.resolve(method, {})
-    one_row = dataclasses.replace(job_for(table, schema), table_rows=1)
-    fitting = min(cpu_seconds(synthesizer, one_row) for _ in range(2))
     usual, tenfold = (
-        cpu_seconds(synthesizer, job_for(table, schema, tables=tables)) - fitting
+        synthesizer.draw(job_for(table, schema, tables=tables)).sample_seconds
         for tables in (bootstraps, 10 * bootstraps)
     )
     is_met = usual <= MOST_SECONDS and tenfold <= MOST_GROWTH * usual
