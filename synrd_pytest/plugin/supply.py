@@ -12,7 +12,7 @@ from synrd_pytest.errors import SynrdError, TableMissing
 from synrd_pytest.parity.cell import Subject
 from synrd_pytest.plugin.state import Run
 from synrd_pytest.study.findings import workload_of
-from synrd_pytest.study.sources import Download, data_folder
+from synrd_pytest.study.sources import Download, data_folder, table_path
 from synrd_pytest.study.study import Study
 from synrd_pytest.synthesizers.protocol import Draw, Job, Synthesizer
 from synrd_pytest.synthesizers.store import DrawStore
@@ -40,7 +40,7 @@ class Supply:
     def may_have(self, study: Study) -> bool:
         """Whether a study's table is here or on its way, without loading it."""
         options = self._run.options
-        kept = data_folder(options.data) / f"{study.id}.tsv"
+        kept = table_path(study.id, options.data)
         return not isinstance(study.data, Download) or options.download or kept.exists()
 
     def subject(self, module: ModuleType) -> Subject:

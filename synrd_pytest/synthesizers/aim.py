@@ -26,9 +26,14 @@ from synrd_pytest.synthesizers.measuring import (
     require_counts,
     require_positive,
 )
-from synrd_pytest.synthesizers.privacy import Accountant, selection_epsilon_for, sigma_for
+from synrd_pytest.synthesizers.privacy import (
+    ZCDP_CLAIM,
+    Accountant,
+    selection_epsilon_for,
+    sigma_for,
+)
 
-PRIVACY = "(ε, δ)-DP through zCDP, for tables that differ by adding or removing one row."
+PRIVACY = ZCDP_CLAIM
 
 _MEASURING_SHARE = 0.9
 _MEAN_ABSOLUTE_NORMAL = math.sqrt(2 / math.pi)

@@ -16,9 +16,9 @@ from synrd_pytest.synthesizers.moments.features import Column, describe
 from synrd_pytest.synthesizers.moments.plan import column_weights, fitting_order, plan
 from synrd_pytest.synthesizers.moments.population import Population
 from synrd_pytest.synthesizers.moments.regression import regress
-from synrd_pytest.synthesizers.privacy import Accountant, sigma_for
+from synrd_pytest.synthesizers.privacy import ZCDP_CLAIM, Accountant, sigma_for
 
-PRIVACY = "(ε, δ)-DP through zCDP, for tables that differ by adding or removing one row."
+PRIVACY = ZCDP_CLAIM
 CAVEATS = ("Tuned to the findings it is scored on: its rates say little about any other analysis.",)
 TUNED_TO_FINDINGS = True
 

@@ -8,9 +8,9 @@ from synrd_pytest.synthesizers.graphical.estimation import Estimator
 from synrd_pytest.synthesizers.graphical.sampling import Fitted
 from synrd_pytest.synthesizers.marginals import Codes
 from synrd_pytest.synthesizers.measuring import measure_each_column
-from synrd_pytest.synthesizers.privacy import Accountant
+from synrd_pytest.synthesizers.privacy import ZCDP_CLAIM, Accountant
 
-PRIVACY = "(ε, δ)-DP through zCDP, for tables that differ by adding or removing one row."
+PRIVACY = ZCDP_CLAIM
 
 _STEPS = 1000
 

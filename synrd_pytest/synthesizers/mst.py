@@ -11,9 +11,14 @@ from synrd_pytest.synthesizers.graphical.model import GraphicalModel
 from synrd_pytest.synthesizers.graphical.sampling import sample
 from synrd_pytest.synthesizers.marginals import Codes, Columns, Table, count, distance, empty_codes
 from synrd_pytest.synthesizers.measuring import measure, measure_each_column, require_counts
-from synrd_pytest.synthesizers.privacy import Accountant, selection_epsilon_for, sigma_for
+from synrd_pytest.synthesizers.privacy import (
+    ZCDP_CLAIM,
+    Accountant,
+    selection_epsilon_for,
+    sigma_for,
+)
 
-PRIVACY = "(ε, δ)-DP through zCDP, for tables that differ by adding or removing one row."
+PRIVACY = ZCDP_CLAIM
 
 _RARE_BELOW_SIGMAS = 3
 

@@ -11,6 +11,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from synrd_pytest.errors import SynrdError
 
+ZCDP_CLAIM = "(ε, δ)-DP through zCDP, for tables that differ by adding or removing one row."
+
 # Beyond this the noise is far below one row, and more budget would only overflow the weights.
 _LARGEST_RHO = 1e12
 _SMALLEST_RHO = 1e-100

@@ -23,9 +23,9 @@ from synrd_pytest.synthesizers.marginals import (
     small_subsets,
 )
 from synrd_pytest.synthesizers.measuring import measure, require_counts, require_positive
-from synrd_pytest.synthesizers.privacy import Accountant, sigma_for
+from synrd_pytest.synthesizers.privacy import ZCDP_CLAIM, Accountant, sigma_for
 
-PRIVACY = "(ε, δ)-DP through zCDP, for tables that differ by adding or removing one row."
+PRIVACY = ZCDP_CLAIM
 
 _ROWS_SHARE, _DEPENDENCE_SHARE, _REFINEMENT_SHARE, _MARGINALS_SHARE = 0.01, 0.09, 0.1, 0.8
 _ADDED_PER_COLUMN = 0.8
