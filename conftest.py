@@ -37,6 +37,7 @@ NEEDS = {
     "smartnoise": (installed("snsynth"), "install the smartnoise extra"),
     "release": (installed("opendp"), "install the release extra"),
     "dask": (installed("distributed"), "install the dask extra"),
+    "pspp": (shutil.which("pspp"), "install PSPP"),
     "browser": (installed("playwright") and shutil.which("chromium"), "install Chromium and [dev]"),
     "libraries": (os.environ.get("SYNRD_LIBRARIES"), "set SYNRD_LIBRARIES=1"),
     "slow": (os.environ.get("SYNRD_SLOW"), "set SYNRD_SLOW=1"),

@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 
 from synrd_pytest import evaluate, synthesize
 from synrd_pytest.privacy.audit import audit
-from synrd_pytest.privacy.secure_method import METHODS, SecureMethod
+from synrd_pytest.release.secure_method import METHODS, SecureMethod
 from synrd_pytest.run.collecting import collect
 
 RATES = ("conclusion", "tolerance")

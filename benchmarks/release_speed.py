@@ -8,7 +8,7 @@ from pathlib import Path
 from _runs import cost_of
 from _surveys import EPSILON, STUDIES, add_choice, verdict
 
-from synrd_pytest.privacy.secure_method import METHODS
+from synrd_pytest.release.secure_method import METHODS
 from synrd_pytest.study import bundled
 
 MOST_SECONDS = 60

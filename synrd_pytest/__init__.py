@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from synrd_pytest.api import evaluate
     from synrd_pytest.errors import SynrdError
+    from synrd_pytest.release.releasing import synthesize
     from synrd_pytest.report.results import Results
-    from synrd_pytest.run.releasing import synthesize
     from synrd_pytest.study.declare import Kind, finding, per_table
     from synrd_pytest.study.domains import Categorical, Continuous, Date, Integer
     from synrd_pytest.study.sources import Download
@@ -48,7 +48,7 @@ _MODULES = {
     "evaluate": "api",
     "finding": "study.declare",
     "per_table": "study.declare",
-    "synthesize": "run.releasing",
+    "synthesize": "release.releasing",
 }
 
 

@@ -13,7 +13,8 @@ from pathlib import Path
 
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.files.atomic import write_bytes, write_text
-from synrd_pytest.report import power, release_advice
+from synrd_pytest.planning import release_advice
+from synrd_pytest.report import power
 from synrd_pytest.results.plans import Plan, plans_in
 from synrd_pytest.run import choosing
 from synrd_pytest.run.arguments import Arguments

@@ -4,8 +4,8 @@ import argparse
 
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.parity.labels import counting, run_label
+from synrd_pytest.release.releasing import ARGUMENTS, Request, release
 from synrd_pytest.run.collecting import STUDY_HELP, collect
-from synrd_pytest.run.releasing import ARGUMENTS, Request, release
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

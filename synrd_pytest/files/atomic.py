@@ -1,9 +1,12 @@
 """Writing a file whole or not at all."""
 
+import os
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+
+from synrd_pytest.errors import SynrdError
 
 DRAFT_SUFFIX = ".partial"
 
@@ -23,6 +26,29 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def refuse_existing(paths: Sequence[Path]) -> None:
+    """Refuse a path that is taken, if only by a broken link."""
+    for path in paths:
+        if os.path.lexists(path):
+            raise SynrdError(f"{path} exists, and is left as it is; choose another output")
+
+
+@contextmanager
+def creating(paths: Sequence[Path]) -> Iterator[list[Path]]:
+    """Drafts that all take these paths if the block ends well and none of them has been taken.
+
+    After any failure, neither a draft nor one of the files is left.
+    """
+    refuse_existing(paths)
+    with ExitStack() as claims:
+        with ExitStack() as drafts:
+            yield [drafts.enter_context(replacing(path)) for path in paths]
+            for path in paths:
+                path.touch(exist_ok=False)
+                claims.callback(path.unlink, missing_ok=True)
+        claims.pop_all()
 
 
 def write_bytes(path: Path, content: bytes) -> None:

@@ -1,11 +1,9 @@
 """Writing a table as CSV, Parquet, Stata or SPSS. No file tells the time at which it was made."""
 
 import datetime
-import os
 import re
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +11,6 @@ import pandas as pd
 from pandas.io.stata import StataWriterUTF8
 
 from synrd_pytest.errors import SynrdError, describe
-from synrd_pytest.files.atomic import replacing
 from synrd_pytest.files.formulas import guarded
 from synrd_pytest.files.labelling import with_codes, with_labels
 from synrd_pytest.study.domains import Categorical, Date, Domain
@@ -40,26 +37,6 @@ def write_table(draft: Path, table: pd.DataFrame, domains: Domains, *, name: Pat
         raise SynrdError(
             f"{name}: {suffix} cannot hold this table ({describe(error)}); choose another format"
         ) from error
-
-
-def refuse_existing(paths: Sequence[Path]) -> None:
-    """Refuse a path that is taken, if only by a broken link."""
-    for path in paths:
-        if os.path.lexists(path):
-            raise SynrdError(f"{path} exists, and is left as it is; choose another output")
-
-
-@contextmanager
-def creating(paths: Sequence[Path]) -> Iterator[list[Path]]:
-    """Drafts that all take these paths if the block ends well and none of them has been taken."""
-    refuse_existing(paths)
-    with ExitStack() as drafts:
-        yield [drafts.enter_context(replacing(path)) for path in paths]
-        with ExitStack() as claims:
-            for path in paths:
-                path.touch(exist_ok=False)
-                claims.callback(path.unlink)
-            claims.pop_all()
 
 
 def _guarded_all(texts: Iterable[str]) -> list[str]:

@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -30,7 +30,8 @@ class Study:
 
     `data` is a path relative to the declaring file, a DataFrame, a function that returns one, or a
     `Download`. `columns` maps each name to its public domain; other columns are dropped.
-    `unit` says whose rows belong together; without it, ε protects one row. `rules` maps names to
+    `unit` says whose rows belong together; without it, ε protects one row. `unit="row"` says that
+    one row is meant even though the table has an id that repeats. `rules` maps names to
     functions of the table that give true for each row that obeys them.
     `domains_checked=False` says that the domains were guessed from the rows, and `verified=False`
     that the findings have never been run on the real table. Nothing is read until it is needed.
@@ -56,7 +57,7 @@ class Study:
         *,
         data: Data,
         columns: Mapping[str, Domain],
-        unit: Unit | None = None,
+        unit: Unit | Literal["row"] | None = None,
         rules: Mapping[str, Rule] | None = None,
         citation: str = "",
         survey: str = "",
@@ -75,10 +76,11 @@ class Study:
         self.id = id
         self.data = data.copy() if isinstance(data, pd.DataFrame) else data
         self.columns = Schema(columns)
-        self.unit = unit
+        self.unit = None if unit == "row" else unit
+        self.is_unit_chosen = unit is not None
         try:
             self.rules = declared_rules(rules)
-            self.layout = None if unit is None else WideLayout(unit, self.columns)
+            self.layout = None if self.unit is None else WideLayout(self.unit, self.columns)
         except SynrdError as error:
             raise SynrdError(f"study {id}: {error}") from None
         self.citation = citation
@@ -86,6 +88,7 @@ class Study:
         self.domains_checked = domains_checked
         self.verified = verified
         self._folder = _declaring_folder()
+        self.declared_in = _module_being_imported()
 
     def __repr__(self) -> str:
         return f"Study({self.id!r})"
@@ -95,29 +98,44 @@ class Study:
 
         With a unit, its id is the first column.
         """
-        source = f"study {self.id}"
-        table = self._read(folder, source)
+        return self.table_from(self.source(folder))
+
+    def source(self, folder: str | os.PathLike[str] | None = None) -> Path | pd.DataFrame:
+        """The file or the DataFrame that `data=` stands for. A function is called for it."""
+        if isinstance(self.data, str | os.PathLike):
+            return self._folder / Path(self.data).expanduser()
+        if isinstance(self.data, Download):
+            if not (path := table_path(self.id, folder)).exists():
+                raise TableMissing("its table is not downloaded")
+            return path
+        frame = self.data if isinstance(self.data, pd.DataFrame) else self.data()
+        if not isinstance(frame, pd.DataFrame):
+            raise SynrdError(f"study {self.id}: expected a DataFrame, got {type(frame).__name__}")
+        return frame
+
+    def table_from(self, source: Path | pd.DataFrame, *, by_cell: bool = False) -> pd.DataFrame:
+        """The checked table in what `source` gave.
+
+        With `by_cell`, as in a release, a cell's meaning follows from it and the declarations.
+        """
+        name = f"study {self.id}"
+        table = self._read(source, name)
         if table.empty:
-            raise SynrdError(f"{source}: the table has no rows")
+            raise SynrdError(f"{name}: the table has no rows")
         if self.unit:
-            check_rows(self.unit, table, source)
+            check_rows(self.unit, table, name)
             table[self.unit.id] = whole_ids(table[self.unit.id])
-        check_rules(self.rules, table, source)
+        check_rules(self.rules, table, name)
         return table
 
-    def _read(self, folder: str | os.PathLike[str] | None, source: str) -> pd.DataFrame:
+    def _read(self, source: Path | pd.DataFrame, name: str) -> pd.DataFrame:
         keep = id_columns(self.unit)
-        if isinstance(self.data, str | os.PathLike):
-            path = self._folder / Path(self.data).expanduser()
-            return files.read_table(path, self.columns, keep=keep)
+        if isinstance(source, pd.DataFrame):
+            return files.read_frame(source, self.columns, name, keep=keep)
         if not isinstance(self.data, Download):
-            frame = self.data if isinstance(self.data, pd.DataFrame) else self.data()
-            return files.read_frame(frame, self.columns, source, keep=keep)
-        path = table_path(self.id, folder)
-        if not path.exists():
-            raise TableMissing("its table is not downloaded")
+            return files.read_table(source, self.columns, keep=keep)
         try:
-            return read_download(self.data, path, self.columns, str(path), keep)
+            return read_download(self.data, source, self.columns, str(source), keep)
         except SynrdError as error:
             remedy = (
                 "pytest with --synrd-download replaces a damaged file, "
@@ -130,9 +148,12 @@ class Study:
         """The columns that synthesizers see. They follow from the declaration alone."""
         return self.layout.columns if self.layout else self.columns
 
-    def to_units(self, table: pd.DataFrame) -> pd.DataFrame:
-        """A loaded table as synthesizers see it, with one row for each unit."""
-        return self.layout.to_wide(table) if self.layout else table
+    def to_units(self, table: pd.DataFrame, rng: np.random.Generator | None = None) -> pd.DataFrame:
+        """A loaded table as synthesizers see it, with one row for each unit.
+
+        `rng` chooses the rows that a unit keeps under `max_rows`. The default has a fixed seed.
+        """
+        return self.layout.to_wide(table, rng) if self.layout else table
 
     def from_units(self, wide: pd.DataFrame) -> pd.DataFrame:
         """A table of `unit_columns` as findings see it: long, and with new ids."""
@@ -191,3 +212,14 @@ def _declaring_folder() -> Path:
         frame = frame.f_back
     file = frame.f_globals.get("__file__") if frame else None
     return Path(file).resolve().parent if file else Path.cwd()
+
+
+def _module_being_imported() -> Path | None:
+    """The file whose import declares a study. A script or a notebook builds one in memory."""
+    frame = inspect.currentframe()
+    while frame and frame.f_code.co_name != "<module>":
+        frame = frame.f_back
+    if frame is None or frame.f_globals.get("__name__") == "__main__":
+        return None
+    file = frame.f_globals.get("__file__")
+    return Path(file).resolve() if file else None

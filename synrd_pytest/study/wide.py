@@ -65,7 +65,7 @@ class WideLayout:
         self._domains[name] = domain
         return name
 
-    def to_wide(self, table: pd.DataFrame) -> pd.DataFrame:
+    def to_wide(self, table: pd.DataFrame, rng: np.random.Generator | None = None) -> pd.DataFrame:
         """One row for each person, in the order in which they first appear."""
         people, slots = self._places(table)
         first_row = first_rows(people)

@@ -8,8 +8,8 @@ import pytest
 
 from synrd_pytest import Categorical, SynrdError
 from synrd_pytest.cli import main
-from synrd_pytest.privacy.secure_method import SecureMethod
-from synrd_pytest.run import releasing
+from synrd_pytest.release import releasing
+from synrd_pytest.release.secure_method import SecureMethod
 from tests.plugin.project import FINDINGS
 from tests.release.surveys import COLUMNS, people, released, survey
 

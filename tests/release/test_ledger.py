@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from synrd_pytest import SynrdError
-from synrd_pytest.privacy.ledger import Entry, Ledger, Totals
+from synrd_pytest.release.ledger import Entry, Ledger, Totals
 
 FROZEN = Path(__file__).parent.parent / "compatibility/releases/0.2.0/ledger.json"
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from synrd_pytest import Categorical, Integer, Study, SynrdError, Unit
-from synrd_pytest.privacy.released_rows import released_rows
+from synrd_pytest.release.rows import released_rows
 from synrd_pytest.synthesizers.methods.balancing import balanced
 from synrd_pytest.synthesizers.methods.privbayes import BayesianNetwork
 from tests.release.surveys import RULES, released, survey

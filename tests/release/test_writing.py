@@ -9,7 +9,8 @@ import pytest
 
 from synrd_pytest import Categorical, Date, Integer, SynrdError
 from synrd_pytest.files import read_table
-from synrd_pytest.files.writing import creating, write_table
+from synrd_pytest.files.atomic import creating
+from synrd_pytest.files.writing import write_table
 from synrd_pytest.study.schema import Schema
 from tests.release.surveys import COLUMNS
 

@@ -18,12 +18,13 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from synrd_pytest.errors import SynrdError, describe
+from synrd_pytest.files.atomic import creating, refuse_existing
 from synrd_pytest.files.labelling import with_labels
-from synrd_pytest.files.writing import creating, refuse_existing, write_table
+from synrd_pytest.files.writing import write_table
 from synrd_pytest.parity.labels import parse_epsilons
-from synrd_pytest.privacy.ledger import Entry, Ledger
-from synrd_pytest.privacy.released_rows import released_rows
-from synrd_pytest.privacy.secure_method import (
+from synrd_pytest.release.ledger import Entry, Ledger
+from synrd_pytest.release.rows import released_rows
+from synrd_pytest.release.secure_method import (
     GUESSED_DOMAINS,
     METHODS,
     MOST_LEFT_OUT,
@@ -31,7 +32,7 @@ from synrd_pytest.privacy.secure_method import (
     SecureMethod,
     why_not_releasable,
 )
-from synrd_pytest.privacy.statement import Release, statement
+from synrd_pytest.release.statement import Release, statement
 from synrd_pytest.run.arguments import Arguments
 from synrd_pytest.run.collecting import Collected, collect, collect_functions
 from synrd_pytest.run.jobs import make_job

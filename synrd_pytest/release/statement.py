@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from importlib import metadata
 
 from synrd_pytest.parity.labels import counting
-from synrd_pytest.privacy.ledger import Totals
-from synrd_pytest.privacy.secure_method import MOST_LEFT_OUT, Spend
+from synrd_pytest.release.ledger import Totals
+from synrd_pytest.release.secure_method import MOST_LEFT_OUT, Spend
 from synrd_pytest.study.domains import Categorical, Domain
 from synrd_pytest.study.schema import Schema
 from synrd_pytest.study.units import Unit

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Mapping, Sequence
 
 from synrd_pytest.parity.labels import epsilon_label, run_label
-from synrd_pytest.privacy.secure_method import GUESSED_DOMAINS, SecureMethod, why_not_releasable
+from synrd_pytest.release.secure_method import GUESSED_DOMAINS, SecureMethod, why_not_releasable
 from synrd_pytest.report import terminal
 from synrd_pytest.results.plans import Plan, plans_in
 

@@ -1,0 +1,1 @@
+"""One private table for publication, with its statement and its entry in the ledger."""
