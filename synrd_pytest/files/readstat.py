@@ -14,6 +14,7 @@ import pandas as pd
 from synrd_pytest.files.frames import cells_of, plain_cell
 from synrd_pytest.files.sheet import Column, Sheet
 from synrd_pytest.files.text import WINDOWS_NOTE, decode_mixed
+from synrd_pytest.files.variables import Variable
 
 READSTAT = {
     ".dta": "read_dta",
@@ -41,13 +42,15 @@ _DATE_FORMATS = {
     "read_xport": _SAS_DATES,
 }
 _STATA_DURATION = re.compile(r"%-?t[cC][Hh].*")
+_NUMBER_FORMAT = re.compile(r"(F|COMMA|DOT|DOLLAR|PCT|E|N|TIME|)\d*(?:\.(\d*))?")
+_STATA_NUMBER_FORMAT = re.compile(r"%-?(0?)\d+[.,](\d+)([efg])(c?)")
 _UNICODE_STATA = re.compile(rb"<stata_dta><header><release>(?!117)")
 
 
 def open_readstat(path: Path, wanted: Collection[str]) -> Sheet:
     """The table in a Stata, SPSS or SAS file, with its value labels and missing codes."""
     file = _File(path)
-    return Sheet(str(path), file.names, file.load, notes=file.notes)
+    return Sheet(str(path), file.names, file.load, notes=file.notes, variable=file.variable)
 
 
 class _File:
@@ -62,7 +65,8 @@ class _File:
             self._as_bytes = self._function == "read_dta" and not _UNICODE_STATA.match(
                 file.read(40)
             )
-        self.names = [self._text(name) for name in self._read(None)[1].column_names]
+        self._header = self._read(None)[1]
+        self.names = [self._text(name) for name in self._header.column_names]
 
     def _read(self, positions: Sequence[int] | None) -> tuple[pd.DataFrame, Any]:
         """The columns at some positions, or only the names."""
@@ -110,13 +114,31 @@ class _File:
         names = [self._stored[at] for at in positions]
         return [self._column(frame[name], labels.get(name, {}), meta) for name in names]
 
-    def _column(self, cells: pd.Series, labels: dict[Any, str], meta: Any) -> Column:
-        name = cells.name
+    def variable(self, position: int) -> Variable:
+        """What the header says of a column."""
+        meta = self._header
+        name = meta.column_names[position]
+        coding = self._coding(name, meta.variable_value_labels.get(name, {}), meta)
+        return Variable(
+            self._text(meta.column_labels[position] or ""),
+            tuple(coding.missing_ranges),
+            {code: text for code, text in coding.labels.items() if coding.declares_missing(code)},
+            *_number_format(meta.original_variable_types.get(name) or ""),
+        )
+
+    def _coding(self, name: Any, labels: dict[Any, str], meta: Any) -> Column:
+        """A column's value labels and missing codes, with no cells."""
         labels = {self._text(code): self._text(label) for code, label in labels.items()}
         ranges = [
             (self._text(each["lo"]), self._text(each["hi"]))
             for each in meta.missing_ranges.get(name, ())
         ]
+        return Column(pd.Series(), labels, ranges)
+
+    def _column(self, cells: pd.Series, labels: dict[Any, str], meta: Any) -> Column:
+        name = cells.name
+        coding = self._coding(name, labels, meta)
+        labels, ranges = dict(coding.labels), coding.missing_ranges
         stored = meta.readstat_variable_types[name]
         if stored == "string":
             positions, distinct = pd.factorize(cells)
@@ -133,6 +155,21 @@ class _File:
             if re.fullmatch(pattern, shown_as):
                 return _as_dates(column, origin, unit)
         return column
+
+
+def _number_format(shown_as: str) -> tuple[str, int | None]:
+    """The style and the decimals of a display format, where a person has chosen them."""
+    if match := _STATA_NUMBER_FORMAT.fullmatch(shown_as):
+        zeros, digits, kind, commas = match.groups()
+        style = "E" if kind == "e" else "COMMA" if commas else "F"
+        decimals = None if kind == "g" else int(digits)
+        style = "N" if zeros and decimals == 0 else style
+    elif match := _NUMBER_FORMAT.fullmatch(shown_as):
+        style, decimals = match[1] or "F", int(match[2] or 0)
+    else:
+        return "F", None
+    # Programs choose between these two by whether any row is missing or has a fraction.
+    return style, None if style == "F" and decimals in (0, 2) else decimals
 
 
 def _tag_notes(tags: Sequence[str], labels: dict[Any, str]) -> list[str]:

@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from synrd_pytest.errors import SynrdError
+from synrd_pytest.files.variables import Variable
 
 Array = NDArray[Any]
 
@@ -65,6 +66,7 @@ class Sheet:
     `row` gives the number under which the user sees a 0-based position. `decimal` is the decimal
     mark that the first rows show, if they show one. A `grid` is laid out freely, as text files
     and workbooks are, so that not every row need be a record. `notes` are guesses worth telling.
+    `variable` gives what the header says of the column at a position.
     """
 
     source: str
@@ -74,3 +76,4 @@ class Sheet:
     decimal: str | None = None
     grid: bool = False
     notes: Sequence[str] = ()
+    variable: Callable[[int], Variable] = lambda at: Variable()

@@ -13,6 +13,7 @@ from pandas.io.stata import StataWriterUTF8
 from synrd_pytest.errors import SynrdError, describe
 from synrd_pytest.files.formulas import guarded
 from synrd_pytest.files.labelling import with_codes, with_labels
+from synrd_pytest.files.variables import Dictionary
 from synrd_pytest.study.domains import Categorical, Date, Domain
 
 Domains = Mapping[str, Domain]
@@ -23,7 +24,14 @@ _STATA_ORIGIN = np.datetime64("1960-01-01")
 _SPSS_LABEL_BYTES = 120
 
 
-def write_table(draft: Path, table: pd.DataFrame, domains: Domains, *, name: Path) -> None:
+def write_table(
+    draft: Path,
+    table: pd.DataFrame,
+    domains: Domains,
+    *,
+    name: Path,
+    dictionary: Dictionary | None = None,
+) -> None:
     """Write to `draft` in the format that the end of `name` asks for."""
     suffix = name.suffix.lower()
     if suffix not in _WRITERS:
