@@ -157,12 +157,13 @@ def _release_words(args: argparse.Namespace, options: Options) -> dict[str, list
 
 
 def _write(plan: Plan, json_path: Path | None, plot_path: Path | None) -> None:
+    private = plan["study"]["private"]
     if json_path:
-        write_text(json_path, json.dumps(plan, indent=1, allow_nan=False) + "\n")
+        write_text(json_path, json.dumps(plan, indent=1, allow_nan=False) + "\n", private=private)
     if plot_path:
         image = io.BytesIO()
         power.figure(plan).savefig(image, format=plot_path.suffix[1:].lower(), dpi=120)
-        write_bytes(plot_path, image.getvalue())
+        write_bytes(plot_path, image.getvalue(), private=private)
 
 
 @contextmanager

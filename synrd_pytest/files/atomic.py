@@ -9,11 +9,15 @@ from pathlib import Path
 from synrd_pytest.errors import SynrdError
 
 DRAFT_SUFFIX = ".partial"
+OWNER_ONLY = 0o600
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """The path of a draft, which takes the place of `path` if the block ends without an error."""
+def replacing(path: Path, *, private: bool = False) -> Iterator[Path]:
+    """The path of a draft, which takes the place of `path` if the block ends without an error.
+
+    A `private` draft is for its owner alone before it holds a byte, whatever rights `path` had.
+    """
     if path.exists() and not path.is_file() and not path.is_dir():
         yield path  # A pipe or a device must not be replaced.
         return
@@ -22,6 +26,8 @@ def replacing(path: Path) -> Iterator[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{uuid.uuid4().hex}{DRAFT_SUFFIX}")
     try:
+        if private:
+            draft.touch(OWNER_ONLY, exist_ok=False)
         yield draft
         draft.replace(path)
     finally:
@@ -51,12 +57,12 @@ def creating(paths: Sequence[Path]) -> Iterator[list[Path]]:
         claims.pop_all()
 
 
-def write_bytes(path: Path, content: bytes) -> None:
+def write_bytes(path: Path, content: bytes, *, private: bool = False) -> None:
     """Write a file, so that a reader sees all of it or what was there before."""
-    with replacing(path) as draft:
+    with replacing(path, private=private) as draft:
         draft.write_bytes(content)
 
 
-def write_text(path: Path, text: str) -> None:
+def write_text(path: Path, text: str, *, private: bool = False) -> None:
     """Write text as UTF-8, as `write_bytes` does."""
-    write_bytes(path, text.encode("utf-8", "backslashreplace"))
+    write_bytes(path, text.encode("utf-8", "backslashreplace"), private=private)

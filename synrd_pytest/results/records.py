@@ -72,6 +72,7 @@ class StudyRecord(TypedDict):
     levels: dict[str, Levels]
     file: str | None
     inferred_uses: dict[str, list[list[str]]]
+    private: bool
 
 
 class SynthesizerRecord(TypedDict):

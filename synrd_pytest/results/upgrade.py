@@ -25,7 +25,7 @@ def upgrade(document: dict[str, Any]) -> dict[str, Any]:
         _fill(fit, cpu_seconds=None, outside_share=0.0, near_copies=None)
     for study in _records(document, "studies"):
         _fill(study, unit=None, units=study.get("rows"), rows_cut=0, levels={})
-        _fill(study, file=None, inferred_uses={})
+        _fill(study, file=None, inferred_uses={}, private=True)
     for synthesizer in _records(document, "synthesizers"):
         _fill(synthesizer, spec=synthesizer.get("synthesizer"), packages={})
     for skipped in _records(document, "skipped"):

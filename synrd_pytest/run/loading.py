@@ -17,6 +17,7 @@ from synrd_pytest.run.inference.workload import Inference
 from synrd_pytest.study import bundled
 from synrd_pytest.study.domains import Array
 from synrd_pytest.study.findings import Finding, in_workload
+from synrd_pytest.study.ownership import is_own
 from synrd_pytest.study.study import Study
 from synrd_pytest.synthesizers.protocol import Workload
 
@@ -97,6 +98,7 @@ class LoadedStudy:
             "levels": self._levels(),
             "file": self._file(),
             "inferred_uses": self.inferred_uses if self.is_workload_read else {},
+            "private": is_own(study),
         }
 
     def _file(self) -> str | None:
