@@ -13,6 +13,7 @@ import pandas as pd
 
 from synrd_pytest.files.frames import cells_of, plain_cell
 from synrd_pytest.files.sheet import Column, Sheet
+from synrd_pytest.files.tags import codes_of_tags
 from synrd_pytest.files.text import WINDOWS_NOTE, decode_mixed
 from synrd_pytest.files.variables import Variable
 
@@ -133,6 +134,9 @@ class _File:
             (self._text(each["lo"]), self._text(each["hi"]))
             for each in meta.missing_ranges.get(name, ())
         ]
+        for code, label in codes_of_tags(labels).values():
+            ranges.append((code, code))
+            labels |= {code: label} if label else {}
         return Column(pd.Series(), labels, ranges)
 
     def _column(self, cells: pd.Series, labels: dict[Any, str], meta: Any) -> Column:
@@ -144,7 +148,10 @@ class _File:
             positions, distinct = pd.factorize(cells)
             texts = np.array([*map(self._text, distinct), None], object)[positions]
             return Column(pd.Series(texts, dtype=object), labels, ranges)
-        tags = sorted(meta.missing_user_values.get(name, ()))
+        codes = {tag: code for tag, (code, _) in codes_of_tags(labels).items()}
+        if codes:
+            cells = cells.map(lambda cell: codes.get(cell, cell))
+        tags = sorted(set(meta.missing_user_values.get(name, ())) - set(codes))
         numbers = pd.to_numeric(cells.mask(cells.isin(tags)) if tags else cells)
         numbers = cells_of(numbers.astype("float32") if stored == "float" else numbers)
         column = Column(numbers, labels, ranges, notes=_tag_notes(tags, labels))
