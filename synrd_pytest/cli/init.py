@@ -9,7 +9,9 @@ import unicodedata
 from pathlib import Path
 
 from synrd_pytest.errors import SynrdError
+from synrd_pytest.files.atomic import creating
 from synrd_pytest.files.formats import suffix_of
+from synrd_pytest.scaffold.conclusions import conclusion_of
 from synrd_pytest.scaffold.examples import examples_for
 from synrd_pytest.scaffold.guessing import propose
 from synrd_pytest.scaffold.proposal import Proposal
@@ -49,11 +51,19 @@ def run(args: argparse.Namespace) -> int:
     chosen = dict.fromkeys(filter(None, map(str.strip, args.columns.split(","))))
     proposal, table = propose(data, list(chosen))
     note_skip_patterns(proposal, table)
-    examples = examples_for(table, proposal)
+    examples = [
+        (example, conclusion_of(example, table, proposal.unit))
+        for example in examples_for(proposal.schema(), proposal.unit)
+    ]
     source = findings_file(study, _path_from(output, data), proposal, examples)
-    output.parent.mkdir(parents=True, exist_ok=True)
-    with output.open("x", encoding="utf-8") as file:
-        file.write(source)
+    try:
+        with creating([output]) as (draft,):
+            draft.write_text(source, encoding="utf-8")
+    except OSError as error:
+        raise SynrdError(
+            f"{output} was not written ({error.strerror}); put that right, or choose another "
+            "place with --output"
+        ) from None
     counts = {"row": len(table), "column": len(proposal.columns), "example finding": len(examples)}
     sizes = [f"{count:,} {noun}{'' if count == 1 else 's'}" for noun, count in counts.items()]
     print(f"Wrote {output}: {', '.join(sizes)}.")

@@ -13,6 +13,7 @@ from synrd_pytest.files.numbers import read_numbers
 from synrd_pytest.files.sheet import Array, BadCell, Column
 from synrd_pytest.files.spelling import TRUTHS, fold, is_blank, means_missing, readings
 from synrd_pytest.scaffold.dates import guess_date
+from synrd_pytest.scaffold.examples import may_be_weights
 from synrd_pytest.scaffold.excluded_columns import why_integers_are_excluded, why_text_is_excluded
 from synrd_pytest.scaffold.names import named_as
 from synrd_pytest.scaffold.proposal import RECODE, Guess, LeftOut
@@ -92,25 +93,15 @@ def _refuse_unclean_numbers(words: list[str], distinct: int) -> None:
 
 
 def _note_role(name: str, guess: Guess) -> None:
-    """Say how to use a column that describes the sample, and keep the examples away from it."""
+    """Say how to use a column that describes the sample."""
     if named_as(name, "stratum"):
         guess.notes.append(f"This seems to be the survey's strata: {_PASS_IT} strata=.")
     elif named_as(name, "cluster"):
         guess.notes.append(f"This seems to be the sampling units: {_PASS_IT} clusters=.")
     elif named_as(name, "postal code"):
         guess.notes.append("Postal codes are read as categories, not as amounts.")
-    elif named_as(name, "weight") and _may_be_weights(guess):
+    elif may_be_weights(name, guess.domain()):
         guess.notes.append(f"If this is a survey weight, {_PASS_IT} weights=.")
-    elif not named_as(name, "identifier"):
-        return
-    guess.for_examples = False
-
-
-def _may_be_weights(guess: Guess) -> bool:
-    if guess.kind is not Categorical:
-        return guess.kind in (Integer, Continuous)
-    values = guess.arguments[0]
-    return isinstance(values, list) and all(type(v) in (int, float) and v > 0 for v in values)
 
 
 def _answers_among(
@@ -178,7 +169,6 @@ def _guess_numbers(name: str, column: Column, decimal: str | None, chosen: bool)
         guess.notes.append(f"Check {some(codes)}, far from the other values; {_RECODE}.")
     if doubt:
         guess.notes.append(f"Kept as you asked, though it seems to be {doubt}.")
-    guess.for_examples = not doubt and (not codes or guess.kind is Categorical)
     return guess
 
 

@@ -46,7 +46,7 @@ def guess_date(column: Column, answers: Mapping[Any, int]) -> Guess | None:
         low, high, keywords = guess_range(real, _calendar_bounds(real), codes, whole=True)
         extra = {}
     texts = {key: [day_text(day) for day in each] for key, each in keywords.items()}
-    guess = Guess(Date, (day_text(low), day_text(high)), {**texts, **extra}, for_examples=False)
+    guess = Guess(Date, (day_text(low), day_text(high)), {**texts, **extra})
     domain = Date(*guess.arguments, **guess.keywords)
     guess.notes += check_bins(domain, pd.Series(domain.unpack(real)))
     if codes:

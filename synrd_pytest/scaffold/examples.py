@@ -1,214 +1,224 @@
-"""Example findings that hold on a table, with room to spare."""
+"""Example findings, chosen from a study's declarations alone.
 
-import math
-from collections.abc import Iterator
+Findings steer `aim-findings`, and a release's statement names their columns. So the rows play no
+part here: `conclusions` adds the one line of each example that describes them.
+"""
+
+from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import combinations
-from typing import Any
 
 import pandas as pd
 
+from synrd_pytest.analysis import gap, mean, pearson
+from synrd_pytest.files.dates import day_text
 from synrd_pytest.scaffold.code import Brackets, listing, literal
-from synrd_pytest.scaffold.proposal import Proposal
+from synrd_pytest.scaffold.names import named_as
+from synrd_pytest.scaffold.ranges import is_spelled_as_code
 from synrd_pytest.scaffold.rounding import tidy, unit_of
-from synrd_pytest.study.domains import Categorical
+from synrd_pytest.study.domains import Categorical, Continuous, Date, Domain, Integer, Numeric
+from synrd_pytest.study.schema import Schema
+from synrd_pytest.study.units import Unit
 
-# The strongest of many associations is found, so it must be strong to outlast resampling.
-_CLEAR = 5
-_SMALLEST_GROUP = 30
-_MOST_GROUPS = 12
-_COLUMNS_SEARCHED = 25
+_SHARE_ALPHA = 0.05
+_CORRELATION_ALPHA = 0.1
 
 
 @dataclass(frozen=True)
 class Example:
-    """A finding: `helper` is what its `body` needs from `synrd_pytest.analysis`."""
+    """A finding without its conclusion. `helper` is what it needs from `synrd_pytest.analysis`.
+
+    `body` gives a value to the variable `statistic`. `estimate` gives that same value for a table,
+    with its standard error.
+    """
 
     name: str
     kind: str
     uses: list[str]
     claim: str
-    body: list[str | Brackets]
     helper: str
+    body: list[str | Brackets]
+    statistic: str
+    alpha: float
+    estimate: Callable[[pd.DataFrame], tuple[float, float]]
 
 
 @dataclass(frozen=True)
-class _Sampling:
-    """The id of people with several rows, and the most by which that can widen a standard error."""
+class _Variable:
+    """Numbers or truth values made from one column: in words, as code, and as a function."""
 
-    person: str | None
-    widening: float
+    column: str
+    words: str
+    code: str | Brackets
+    of: Callable[[pd.DataFrame], pd.Series]
+    alpha: float = _SHARE_ALPHA
+
+    def assigned_to(self, name: str) -> str | Brackets:
+        start = f"{name} = "
+        return start + self.code if isinstance(self.code, str) else self.code.after(start)
 
 
-def examples_for(table: pd.DataFrame, proposal: Proposal) -> list[Example]:
-    """A description of one column, then a gap and a correlation if the table shows clear ones."""
-    schema, unit = proposal.schema(), proposal.unit
-    sampling = _Sampling(None, 1)
-    if unit is not None:
-        sampling = _Sampling(
-            unit.id, math.sqrt((table[unit.id].value_counts() ** 2).sum() / len(table))
-        )
-    usable = [name for name, guess in proposal.columns.items() if guess.for_examples]
-    names = [n for n in usable if table[n].nunique() > 1 and not (unit and n == unit.index)]
-    names = names[:_COLUMNS_SEARCHED] or usable[:1]
-    if not names:
-        return [_answered(table[next(iter(schema))], sampling)]
-    groups = {n: d for n in names if isinstance(d := schema[n], Categorical)}
-    amounts = [name for name in names if name not in groups]
-    if groups:
-        name = min(groups, key=lambda name: len(groups[name].values))
-        examples = [_share(table[name], groups[name], sampling)]
-    else:
-        examples = [_mean(table[amounts[0]], sampling)]
-    for found in (_gaps(table, groups, amounts, sampling), _correlations(table, amounts, sampling)):
-        strength, example = max(found, key=lambda pair: pair[0], default=(0, None))
-        if example and strength > _CLEAR:
-            examples.append(example)
+def examples_for(schema: Schema, unit: Unit | None) -> list[Example]:
+    """A description of one column, then a gap and a correlation if there are columns for them."""
+    varying = [name for name, domain in schema.items() if _varies(domain)]
+    suited = {
+        name: schema[name]
+        for name in varying
+        if _suits_an_example(name, schema[name]) and not (unit and name == unit.index)
+    }
+    categories = {name: d for name, d in suited.items() if isinstance(d, Categorical)}
+    fewest_first = sorted(categories, key=lambda name: len(categories[name].values))
+    groups = [_condition(name, schema[name]) for name in fewest_first]
+    ranges = {name: d for name, d in suited.items() if isinstance(d, Numeric)}
+    amounts = [_amount(name, domain) for name, domain in ranges.items()]
+    if not suited:
+        name = (varying or list(schema))[0]
+        return [_share(_condition(name, schema[name]))]
+    examples = [_share(groups[0]) if groups else _mean(amounts[0])]
+    if groups and amounts:
+        # Whole numbers, such as an age or a year, are less often an outcome.
+        outcome = next((each for each in amounts if not ranges[each.column].whole), amounts[0])
+        examples.append(_gap(outcome, f"the mean of {outcome.words}", groups[0]))
+    elif len(groups) > 1:
+        examples.append(_gap(groups[1], f"the share with {groups[1].words}", groups[0]))
+    if len(amounts) > 1:
+        examples.append(_correlation(amounts[0], amounts[1]))
     return examples
 
 
-def _alpha(se: float, floor: float) -> float:
-    """Three standard errors, which resampled rows keep, but no less than a size that matters."""
-    size = max(3 * se, floor)
-    unit = unit_of(size) / 10
-    return tidy(math.ceil(tidy(size / unit)) * unit)
+def may_be_weights(name: str, domain: Domain) -> bool:
+    """Whether a column's name and domain are those of a survey weight."""
+    if isinstance(domain, Categorical):
+        is_positive = all(type(v) in (int, float) and float(v) > 0 for v in domain.values)
+        return is_positive and named_as(name, "weight")
+    return isinstance(domain, Integer | Continuous) and named_as(name, "weight")
 
 
-def _band(value: float, alpha: float) -> tuple[float, float]:
-    unit = unit_of(alpha)
-    return (
-        tidy(math.floor((value - 1.5 * alpha) / unit) * unit),
-        tidy(math.ceil((value + 1.5 * alpha) / unit) * unit),
-    )
+def _varies(domain: Domain) -> bool:
+    if isinstance(domain, Numeric):
+        return domain.low < domain.high
+    return isinstance(domain, Categorical) and len(domain.values) > 1
 
 
-def _column(name: Any) -> str:
+def _suits_an_example(name: str, domain: Domain) -> bool:
+    """False for dates, ids, the sample's design, and amounts with a code such as 999 among them."""
+    if isinstance(domain, Date) or may_be_weights(name, domain):
+        return False
+    if isinstance(domain, Numeric) and any(map(is_spelled_as_code, domain.spikes)):
+        return False
+    return not named_as(name, "stratum", "cluster", "postal code", "identifier", "other id")
+
+
+def _column(name: str) -> str:
     return f"table[{literal(name)}]"
 
 
-def _called(domain: Categorical, value: Any) -> str:
-    return domain.labels.get(value, str(value))
+def _amount(name: str, domain: Numeric) -> _Variable:
+    """A column of numbers, whose alpha is a round number near a twentieth of its range."""
+    size = domain.high / 20 - domain.low / 20
+    unit = unit_of(size)
+    alpha = tidy(unit * next((step for step in (5, 2) if step * unit <= tidy(size)), 1))
+    return _Variable(name, name, _column(name), lambda table: table[name], alpha)
 
 
-def _share(column: pd.Series, domain: Categorical, sampling: _Sampling) -> Example:
-    counts = column.value_counts()
-    value = next(each for each in domain.values if each == counts.index[0])
-    choice = Brackets(f"chosen = {_column(column.name)}.isin(", [listing([value])], ")")
-    return _share_of(column.isin([value]), choice, f"is {_called(domain, value)}", sampling)
+def _condition(name: str, domain: Domain) -> _Variable:
+    """Whether a row has a column's first level, or lies in the lower half of its range."""
+    if isinstance(domain, Categorical):
+        level = domain.values[0]
+        code = Brackets(f"{_column(name)}.isin(", [listing([level])], ")")
+        words = f"{name} = {domain.labels.get(level, level)}"
+        return _Variable(name, words, code, lambda table: table[name].isin([level]))
+    assert isinstance(domain, Numeric)
+    half = domain.low / 2 + domain.high / 2
+    middle = day_text(half // 1) if isinstance(domain, Date) else tidy(half)
+    comparison = f"{_column(name)} <= {literal(middle)}"
+    words = f"{name} up to {middle}"
+    return _Variable(name, words, comparison, lambda table: table[name] <= middle)
 
 
-def _answered(column: pd.Series, sampling: _Sampling) -> Example:
-    """An example for a table whose columns are all dates, codes or parts of the design."""
-    choice = f"chosen = {_column(column.name)}.notna()"
-    return _share_of(column.notna(), choice, "has a value", sampling)
+def _mean_of(variable: _Variable) -> Callable[[pd.DataFrame], tuple[float, float]]:
+    def estimate(table: pd.DataFrame) -> tuple[float, float]:
+        found = mean(variable.of(table))
+        return float(found), found.se
+
+    return estimate
 
 
-def _share_of(
-    chosen: pd.Series, choice: str | Brackets, words: str, sampling: _Sampling
-) -> Example:
-    share = chosen.mean()
-    alpha = _alpha(sampling.widening * math.sqrt(share * (1 - share) / len(chosen)), 0.02)
-    low, high = _band(share, alpha)
-    # A bound beyond 0 or 1 would say nothing.
-    if high >= 1:
-        conclusion = f"share > {literal(max(low, 0))}"
-    elif low <= 0:
-        conclusion = f"share < {literal(high)}"
-    else:
-        conclusion = f"{literal(low)} < share < {literal(high)}"
-    body = [
-        choice,
-        f'share = stat("share", mean(chosen), alpha={literal(alpha)})',
-        f"assert {conclusion}",
-    ]
-    claim = f"In about {share:.0%} of the rows, {chosen.name} {words}."
-    return Example("share", "DESCRIPTIVE", [str(chosen.name)], claim, body, "mean")
+def _share(chosen: _Variable) -> Example:
+    return Example(
+        name="share",
+        kind="DESCRIPTIVE",
+        uses=[chosen.column],
+        claim=f"The share of the rows with {chosen.words} is within bounds.",
+        helper="mean",
+        body=[chosen.assigned_to("chosen"), "share = mean(chosen)"],
+        statistic="share",
+        alpha=chosen.alpha,
+        estimate=_mean_of(chosen),
+    )
 
 
-def _mean(column: pd.Series, sampling: _Sampling) -> Example:
-    spread = column.std() if column.nunique() > 1 else 1.0
-    alpha = _alpha(sampling.widening * spread / math.sqrt(column.count()), spread / 10)
-    low, high = _band(column.mean(), alpha)
-    body: list[str | Brackets] = [
-        Brackets("average = mean(", [_column(column.name)], ")"),
-        f'stat("mean", average, alpha={literal(alpha)})',
-        f"assert {literal(low)} < average < {literal(high)}",
-    ]
-    claim = f"The mean of {column.name} lies between {low} and {high}."
-    return Example("mean", "DESCRIPTIVE", [str(column.name)], claim, body, "mean")
+def _mean(amount: _Variable) -> Example:
+    return Example(
+        name="mean",
+        kind="DESCRIPTIVE",
+        uses=[amount.column],
+        claim=f"The mean of {amount.words} is within bounds.",
+        helper="mean",
+        body=[Brackets("average = mean(", [amount.code], ")")],
+        statistic="average",
+        alpha=amount.alpha,
+        estimate=_mean_of(amount),
+    )
 
 
-def _indicator(variable: str, name: str, one: Any, zero: Any) -> Brackets:
-    return Brackets(f"{variable} = {_column(name)}.map(", [listing({one: 1, zero: 0})], ")")
+def _gap(outcome: _Variable, words: str, group: _Variable) -> Example:
+    def estimate(table: pd.DataFrame) -> tuple[float, float]:
+        values, is_in_group = outcome.of(table), group.of(table)
+        if is_in_group[values.notna()].nunique() < 2:
+            return 0, 0
+        found = gap(values, is_in_group)
+        return found.diff, found.se
+
+    return Example(
+        name="gap",
+        kind="BETWEEN_CLASS",
+        uses=[outcome.column, group.column],
+        claim=f"The gap in {words} between rows with {group.words} and the rest is within bounds.",
+        helper="gap",
+        body=[
+            outcome.assigned_to("outcome"),
+            group.assigned_to("group"),
+            "has_both_groups = group[outcome.notna()].nunique() == 2",
+            "difference = gap(outcome, group).diff if has_both_groups else 0",
+        ],
+        statistic="difference",
+        alpha=outcome.alpha,
+        estimate=estimate,
+    )
 
 
-def _outcomes(
-    table: pd.DataFrame, groups: dict[str, Categorical], amounts: list[str]
-) -> Iterator[tuple[str, pd.Series, str, str | Brackets]]:
-    """Each column with a mean: its name, its numbers, the mean in words, and its line of code."""
-    for name in amounts:
-        yield name, table[name], f"The mean of {name}", f"outcome = {_column(name)}"
-    for name, domain in groups.items():
-        if len(domain.values) == 2:
-            zero, one = domain.values
-            words = f"The share with {name} {_called(domain, one)}"
-            numbers = table[name].map({one: 1.0, zero: 0.0}).astype(float)
-            yield name, numbers, words, _indicator("outcome", name, one, zero)
+def _correlation(x: _Variable, y: _Variable) -> Example:
+    names = [x.column, y.column]
 
+    def estimate(table: pd.DataFrame) -> tuple[float, float]:
+        pair = table[names].dropna()
+        if len(pair) <= 2 or pair.nunique().min() == 1:
+            return 0, 0
+        found = pearson(pair[x.column], pair[y.column])
+        return found.r, found.se or 0
 
-def _gaps(
-    table: pd.DataFrame, groups: dict[str, Categorical], amounts: list[str], sampling: _Sampling
-) -> Iterator[tuple[float, Example]]:
-    clusters = [f"clusters={_column(sampling.person)}"] if sampling.person else []
-    codes = {n: d.encode(table[n]) for n, d in groups.items() if len(d.values) <= _MOST_GROUPS}
-    for outcome, numbers, words, line in _outcomes(table, groups, amounts):
-        for name in (name for name in codes if name != outcome):
-            domain = groups[name]
-            levels = numbers.groupby(codes[name]).agg(["mean", "sem", "count"])
-            large = levels["count"] >= max(_SMALLEST_GROUP, len(table) / 20)
-            levels = levels[large & (levels["sem"] > 0) & (levels.index < len(domain.values))]
-            if len(levels) < 2:
-                continue
-            top, bottom = levels["mean"].idxmax(), levels["mean"].idxmin()
-            se = sampling.widening * math.hypot(levels["sem"][top], levels["sem"][bottom])
-            one, zero = domain.values[top], domain.values[bottom]
-            alpha = _alpha(se, numbers.std() / 10)
-            body = [
-                line,
-                _indicator("group", name, one, zero),
-                Brackets("found = gap(", ["outcome", "group", *clusters], ")"),
-                f'stat("gap", found.diff, alpha={literal(alpha)}, se=found.se)',
-                "assert found.diff > 1.96 * found.se",
-            ]
-            claim = (
-                f"{words} is higher where {name} is {_called(domain, one)} "
-                f"than where it is {_called(domain, zero)}."
-            )
-            strength = (levels["mean"][top] - levels["mean"][bottom]) / se
-            yield strength, Example("gap", "BETWEEN_CLASS", [outcome, name], claim, body, "gap")
-
-
-def _correlations(
-    table: pd.DataFrame, amounts: list[str], sampling: _Sampling
-) -> Iterator[tuple[float, Example]]:
-    coefficients = table[amounts].corr(min_periods=_SMALLEST_GROUP)
-    for x, y in combinations(amounts, 2):
-        r = coefficients.loc[x, y]
-        # Near 1, one column is most likely computed from the other.
-        if not abs(r) < 0.95:
-            continue
-        pair = table[[x, y]].dropna()
-        scores = (pair - pair.mean()) / pair.std()
-        # Each row's influence on r gives a standard error that holds for long tails too.
-        influence = scores[x] * scores[y] - r / 2 * (scores[x] ** 2 + scores[y] ** 2)
-        se = sampling.widening * max(influence.std(), 1 - r**2) / math.sqrt(len(pair))
-        body: list[str | Brackets] = [
-            Brackets("found = pearson(", [_column(x), _column(y)], ")"),
-            f'r = stat("r", found.r, alpha={literal(_alpha(se, 0.05))})',
-            f"assert r {'>' if r > 0 else '<'} 0",
-        ]
-        if sampling.person is None:
-            # The p-value takes the rows to be independent.
-            body.append("assert found.p < 0.05")
-        claim = f"Where {x} is higher, {y} tends to be {'higher' if r > 0 else 'lower'}."
-        yield abs(r) / se, Example("correlation", "PEARSON", [x, y], claim, body, "pearson")
+    return Example(
+        name="correlation",
+        kind="PEARSON",
+        uses=names,
+        claim=f"The correlation of {x.words} with {y.words} is within bounds.",
+        helper="pearson",
+        body=[
+            Brackets("pair = table[[", [*map(literal, names)], "]].dropna()"),
+            "both_vary = len(pair) > 2 and pair.nunique().min() > 1",
+            "r = pearson(pair.iloc[:, 0], pair.iloc[:, 1]).r if both_vary else 0",
+        ],
+        statistic="r",
+        alpha=_CORRELATION_ALPHA,
+        estimate=estimate,
+    )

@@ -15,11 +15,12 @@ from synrd_pytest.files.spelling import is_blank
 from synrd_pytest.scaffold.columns import guess_column
 from synrd_pytest.scaffold.names import named_as
 from synrd_pytest.scaffold.non_data_rows import check_non_data_rows
-from synrd_pytest.scaffold.people import find_repeats, repeating_identifier
+from synrd_pytest.scaffold.people import find_panel, may_name_people, repeating_ids
 from synrd_pytest.scaffold.proposal import Guess, LeftOut, Proposal
 from synrd_pytest.scaffold.units import with_unit
 from synrd_pytest.study.domains import Continuous, Date
 from synrd_pytest.study.limits import MAX_COLUMNS
+from synrd_pytest.study.schema import some
 
 
 def propose(path: Path, chosen: Sequence[str] = ()) -> tuple[Proposal, pd.DataFrame]:
@@ -28,7 +29,7 @@ def propose(path: Path, chosen: Sequence[str] = ()) -> tuple[Proposal, pd.DataFr
         names = [name.strip() for name in sheet.names]
         wanted = _positions(sheet, chosen)
         # People have several rows whether or not their id is among the chosen columns.
-        keys = [at for at, name in enumerate(names) if named_as(name, "person", "household")]
+        keys = [at for at, name in enumerate(names) if may_name_people(name)]
         keys += [at for at, name in enumerate(names) if keys and named_as(name, "period")]
         positions = list(dict.fromkeys([*wanted, *keys]))
         loaded, row = load_records(sheet, positions, may_be_empty=len(names) == 1)
@@ -59,19 +60,17 @@ def propose(path: Path, chosen: Sequence[str] = ()) -> tuple[Proposal, pd.DataFr
         reasons = "; ".join(f"{name!r}: {why}" for name, why in list(proposal.left_out.items())[:3])
         raise SynrdError(f"{sheet.source}: no column can be analysed ({reasons})")
     amounts = {name for name, guess in guesses.items() if guess.kind in (Continuous, Date)}
-    if repeats := find_repeats(columns, amounts):
+    ids = repeating_ids(columns)
+    if repeats := find_panel(columns, amounts) or next(iter(ids), None):
+        if others := [each.id for each in ids if each.id != repeats.id]:
+            proposal.notes.append(
+                f"Values repeat in {some(others)} as well as in {repeats.id!r}. The unit's id "
+                "should be the one that stands for those whom ε is to protect."
+            )
         try:
             return with_unit(path, proposal, repeats, guesses, columns)
         except (LeftOut, SynrdError) as obstacle:
-            proposal.notes.append(
-                f"Some values of {repeats.id!r} are in several rows, but ε protects single rows: "
-                f"no unit= is proposed, because {obstacle}."
-            )
-    elif repeats := repeating_identifier({n: c for n, c in columns.items() if n not in guesses}):
-        proposal.notes.append(
-            f"Some values of {repeats.id!r} are in several rows, but ε protects single rows. If "
-            f"each is a person, add unit=Unit({repeats.id!r}, max_rows={repeats.max_rows})."
-        )
+            proposal.notes.append(f"{repeats.choice()}. No unit is proposed, because {obstacle}.")
     return proposal, read_table(path, proposal.schema())
 
 

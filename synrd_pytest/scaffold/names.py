@@ -6,6 +6,15 @@ from synrd_pytest.files.spelling import fold_name
 
 _CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _NUMBER = r"(id|no|nr|num|number|key|code)"
+# Unlike "person" or "child", these words are seldom those for a number within a household.
+_PEOPLE = r"respondent|resp|subject|subj|patient|pat|participant|user|student|worker"
+_OTHER_PEOPLE = r"customer|client|employee|beneficiary|pupil|voter|donor|applicant"
+_THINGS = (
+    r"country|state|county|region|district|city|town|village|area|tract|site|cent(er|re)|school"
+    r"|class|hospital|clinic|ward|store|shop|firm|company|employer|department|dept|team|group"
+    r"|cluster|psu|strat(um|a)|interviewer|product|item|category|type|occupation|industry|job"
+    r"|party|question|survey|wave|batch|drug|diagnosis|treatment"
+)
 _PATTERNS = {
     "identifier": (
         r"\b(ids?|uuid|ssn|identifier|index|serial|seqn|phone|e ?mail|name|unnamed|respondent)\b"
@@ -13,9 +22,17 @@ _PATTERNS = {
     ),
     "person": (
         r"^(id|nr|seqn|pid|pidp|uid|idcode|hhidpn|usubjid)$"
-        r"|^(id )?(person|pers|respondent|resp|subject|subj|patient|pat|participant|individual"
-        rf"|user|student|child|worker|case)( ?{_NUMBER})?$"
+        rf"|^(id )?(person|pers|individual|child|case|{_PEOPLE})( ?{_NUMBER})?$"
     ),
+    # An id that may stand for people, and one that does so however few values it has.
+    "other id": (
+        rf"^(?!.*\b({_THINGS}) id\b|id ({_THINGS})\b).*\b(id|uuid|identifier)\b"
+        r"|\b(ssn|mrn|phone|e ?mail)\b"
+        rf"|\b(person|member|account|record|nhs|serial|cust|emp|bene) ?{_NUMBER}\b"
+        rf"|\b({_PEOPLE}|{_OTHER_PEOPLE}) ?{_NUMBER}\b"
+        rf"|^({_OTHER_PEOPLE})$|^((full|person|{_PEOPLE}|{_OTHER_PEOPLE}) )?name$"
+    ),
+    "certain id": rf"^({_PEOPLE}|{_OTHER_PEOPLE}) ?id$|^(ssn|mrn|usubjid)$",
     "household": rf"^(serial|hid)$|^(id )?(household|hh|hhld|family|fam)( ?{_NUMBER})?$",
     "period": (
         r"\b(s?year|yr|wave|round|period|visit|time|quarter|month|week|day|date|occasion|session)\b"

@@ -8,15 +8,15 @@ import pandas as pd
 
 from synrd_pytest.files.sheet import Array, Column
 from synrd_pytest.files.table import identifiers
+from synrd_pytest.scaffold.code import literal
 from synrd_pytest.scaffold.names import named_as
 from synrd_pytest.study.units import first_rows
 
 _MOST_PERIODS = 60
-_MOST_ROWS = 20
 # Fewer values than these are categories, such as a kind of household.
 _FEWEST_IDS = 5
 _FEWEST_OTHERS = 20
-# In a smaller share of the rows, a repeated id is more likely a slip than a design.
+# In a smaller share, repeats are a few people's own and not the table's design.
 _LEAST_REPEATS = 0.05
 
 
@@ -29,16 +29,20 @@ class Repeats:
     index: str | None = None
 
     @property
-    def max_rows(self) -> int:
-        """A limit that cuts the rows of few people, and keeps a wide row short."""
-        rows = np.bincount(self.people)
-        most = rows.max() if rows.max() <= _MOST_ROWS / 2 else np.ceil(np.quantile(rows, 0.99))
-        return int(np.clip(most, 2, _MOST_ROWS))
-
-    @property
     def is_common(self) -> bool:
         """Whether enough ids come again for it to be the table's design."""
-        return 1 - (self.people.max() + 1) / len(self.people) >= _LEAST_REPEATS
+        rows = np.bincount(self.people[self.people >= 0])
+        return bool((rows > 1).sum() >= max(_FEWEST_IDS, _LEAST_REPEATS * len(rows)))
+
+    def choice(self) -> str:
+        """What the author of a study with no unit has to decide, and how to write each answer."""
+        first = "give every row an id and " if self.people.min() < 0 else ""
+        return (
+            f"{self.id!r} has the same value in several rows, so a release needs a unit of "
+            f"privacy. If each value is a person or a household, {first}write "
+            f"unit=Unit({literal(self.id)}, max_rows=N), where N is a public limit on the rows of "
+            'each. If ε is to protect single rows, write unit="row"'
+        )
 
     def is_fixed(self, column: pd.Series) -> bool:
         """Whether a column has one value in all the rows of each person."""
@@ -46,53 +50,75 @@ class Repeats:
         return bool((values == values[first_rows(self.people)][self.people]).all())
 
 
-def find_repeats(columns: Mapping[str, Column], amounts: set[str]) -> Repeats | None:
-    """The likeliest id with several rows. `amounts` are columns that only a name can make an id."""
+def may_name_people(name: str) -> bool:
+    """Whether a column is one of those that `repeating_ids` looks at."""
+    return named_as(name, "person", "household", "other id")
+
+
+def repeating_ids(columns: Mapping[str, Column]) -> list[Repeats]:
+    """The columns named like ids of people that repeat, however seldom. The likeliest is first."""
+
+    def likelihood(each: Repeats) -> tuple[bool, bool, int]:
+        return named_as(each.id, "person", "household"), each.is_common, each.people.max()
+
+    named = {
+        name: column
+        for name, column in columns.items()
+        if may_name_people(name) and not _is_plainly_unique(column)
+    }
+    found = (Repeats(name, people) for name, people in _candidates(named, set()))
+    return sorted(found, key=likelihood, reverse=True)
+
+
+def find_panel(columns: Mapping[str, Column], amounts: set[str]) -> Repeats | None:
+    """The likeliest id whose rows a period tells apart. Only a name makes an id of an amount."""
     periods = {
         name: codes
         for name, column in columns.items()
         if named_as(name, "period") and (codes := _codes(column)).min() >= 0
         if 0 < codes.max() < _MOST_PERIODS
     }
-    without_index = []
+    if not periods:
+        return None
     for name, people in _candidates(columns, amounts):
-        is_named = named_as(name, "person", "household")
+        # Among few repeats, any column may happen to differ.
+        least_rows = 1.05 if named_as(name, "person", "household") else 1.8
+        if people.min() < 0 or len(people) < least_rows * (people.max() + 1):
+            continue
         for index in sorted(periods, key=lambda index: periods[index].max()):
-            # Among few repeats, any column may happen to differ.
-            is_telling = len(people) >= (1.05 if is_named else 1.8) * (people.max() + 1)
-            if (
-                index != name
-                and is_telling
-                and people.min() >= 0
-                and _is_key(people, periods[index])
-            ):
+            if index != name and _is_key(people, periods[index]):
                 return Repeats(name, people, index)
-        if is_named:
-            without_index.append(Repeats(name, people))
-    return max(without_index, key=lambda each: (each.is_common, each.people.max()), default=None)
-
-
-def repeating_identifier(columns: Mapping[str, Column]) -> Repeats | None:
-    """An id that often comes again, though its name does not say that it stands for people."""
-    named = {name: column for name, column in columns.items() if named_as(name, "identifier")}
-    found = (Repeats(name, people) for name, people in _candidates(named, set()))
-    return next((each for each in found if each.people.min() >= 0 and each.is_common), None)
+    return None
 
 
 def _candidates(columns: Mapping[str, Column], amounts: set[str]) -> Iterator[tuple[str, Array]]:
     def rank(name: str) -> list[bool]:
-        return [not named_as(name, role) for role in ("person", "household", "identifier")]
+        roles = ("person", "household", "other id", "identifier")
+        return [not named_as(name, role) for role in roles]
 
     for name in sorted(columns, key=rank):
         is_named = not all(rank(name))
         if not is_named and (name in amounts or named_as(name, "period", "weight", "amount")):
             continue
         people = _codes(columns[name])
-        fewest = _FEWEST_IDS if named_as(name, "identifier") else _FEWEST_OTHERS
-        count, rows = people.max() + 1, (people >= 0).sum()
-        # A number within the household, such as person 1, 2 or 3, is no id.
-        if fewest <= count < rows and rows / count <= max(_MOST_PERIODS, count):
+        count, rows = people.max(initial=-1) + 1, (people >= 0).sum()
+        if count < rows and _is_fine_enough(name, count, rows):
             yield name, people
+
+
+def _is_fine_enough(name: str, count: int, rows: int) -> bool:
+    """Whether so many values are ids, and not categories or numbers within a household."""
+    is_person = named_as(name, "person", "household")
+    if named_as(name, "certain id") or (is_person and count >= _FEWEST_OTHERS):
+        return True
+    fewest = _FEWEST_IDS if is_person and named_as(name, "identifier") else _FEWEST_OTHERS
+    return count >= fewest and rows / count <= max(_MOST_PERIODS, count)
+
+
+def _is_plainly_unique(column: Column) -> bool:
+    """A quick answer for most files: ids of letters and digits alone have only one spelling."""
+    text = column.cells.astype("string")
+    return bool(text.is_unique and text.str.isalnum().all())
 
 
 def _codes(column: Column) -> Array:

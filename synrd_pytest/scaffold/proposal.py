@@ -17,16 +17,12 @@ class LeftOut(Exception):
 
 @dataclass
 class Guess:
-    """A domain as the call that makes it, and what its author should check.
-
-    `for_examples` is false where an example about the column would mean nothing, as for a stratum.
-    """
+    """A domain as the call that makes it, and what its author should check."""
 
     kind: type[Categorical | Integer | Continuous | Date]
     arguments: tuple[Any, ...]
     keywords: dict[str, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
-    for_examples: bool = True
 
     def domain(self) -> Domain:
         """The domain itself."""

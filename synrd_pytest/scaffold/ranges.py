@@ -102,11 +102,16 @@ def suspect_codes(values: Array) -> list[int]:
     return sorted(found)
 
 
+def is_spelled_as_code(value: float) -> bool:
+    """Whether a number is one of those, such as -9 or 999, that often mean "no answer"."""
+    return float(value).is_integer() and bool(_REFUSAL_CODE.fullmatch(str(int(value))))
+
+
 def _leading_codes(distinct: Array) -> list[int]:
     """The first values, for as long as they are spelled as such codes are."""
     codes = []
     for value in distinct[:9].tolist():
-        if not (value.is_integer() and _REFUSAL_CODE.fullmatch(str(int(value)))):
+        if not is_spelled_as_code(value):
             break
         codes.append(int(value))
     return codes

@@ -34,20 +34,28 @@ _SKIPS = (
     "These skip patterns were seen in the rows. To use them, remove the # signs below, and "
     "delete any rule that is not in the questionnaire."
 )
+_MAX_ROWS = (
+    "In place of the three dots, write the most rows that one person or household may contribute. "
+    "The number is published, so take it from the codebook or the design of the study, and not "
+    "from the rows. Of anyone who has more rows, a random sample is used."
+)
+_FIXED = "Like the domains, fixed= was guessed from the rows: check it against the codebook."
 _ADVICE = (
-    "Examples to replace with your own findings. They were picked because they hold on this "
-    "table, and they use no survey weights. The docstring is the claim and the asserts are its "
-    "conclusion. stat() records a statistic, and alpha is how far that may move and still count "
-    "as the same size: here at least three standard errors. uses= names the columns that are "
-    "analysed together."
+    "Examples to replace with your own findings. They were chosen from the declarations above, and "
+    "only the bounds in their asserts come from the rows. They use no survey weights. The "
+    "docstring is the claim and the asserts are its conclusion. stat() records a statistic, and "
+    "alpha is how far that may move and still count as the same size: here about a twentieth of "
+    "its range. uses= names the columns that are analysed together."
 )
 
 
-def findings_file(study: str, data: str, proposal: Proposal, examples: list[Example]) -> str:
-    """The source of a findings file for the table at the path `data`."""
+def findings_file(
+    study: str, data: str, proposal: Proposal, examples: list[tuple[Example, str]]
+) -> str:
+    """The source of a findings file for the table at `data`. Each example has its conclusion."""
     kinds = sorted({guess.kind.__name__ for guess in proposal.columns.values()})
     names = [*kinds, "Kind", "Study", *(["Unit"] if proposal.unit else []), "finding"]
-    helpers = sorted({example.helper for example in examples})
+    helpers = sorted({example.helper for example, _ in examples})
     source = [
         _TOP,
         *_imports(names),
@@ -58,8 +66,8 @@ def findings_file(study: str, data: str, proposal: Proposal, examples: list[Exam
         "",
         *comment(_ADVICE),
     ]
-    for example in examples:
-        source += ["", "", *_finding(example)]
+    for example, conclusion in examples:
+        source += ["", "", *_finding(example, conclusion)]
     return "\n".join(source) + "\n"
 
 
@@ -72,14 +80,18 @@ def _imports(names: list[str]) -> list[str]:
     )
 
 
-def _unit(unit: Unit) -> Brackets:
+def _unit(unit: Unit) -> list[str]:
     items: list[str | Brackets] = [literal(unit.id)]
-    items.append(
-        f"max_rows={unit.max_rows}" if unit.index is None else f"index={literal(unit.index)}"
-    )
+    if unit.index is None:
+        advice = comment(_MAX_ROWS, 1)
+        items.append("max_rows=...")
+    else:
+        advice = []
+        items.append(f"index={literal(unit.index)}")
     if unit.fixed:
+        advice += comment(_FIXED, 1)
         items.append(listing(unit.fixed).after("fixed="))
-    return Brackets("unit=Unit(", items, ")")
+    return [*advice, *lines(Brackets("unit=Unit(", items, ")"), 1, ",")]
 
 
 def _study(study: str, data: str, proposal: Proposal) -> list[str]:
@@ -89,7 +101,7 @@ def _study(study: str, data: str, proposal: Proposal) -> list[str]:
         source += comment(RECODING, 1)
     source += [*lines(f"data={literal(data)}", 1, ","), "    domains_checked=False,"]
     if proposal.unit:
-        source += lines(_unit(proposal.unit), 1, ",")
+        source += _unit(proposal.unit)
     source += comment("Every column takes a part of the budget: remove those you do not use.", 1)
     source.append("    columns={")
     for name, guess in proposal.columns.items():
@@ -129,11 +141,13 @@ def _domain(guess: Guess) -> Brackets:
     return Brackets(f"{guess.kind.__name__}(", items, ")")
 
 
-def _finding(example: Example) -> list[str]:
+def _finding(example: Example, conclusion: str) -> list[str]:
     uses = listing(example.uses).after("uses=")
     return [
         *lines(Brackets("@finding(", [f"Kind.{example.kind}", uses], ")")),
         f"def test_{example.name}(table, stat):",
         *docstring(example.claim),
         *(line for statement in example.body for line in lines(statement, 1)),
+        f'{INDENT}stat("{example.statistic}", {example.statistic}, alpha={literal(example.alpha)})',
+        f"{INDENT}assert {conclusion}",
     ]

@@ -10,11 +10,12 @@ from synrd_pytest.files import read_table
 from synrd_pytest.files.dates import read_days
 from synrd_pytest.files.numbers import read_numbers
 from synrd_pytest.files.sheet import Column
+from synrd_pytest.scaffold.names import named_as
 from synrd_pytest.scaffold.people import Repeats
 from synrd_pytest.scaffold.proposal import Guess, LeftOut, Proposal
 from synrd_pytest.scaffold.rounding import tidy
 from synrd_pytest.study.domains import Categorical, Continuous, Integer
-from synrd_pytest.study.units import Unit, check_rows
+from synrd_pytest.study.units import PROVISIONAL_MAX_ROWS, Unit, check_rows
 from synrd_pytest.study.wide import WideLayout
 
 
@@ -32,8 +33,8 @@ def with_unit(
     person, index = repeats.id, repeats.index
     if (repeats.people < 0).any():
         raise LeftOut("some rows have no such id")
-    if not repeats.is_common:
-        raise LeftOut("they are few, and may be rows that were entered twice")
+    if index is None and not named_as(person, "person", "household"):
+        raise LeftOut("the name does not say that it stands for people")
     proposal = Proposal(
         {name: guess for name, guess in plain.columns.items() if name != person},
         {name: reason for name, reason in plain.left_out.items() if name not in (person, index)},
@@ -46,20 +47,29 @@ def with_unit(
     table = read_table(path, proposal.schema(), keep=[person])
     if len(table) != len(repeats.people):
         raise LeftOut("some rows are empty")
-    fixed = [name for name in proposal.columns if name != index and repeats.is_fixed(table[name])]
-    max_rows = repeats.max_rows if index is None else None
-    proposal.unit = Unit(person, index=index, fixed=fixed, max_rows=max_rows)
+    # Where few people repeat, what stays the same in their rows is a fact about those few.
+    may_be_fixed = [name for name in proposal.columns if name != index and repeats.is_common]
+    fixed = [name for name in may_be_fixed if repeats.is_fixed(table[name])]
+    proposal.unit = Unit(person, index=index, fixed=fixed, max_rows=None if index else ...)
     check_rows(proposal.unit, table, "in the table")
     cut = WideLayout(proposal.unit, proposal.schema()).rows_cut(table)
-    note = (
+    proposal.notes.append(
         f"The {len(table):,} rows belong to {repeats.people.max() + 1:,} values of {person!r}, "
         "so unit= makes ε protect all the rows of each together."
     )
-    proposal.notes.append(f"{note} Its max_rows cuts {cut:,} of the rows." if cut else note)
-    if index is not None and not fixed:
+    if index is None:
+        proposal.notes.append(
+            "Its max_rows is not stated yet, and a release needs it. Until then, synthesizers see "
+            f"at most {PROVISIONAL_MAX_ROWS} rows of each, which cuts {cut:,} of the rows."
+        )
+    if not repeats.is_common:
+        proposal.notes.append(
+            "Few of the values repeat. If those rows were entered twice, remove them and the unit."
+        )
+    elif index is not None and not fixed:
         proposal.notes.append(
             f"Every column here varies within a value of {person!r}. If each {index} has other "
-            "people, who are numbered afresh, remove unit=."
+            'people, who are numbered afresh, write unit="row".'
         )
     return proposal, table
 
@@ -74,4 +84,4 @@ def _as_periods(guess: Guess | None, column: Column) -> Guess:
     elif guess is not None:
         days = dict(zip(column.cells, read_days(column), strict=True))
         cells.sort(key=days.__getitem__)
-    return Guess(Categorical, (cells,), for_examples=False)
+    return Guess(Categorical, (cells,))

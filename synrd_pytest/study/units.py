@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from numbers import Integral
+from types import EllipsisType
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,9 @@ from synrd_pytest.errors import SynrdError
 from synrd_pytest.study.domains import Array, Categorical, Integer
 from synrd_pytest.study.schema import Schema, some
 
+# The limit under which a study is evaluated while its `max_rows` is not stated.
+PROVISIONAL_MAX_ROWS = 5
+
 
 @dataclass(frozen=True)
 class Unit:
@@ -19,7 +23,9 @@ class Unit:
 
     `id` names the column that tells them apart, which is not one of the study's `columns`.
     In a panel, `index` names the column of periods, and a person has at most one row for each.
-    Without an index, `max_rows` is a public limit, and synthesizers see no rows beyond it.
+    Without an index, `max_rows` is a public limit: of a person with more rows, synthesizers see a
+    random sample. `max_rows=...` means that it is not stated yet. Evaluation then takes it to be 5,
+    and a release is refused.
     `fixed` names the columns that have one value in all the rows of a person.
 
     >>> Unit("person", index="year", fixed=["sex"]).fixed
@@ -32,7 +38,7 @@ class Unit:
     _: KW_ONLY
     index: str | None = None
     fixed: Sequence[str] = ()
-    max_rows: int | None = None
+    max_rows: int | EllipsisType | None = None
 
     def __post_init__(self) -> None:
         if not isinstance(self.id, str) or not self.id:
@@ -55,6 +61,8 @@ class Unit:
                 f"Unit({self.id!r}) needs index=, the column of periods, or max_rows=, "
                 "a public limit on the rows of each"
             )
+        elif self.max_rows is ...:
+            return
         elif not isinstance(self.max_rows, Integral) or self.max_rows < 1:
             raise SynrdError(
                 f"Unit: max_rows= must be a whole number above 0, not {self.max_rows!r}"

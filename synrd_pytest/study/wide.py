@@ -15,7 +15,7 @@ from synrd_pytest.errors import SynrdError
 from synrd_pytest.study.domains import Array, Categorical, Domain, Integer
 from synrd_pytest.study.limits import MAX_COLUMNS
 from synrd_pytest.study.schema import Schema
-from synrd_pytest.study.units import Unit, check_declaration, first_rows
+from synrd_pytest.study.units import PROVISIONAL_MAX_ROWS, Unit, check_declaration, first_rows
 
 ColumnSets = tuple[tuple[str, ...], ...]
 
@@ -66,12 +66,21 @@ class WideLayout:
         return name
 
     def to_wide(self, table: pd.DataFrame, rng: np.random.Generator | None = None) -> pd.DataFrame:
-        """One row for each person, in the order in which they first appear."""
-        people, slots = self._places(table)
+        """One row for each person, in the order in which they first appear.
+
+        `rng` chooses the rows that a person keeps under `max_rows`. The default has a fixed seed.
+        """
+        people = pd.factorize(table[self.unit.id])[0]
         first_row = first_rows(people)
-        kept = np.flatnonzero(slots < len(self._slots))
+        if (index := self.unit.index) is None:
+            kept = _sample_rows(people, len(self._slots), rng or np.random.default_rng(0))
+            slots = _count_within(people[kept])
+        else:
+            kept = np.arange(len(table))
+            periods = self.long_columns[index].pack(table[index])
+            slots = np.searchsorted(self._packed_periods(index), periods)
         rows = np.full((len(first_row), len(self._slots)), -1)
-        rows[people[kept], slots[kept]] = kept
+        rows[people[kept], slots] = kept
         present = rows >= 0
         # An empty slot repeats the person's last row before it, or else their first row.
         source = np.where(present, np.arange(len(self._slots)), present.argmax(axis=1)[:, None])
@@ -106,15 +115,7 @@ class WideLayout:
 
     def rows_cut(self, table: pd.DataFrame) -> int:
         """How many rows have no slot, because they are beyond `max_rows`."""
-        return int((self._places(table)[1] >= len(self._slots)).sum())
-
-    def _places(self, table: pd.DataFrame) -> tuple[Array, Array]:
-        """Each row's person and slot, both counted from 0."""
-        people = pd.factorize(table[self.unit.id])[0]
-        if (index := self.unit.index) is None:
-            return people, pd.Series(people).groupby(people).cumcount().to_numpy()
-        periods = self.long_columns[index].pack(table[index])
-        return people, np.searchsorted(self._packed_periods(index), periods)
+        return int((table[self.unit.id].value_counts() - len(self._slots)).clip(lower=0).sum())
 
     def _packed_periods(self, index: str) -> Array:
         return self.long_columns[index].pack(pd.Series(list(self._slots), dtype=object))
@@ -142,11 +143,24 @@ class WideLayout:
         return sets
 
 
+def _sample_rows(people: Array, limit: int, rng: np.random.Generator) -> Array:
+    """The rising positions of the rows that are kept: a uniform sample of each person's own."""
+    beyond_limit = np.flatnonzero(np.bincount(people)[people] > limit)
+    shuffled = rng.permutation(beyond_limit)
+    cut = shuffled[_count_within(people[shuffled]) >= limit]
+    return np.delete(np.arange(len(people)), cut)
+
+
+def _count_within(people: Array) -> Array:
+    """How many earlier rows each row's person has."""
+    return pd.Series(people).groupby(people).cumcount().to_numpy()
+
+
 def _slot_values(unit: Unit, columns: Schema) -> Sequence[Any]:
     """The periods of the index, or the numbers of the rows from 1."""
     if unit.index is None:
         assert unit.max_rows is not None
-        return range(1, unit.max_rows + 1)
+        return range(1, (PROVISIONAL_MAX_ROWS if unit.max_rows is ... else unit.max_rows) + 1)
     domain = columns[unit.index]
     if isinstance(domain, Integer):
         return range(int(domain.low), int(domain.high) + 1)

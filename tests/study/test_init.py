@@ -1,5 +1,7 @@
 """`synrd init` writes a findings file that runs as it stands."""
 
+import errno
+import os
 import runpy
 from pathlib import Path
 from types import SimpleNamespace
@@ -255,6 +257,18 @@ def test_the_output_may_be_elsewhere_and_hold_chosen_columns(capsys):
     study, _ = checked("a/mine.py")
     assert (study.id, list(study.columns)) == ("my_survey_2", ["wage", "sex"])
     assert "pytest a/mine.py --synth" in capsys.readouterr().out
+
+
+def test_a_full_disk_is_reported_and_leaves_no_file(capsys, monkeypatch):
+    def write_half(path, text, encoding):
+        path.write_bytes(text[:100].encode(encoding))
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    save(survey(50), Path("t.csv"))
+    monkeypatch.setattr(Path, "write_text", write_half)
+    assert main(["init", "t.csv"]) == 2
+    assert f"test_t.py was not written ({os.strerror(errno.ENOSPC)})" in capsys.readouterr().err
+    assert list(Path().iterdir()) == [Path("t.csv")]
 
 
 def test_it_never_overwrites(capsys):

@@ -112,18 +112,31 @@ def test_a_panel_is_seen_behind_chosen_columns():
     assert checked("test_t.py")[0].unit == Unit("person", index="year")
 
 
-def test_households_get_a_limit_on_their_rows(capsys):
+def test_households_get_a_limit_that_is_left_to_be_stated(capsys):
     frame = panel("hhid").drop(columns="year")
-    assert init(frame)[0].unit == Unit("hhid", max_rows=3, fixed=["sex"])
+    assert init(frame)[0].unit == Unit("hhid", max_rows=..., fixed=["sex"])
     assert "700 rows belong to" in capsys.readouterr().out
+    assert "In place of the three dots" in Path("test_t.py").read_text("utf-8")
 
 
-@pytest.mark.parametrize(
-    ("ids", "cause"), [([*range(99), 0], "entered twice"), ([*range(33), None] * 3, "no such id")]
-)
-def test_repeats_that_allow_no_unit_are_pointed_out(capsys, ids, cause):
-    assert init({"id": ids, "x": 1})[0].unit is None
-    assert cause in capsys.readouterr().out
+@pytest.mark.parametrize(("repeats", "cut"), [(2, 0), (120, 115)])
+def test_one_patient_with_several_rows_gets_a_unit_that_tells_nothing_of_them(capsys, repeats, cut):
+    ids = np.array([*range(1, 3000), *[0] * repeats])
+    study, _ = init({"patient": ids, "diagnosis": np.where(ids, ids % 3, 7)})
+    assert study.unit == Unit("patient", max_rows=...)
+    assert f"at most 5 rows of each, which cuts {cut} of the rows" in capsys.readouterr().out
+
+
+def test_rows_without_an_id_allow_no_unit_and_the_comment_says_what_to_write(capsys):
+    assert not init({"id": [*range(33), None] * 3, "x": 1})[0].is_unit_chosen
+    told = capsys.readouterr().out
+    assert 'give every row an id and write unit=Unit("id", max_rows=N)' in told
+    assert 'unit="row"' in told
+
+
+def test_a_second_id_that_repeats_is_pointed_out(capsys):
+    init({"id": [*range(299), 0], "mrn": np.arange(300) // 3, "x": 1})
+    assert "Values repeat in 'mrn' as well as in 'id'" in capsys.readouterr().out
 
 
 def test_repeated_cross_sections_get_no_unit():
@@ -133,10 +146,14 @@ def test_repeated_cross_sections_get_no_unit():
     assert init(frame)[0].unit is None
 
 
-def test_an_id_that_repeats_under_another_name_is_pointed_out(capsys):
-    study, _ = init({"customer_id": np.arange(300) // 3, "spent": np.arange(300) % 7})
-    assert study.unit is None
-    assert "add unit=Unit('customer_id', max_rows=3)" in capsys.readouterr().out
+@pytest.mark.parametrize("name", ["customer_id", "mrn"])
+@pytest.mark.parametrize("options", [[], ["--columns=spent"]])
+def test_an_id_that_repeats_under_another_name_is_pointed_out(capsys, name, options):
+    pd.DataFrame({name: [*range(299), 0], "spent": np.arange(300) % 7}).to_csv("t.csv", index=False)
+    assert main(["init", "t.csv", *options]) == 0
+    assert not checked("test_t.py")[0].is_unit_chosen
+    told = capsys.readouterr().out
+    assert f'unit=Unit("{name}", max_rows=N)' in told and 'unit="row"' in told
 
 
 @pytest.mark.parametrize("afresh", [True, False])

@@ -1,5 +1,8 @@
 """People with many rows, as synthesizers see them and as findings get them back."""
 
+from collections import Counter
+from itertools import combinations
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -55,13 +58,49 @@ def test_an_unbalanced_panel_comes_back_whole_with_new_ids():
     assert_frame_equal(study.from_units(wide), expected)
 
 
-def test_a_household_keeps_its_first_rows_and_the_rest_are_counted():
+def test_a_household_keeps_some_of_its_rows_and_the_rest_are_counted():
     study = study_of(unit=HOUSEHOLD)
     table = study.load()
     wide = study.to_units(table)
     assert (len(table), study.rows_cut(table), wide.row_count.tolist()) == (6, 1, [2, 2, 1])
-    expected = as_renumbered(table, [0, 2, 1, 5, 3], [1, 1, 2, 2, 3])
-    assert_frame_equal(study.from_units(wide), expected)
+    samples = combinations([0, 2, 4], 2)
+    possible = [as_renumbered(table, [*kept, 1, 5, 3], [1, 1, 2, 2, 3]) for kept in samples]
+    assert any(map(study.from_units(wide).equals, possible))
+
+
+def visits(people, each, max_rows):
+    frame = pd.DataFrame({"person": np.tile(range(people), each)})
+    frame["visit"] = frame.index // people
+    study = study_of(frame, Unit("person", max_rows=max_rows), {"visit": Integer(0, each - 1)})
+    return study, study.load()
+
+
+@pytest.mark.parametrize("max_rows", [20, ...])
+def test_a_share_that_rises_over_40_visits_outlasts_the_cut(max_rows):
+    study, table = visits(1000, 40, max_rows)
+    table["visit"] = (np.random.default_rng(1).random(len(table)) < table.visit / 40).astype(int)
+    assert table.visit.mean() == pytest.approx(0.49, abs=0.01)
+    assert study.from_units(study.to_units(table)).visit.mean() == pytest.approx(0.49, abs=0.02)
+
+
+def test_every_sample_of_a_persons_rows_is_as_likely_and_keeps_their_order():
+    study, table = visits(6000, 4, 2)
+    wide = study.to_units(table)
+    samples = Counter(zip(wide["visit.1"], wide["visit.2"], strict=True))
+    assert samples == pytest.approx(dict.fromkeys(combinations(range(4), 2), 1000), abs=100)
+
+
+def test_the_sample_is_the_same_each_time_unless_a_generator_is_given():
+    study, table = visits(50, 4, 2)
+    assert_frame_equal(study.to_units(table), study.to_units(table))
+    assert not study.to_units(table, np.random.default_rng()).equals(study.to_units(table))
+
+
+@pytest.mark.parametrize(("each", "cut"), [(2, 0), (40, 105)])
+def test_a_limit_that_is_not_stated_owes_nothing_to_the_rows(each, cut):
+    study, table = visits(3, each, ...)
+    assert list(study.unit_columns) == ["row_count", *(f"visit.{n}" for n in range(1, 6))]
+    assert study.rows_cut(table) == cut
 
 
 @pytest.mark.parametrize("unit", [PANEL, HOUSEHOLD])
