@@ -133,7 +133,7 @@ def _write_whole(path: Path, cells: pd.DataFrame, **described: Any) -> None:
         if "Unable to write data" not in str(error):
             raise
     else:
-        if _holds(path, cells):
+        if path.is_file() and _holds(path, cells):
             return
     with path.open("ab") as file:
         # Python's own write meets the same failure, and raises it with its cause.
@@ -148,6 +148,6 @@ def _holds(path: Path, cells: pd.DataFrame) -> bool:
         last, _ = pyreadstat.read_sav(
             str(path), usecols=[cells.columns[-1]], disable_datetime_conversion=True
         )
-    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError):
+    except pyreadstat.ReadstatError:
         return False
     return last.shape == (len(cells), 1)
