@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from synrd_pytest.files.conventions import BY_CELL, Clash, Conventions, are_enough, row_counts
 from synrd_pytest.files.formulas import unguarded
 from synrd_pytest.files.numbers import parse_numbers
-from synrd_pytest.files.sheet import BadCell, Column
+from synrd_pytest.files.sheet import Array, BadCell, Column
 from synrd_pytest.files.spelling import MISSING_WORDS, TRUTHS, fold, means_missing, readings
 
 Value = str | int | float | bool
@@ -18,6 +19,10 @@ _ANSWERS = {**TRUTHS, "t": True, "f": False, "yes": True, "no": False, "y": True
 # Files store a time as a count of seconds.
 _CLOCK = re.compile(r"(\d+):(\d\d):(\d\d)")
 _PADDED = re.compile(r"\s*0\d")
+_ONE_KIND = "write the whole column as values or as labels"
+_LIST_LABELS = (
+    "if the column holds labels, list them as the values, as in Categorical([label, ...])"
+)
 
 
 class Declared(NamedTuple):
@@ -69,32 +74,41 @@ class _Spellings:
         """The values that equal a number, or else whose text does."""
         return self._index.get(("number", number)) or self._index.get(("digits", number), [])
 
-    def find(self, cells: list[Any], decimal: str | None) -> list[list[Value]]:
+    def find(
+        self, cells: list[Any], rows: Array, decimal: str | None, conventions: Conventions
+    ) -> list[list[Value]]:
         """The values that each of a column's distinct cells may stand for."""
         found = [self.as_text(cell) for cell in cells]
         if all(found):
             return found
         rest = [None if values else cell for cell, values in zip(cells, found, strict=True)]
-        numbers = parse_numbers(rest, decimal, lambda number: bool(self.as_number(number)))
+        numbers = parse_numbers(rest, rows, decimal, lambda n: bool(self.as_number(n)), conventions)
         present = set(cells)
-        return [
-            values or [v for v in self.as_number(number) if not self._differs(v, cell, present)]
-            for cell, values, number in zip(cells, found, numbers, strict=True)
-        ]
-
-    def _differs(self, value: Value, cell: Any, present: set[Any]) -> bool:
-        """A spreadsheet turns every 007 into 7, so a file with both means two codes."""
-        spelling = self.spelled[value]
-        padded = _PADDED.match(str(spelling)) or _PADDED.match(str(cell))
-        return isinstance(spelling, str) and spelling in present and bool(padded)
+        for at, number in enumerate(numbers):
+            if number is not None:
+                found[at] = self.as_number(number)
+                for value in found[at]:
+                    _check_zeros(cells[at], self.spelled[value], present)
+        return found
 
 
-def read_categories(column: Column, domain: Declared, decimal: str | None) -> pd.Categorical:
+def _check_zeros(cell: Any, spelling: Value, present: set[Any]) -> None:
+    """A spreadsheet turns every 007 into 7, so a column with both means two codes."""
+    padded = _PADDED.match(str(spelling)) or _PADDED.match(str(cell))
+    if isinstance(spelling, str) and spelling in present and padded:
+        remedy = "write them alike, or declare both if they are two codes"
+        raise Clash(cell, "is outside the domain", spelling, "differs only in zeros", remedy)
+
+
+def read_categories(
+    column: Column, domain: Declared, decimal: str | None, conventions: Conventions
+) -> pd.Categorical:
     """The column in the domain's values. A cell that matches none is kept as it is."""
     positions, cells = column.distinct()
+    candidates = _candidates(column, cells, row_counts(positions), domain, decimal, conventions)
     codes = {value: code for code, value in enumerate(domain.values)}
     found = []
-    for cell, values in zip(cells, _candidates(column, cells, domain, decimal), strict=True):
+    for cell, values in zip(cells, candidates, strict=True):
         _check_certain(cell, values, domain)
         if not values and (means_missing(cell) or column.declares_missing(cell)):
             found.append(-1)
@@ -105,11 +119,16 @@ def read_categories(column: Column, domain: Declared, decimal: str | None) -> pd
 
 
 def _candidates(
-    column: Column, cells: list[Any], domain: Declared, decimal: str | None
+    column: Column,
+    cells: list[Any],
+    rows: Array,
+    domain: Declared,
+    decimal: str | None,
+    conventions: Conventions,
 ) -> list[list[Value]]:
     values = _Spellings((value, value) for value in domain.values)
     labels = _Spellings(domain.labels.items())
-    by_value = values.find(cells, decimal)
+    by_value = values.find(cells, rows, decimal, conventions)
     if column.labels:
         names = [column.labels.get(cell) for cell in cells]
         return [
@@ -118,14 +137,41 @@ def _candidates(
         ]
     if not domain.labels or all(by_value):
         return by_value
-    # The column is taken as a whole, since a label such as "2" may be another level's value.
-    by_label = labels.find(cells, decimal)
+    by_label = labels.find(cells, rows, decimal, conventions)
     pairs = list(zip(by_value, by_label, strict=True))
-    if all(as_value or not as_label for as_value, as_label in pairs):
-        return by_value
-    if all(as_label or not as_value for as_value, as_label in pairs):
-        return by_label
-    return [list(dict.fromkeys(as_value + as_label)) for as_value, as_label in pairs]
+    if _holds_labels(cells, rows, pairs, by_cell=conventions.by_cell):
+        return [as_label or as_value for as_value, as_label in pairs]
+    return [as_value or as_label for as_value, as_label in pairs]
+
+
+def _holds_labels(
+    cells: list[Any], rows: Array, pairs: list[tuple[list[Value], list[Value]]], *, by_cell: bool
+) -> bool:
+    """Whether a column holds labels, given what each cell means as a value and as a label.
+
+    That matters where a label such as "2" is another level's value.
+    """
+    values, labels, unsure = [], [], []
+    for at, (as_value, as_label) in enumerate(pairs):
+        if as_value and not as_label:
+            values.append(at)
+        elif as_label and not as_value and not means_missing(cells[at]):
+            labels.append(at)
+        elif as_value and as_value != as_label:
+            unsure.append(at)
+    if not labels:
+        return False
+    label = cells[labels[0]]
+    if values:
+        raise Clash(label, "is a label", cells[values[0]], "is a value", _ONE_KIND)
+    if unsure and (by_cell or not are_enough(rows[labels].sum(), rows[unsure].sum())):
+        as_value, as_label = pairs[unsure[0]]
+        either = f"could be the value {as_value[0]!r} or the label of {as_label[0]!r}"
+        if by_cell:
+            either += f", {BY_CELL}"
+        remedy = f"{_LIST_LABELS}, and else write this label as its value"
+        raise Clash(label, "is a label", cells[unsure[0]], either, remedy)
+    return True
 
 
 def _labelled(

@@ -1,4 +1,4 @@
-"""Cells as calendar days, in the order of day and month that the column or the domain shows."""
+"""Cells as calendar days, in the order of day and month that is declared, or else shown."""
 
 import datetime
 import re
@@ -7,6 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from synrd_pytest.files.conventions import (
+    BY_CELL,
+    UNDECLARED,
+    Clash,
+    Conventions,
+    are_enough,
+    row_counts,
+)
 from synrd_pytest.files.sheet import Array, BadCell, Column
 from synrd_pytest.files.spelling import fold, means_missing
 
@@ -37,9 +45,13 @@ _FORMS = [
 ]
 _EPOCH = datetime.date(1970, 1, 1).toordinal()
 _REMEDY = "save dates as year-month-day, such as 2020-12-31"
+_DECLARE = f"declare Study(day_first=True) or Study(day_first=False), or {_REMEDY}"
+_DOTTED = re.compile(r"^\s*(\d\d?)\. ?(\d\d?)\. ?")
+
+Readings = dict[str, list[int]]
 
 
-def day_readings(cell: Any) -> dict[str, list[int]]:
+def day_readings(cell: Any) -> Readings:
     """The days since 1970 that a cell may mean, under each order of day and month that fits it.
 
     A year of two digits gives a day in each of two centuries.
@@ -71,40 +83,90 @@ def day_text(day: float) -> str:
     return str(np.datetime64(int(day), "D"))
 
 
-def read_days(column: Column, allowed: Callable[[float], bool] = lambda day: True) -> Array:
+def read_days(
+    column: Column,
+    allowed: Callable[[float], bool] = lambda day: True,
+    conventions: Conventions = UNDECLARED,
+) -> Array:
     """The column as days since 1970, with NaN where a value is missing. The range is not checked.
 
-    A cell such as 01/02/2020 follows the column's other cells, then the one order under which
-    every cell is `allowed`. So does the century of a year with two digits.
+    A cell such as 01/02/2020 follows the declared order, then the column's other cells, then the
+    one order under which every such cell is `allowed`. A year of two digits is in the century
+    that is allowed.
     """
     positions, cells = column.distinct()
     dated = {
-        cell: day_readings(cell)
+        cell: _readings(cell, conventions.day_first)
         for cell in cells
         if not (column.declares_missing(cell) or means_missing(cell) or cell == "NaT")
     }
-    orders = list(_EITHER)
-    for cell, found in dated.items():
-        if not found:
-            raise BadCell(cell, f"{cell!r} is not a date; {_REMEDY}, or leave the cell empty")
-        orders = [order for order in orders if order in found]
-        if not orders:
-            cause = f"{cell!r} has the {next(iter(found))}, and an earlier row does not"
-            raise BadCell(cell, f"{cause}; {_REMEDY}")
-    fitting = [o for o in orders if all(any(map(allowed, found[o])) for found in dated.values())]
-    days = {cell: _one_day(cell, dated[cell], fitting or orders, allowed) for cell in dated}
+    if conventions.day_first is None:
+        order = _shown_order(dated, dict(zip(cells, row_counts(positions), strict=True)), allowed)
+        if conventions.by_cell:
+            _check_alone(dated, allowed)
+    else:
+        order = _DAY_FIRST if conventions.day_first else _MONTH_FIRST
+    days = {cell: _one_day(cell, found[order], allowed) for cell, found in dated.items()}
     return np.array([*(days.get(cell, np.nan) for cell in cells), np.nan])[positions]
 
 
-def _one_day(
-    cell: Any, found: dict[str, list[int]], orders: list[str], allowed: Callable[[float], bool]
-) -> int:
-    days = sorted({day for order in orders for day in found[order]})
-    if len(days) > 1:
-        inside = [day for day in days if allowed(day)]
-        # The domain settles an order only for the whole column, but a century for each cell.
-        is_settled = len(inside) == 1 and len({tuple(found[order]) for order in orders}) == 1
-        days = inside if is_settled or len(inside) > 1 else days
+def _readings(cell: Any, day_first: bool | None) -> Readings:
+    """The readings of a cell that must be a date, and one in the declared order."""
+    found = day_readings(_DOTTED.sub(r"\1/\2/", str(cell)) if day_first is False else cell)
+    if not found:
+        raise BadCell(cell, f"{cell!r} is not a date; {_REMEDY}, or leave the cell empty")
+    if day_first is not None and (_DAY_FIRST if day_first else _MONTH_FIRST) not in found:
+        cause = f"{cell!r} has the {next(iter(found))}, but the study declares {day_first=}"
+        raise BadCell(cell, f"{cause}; correct the cell or the declaration")
+    return found
+
+
+def _shown_order(
+    dated: dict[Any, Readings], rows: dict[Any, int], allowed: Callable[[float], bool]
+) -> str:
+    """The order that enough cells show, or else the one that the domain leaves and none denies."""
+    showing: dict[str, list[Any]] = {}
+    for cell, found in dated.items():
+        if len(found) == 1:
+            showing.setdefault(next(iter(found)), []).append(cell)
+    counts = {order: sum(map(rows.__getitem__, cells)) for order, cells in showing.items()}
+    if len(showing) > 1:
+        common, rare = sorted(showing, key=lambda order: -counts[order])
+        raise Clash(
+            showing[rare][0], f"has the {rare}", showing[common][0], f"has the {common}", _REMEDY
+        )
+    own = next(iter(showing), None)
+    unsure = [cell for cell, found in dated.items() if _has_two_orders(found)]
+    if not unsure or (own and are_enough(counts[own], sum(map(rows.__getitem__, unsure)))):
+        return own or _DAY_FIRST
+    fitting = [o for o in _EITHER if all(any(map(allowed, dated[cell][o])) for cell in unsure)]
+    if len(fitting) == 1 and own in (None, fitting[0]):
+        return fitting[0]
+    either = _either(dated[unsure[0]], allowed)
+    if own is None:
+        raise BadCell(unsure[0], f"{unsure[0]!r} {either}; {_DECLARE}")
+    remedy = f"if the first is a slip, correct it, and {_DECLARE}"
+    raise Clash(showing[own][0], f"has the {own}", unsure[0], either, remedy)
+
+
+def _has_two_orders(found: Readings) -> bool:
+    return len(found) == 2 and found[_DAY_FIRST] != found[_MONTH_FIRST]
+
+
+def _check_alone(dated: dict[Any, Readings], allowed: Callable[[float], bool]) -> None:
+    """Refuse a cell that the domain holds in both orders."""
+    for cell, found in dated.items():
+        if _has_two_orders(found) and all(any(map(allowed, days)) for days in found.values()):
+            raise BadCell(cell, f"{cell!r} {_either(found, allowed)}, {BY_CELL}; {_DECLARE}")
+
+
+def _either(found: Readings, allowed: Callable[[float], bool]) -> str:
+    early, late = sorted(max(days, key=allowed) for days in found.values())
+    return f"could be {day_text(early)} or {day_text(late)}"
+
+
+def _one_day(cell: Any, days: list[int], allowed: Callable[[float], bool]) -> int:
+    days = [day for day in days if allowed(day)] or days
     if len(days) > 1:
         either = f"{day_text(days[0])} or {day_text(days[1])}"
         raise BadCell(cell, f"{cell!r} could be {either}; {_REMEDY}")

@@ -14,11 +14,13 @@ from pyarrow import csv as arrow_csv
 
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.files.dialect import lines_of, sniff
+from synrd_pytest.files.grid import Grid
 from synrd_pytest.files.header import decimal_of
 from synrd_pytest.files.sheet import Column, Sheet
 from synrd_pytest.files.text import read_utf8
 
 _BLOCK_BYTES = 1 << 24
+_EMPTY_LINE = re.compile(rb"\A[\r\n]|\n[\r\n]|\r\r")
 _SPACES_AROUND_QUOTES = re.compile(rb' *("[^"]*(?:""[^"]*)*") *')
 
 
@@ -29,8 +31,19 @@ def open_delimited(path: Path, wanted: Collection[str]) -> Sheet:
         raise SynrdError(f"{path}: the file is empty")
     body = _Body(data, wanted, str(path))
     dialect = body.dialect
-    decimal = decimal_of(dialect.sample, trust_points=dialect.separator == ",")
-    return Sheet(str(path), dialect.names, body.load, body.row, decimal, grid=True, notes=notes)
+    return Grid(
+        str(path),
+        dialect.names,
+        body.load,
+        body.row,
+        decimal_of(dialect.sample, trust_points=dialect.separator == ","),
+        notes=notes,
+        # Programs write semicolons where the comma is taken by numbers.
+        usual_decimal="," if dialect.separator == ";" else ".",
+        is_na_unclear=not dialect.quotes_text,
+        loses_last_gaps=body.width == 1 and bool(_EMPTY_LINE.search(body.data)),
+        doubt=dialect.doubt,
+    )
 
 
 class _Body:
@@ -56,7 +69,7 @@ class _Body:
         if self.quoted and table.num_rows <= self.data.count(b"\n"):
             # A row spans lines, perhaps because a stray quote has swallowed those after it.
             self._check_rows()
-        return [Column(pd.Series(_text(cells), copy=False)) for cells in table.columns]
+        return [Column(pd.Series(self._text(cells), copy=False)) for cells in table.columns]
 
     def row(self, position: int) -> int:
         """The number that a spreadsheet shows beside a record."""
@@ -84,11 +97,18 @@ class _Body:
                 include_columns=keys,
                 column_types=dict.fromkeys(keys, pa.string()),
                 null_values=["NA"],
-                strings_can_be_null=self.quoted,
+                strings_can_be_null=self.quoted or self.dialect.quotes_text,
                 quoted_strings_can_be_null=False,
                 check_utf8=False,
             ),
         )
+
+    def _text(self, cells: pa.ChunkedArray) -> Any:
+        """The cells with each bare NA put back, unless quotes set text apart from it, as in R."""
+        is_in_doubt = cells.null_count and not self.dialect.quotes_text
+        if is_in_doubt and not pc.any(pc.equal(cells, "NA")).as_py():
+            cells = cells.fill_null("NA")
+        return pd.arrays.ArrowExtensionArray(cells)
 
     def _skip_if_blank(self, row: Any) -> str:
         shown = row.text.replace(self.dialect.separator, "").replace('"', "")
@@ -119,10 +139,3 @@ class _Body:
                     f"{self.source}: row {number} has {cells}, but the header in row "
                     f"{self.dialect.header_row} has {self.width}; {remedy}"
                 )
-
-
-def _text(cells: pa.ChunkedArray) -> Any:
-    """The cells with each bare NA put back, unless "NA" in quotes sets it apart, as R does."""
-    if cells.null_count:
-        cells = cells.fill_null("" if pc.any(pc.equal(cells, "NA")).as_py() else "NA")
-    return pd.arrays.ArrowExtensionArray(cells)

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import suppress
@@ -9,12 +10,14 @@ from dataclasses import dataclass
 from itertools import islice
 
 from synrd_pytest.errors import SynrdError
+from synrd_pytest.files.conventions import BY_CELL, are_enough
 from synrd_pytest.files.header import HEAD_ROWS, NO_HEADER, find_header, guess_header, header_end
 from synrd_pytest.files.spelling import is_blank, readings
 
 # Where two fit equally, the first wins: commas also stand inside numbers and text.
 SEPARATORS = ("\t", ";", "|", ",")
 ONE_COLUMN = "\x1f"
+_QUOTED = re.compile(r'"[^"]*"')
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,7 @@ class Dialect:
 
     The header ends in row `header_row`, and the records start at the byte `start`. There is
     one of `names` for each field of a record, and `sample` holds the first records.
+    With `quotes_text`, every name is in quotes, as R writes all text. `doubt` is that of `Grid`.
     """
 
     separator: str
@@ -30,6 +34,8 @@ class Dialect:
     start: int
     names: list[str]
     sample: list[list[str]]
+    quotes_text: bool
+    doubt: str | None
 
 
 def lines_of(data: bytes) -> Iterator[str]:
@@ -73,15 +79,15 @@ def sniff(data: bytes, wanted: Collection[str], source: str) -> Dialect:
     if named:
         (count, index), head = max(named, key=lambda pair: pair[0][0])
         if count and len(head.rows[index]) > 1:
-            return _dialect(data, head, index)
+            return _dialect(data, head, index, source)
         count, index = find_header(whole.rows, wanted)
         if count:
-            return _dialect(data, whole, index)
+            return _dialect(data, whole, index, source)
     _check_spaces(data, wanted, heads[0], source)
     head = heads[0] if _has_columns(heads[0]) else whole
     if (guess := guess_header(head.rows)) is None:
         raise SynrdError(f"{source}: {NO_HEADER}")
-    return _dialect(data, head, guess)
+    return _dialect(data, head, guess, source)
 
 
 def _check_spaces(data: bytes, wanted: Collection[str], best: _Head, source: str) -> None:
@@ -113,19 +119,38 @@ def _has_columns(head: _Head) -> bool:
     return head.regularity() >= 0.5 and not only_decimals
 
 
-def _dialect(data: bytes, head: _Head, index: int) -> Dialect:
+def _dialect(data: bytes, head: _Head, index: int, source: str) -> Dialect:
+    line = data[head.ends[index - 1] if index else 0 : head.ends[index]].decode()
+    quotes_text = not _QUOTED.sub("", line).replace(head.separator, "").strip()
     names, index = head.rows[index], header_end(head.rows, index)
     start = head.ends[index]
-    sample = [row for row in head.rows[index + 1 :] if not all(map(is_blank, row))]
+    below = enumerate(head.rows[index + 1 :], start=index + 2)
+    records = {number: row for number, row in below if not all(map(is_blank, row))}
+    sample = list(records.values())
     widths = {len(row) for row in sample}
+    doubt = None
     if widths == {len(names) + 1}:
         # R's write.table gives its quoted row names no header.
         marked = head.separator == "\t" or data[start : start + 1] == b'"'
-        row_names = marked and len({row[0] for row in sample}) == len(sample)
         if all(is_blank(row[-1]) for row in sample):
             names = [*names, ""]
-        elif row_names:
-            names = ["", *names]
+        elif marked and len({row[0] for row in sample}) == len(sample):
+            names, doubt = ["", *names], _doubt_row_names(records, source)
     elif widths == {len(names) - 1} and is_blank(names[-1]):
         names = names[:-1]
-    return Dialect(head.separator, index + 1, start, names, sample)
+    return Dialect(head.separator, index + 1, start, names, sample, quotes_text, doubt)
+
+
+def _doubt_row_names(records: dict[int, list[str]], source: str) -> str | None:
+    """Why the column without a name might be the last one. Refuse if few rows say otherwise."""
+    blank = [number for number, row in records.items() if is_blank(row[-1])]
+    filled = [number for number in records if number not in blank]
+    if not blank:
+        return None
+    cause = (
+        f"row {filled[0]} ends in {records[filled[0]][-1]!r} and row {blank[0]} in an empty cell, "
+        "so the column without a name could be the first or the last"
+    )
+    if not are_enough(len(filled), len(blank)):
+        raise SynrdError(f"{source}: {cause}; name it in the header")
+    return f"{cause}, {BY_CELL}; name it in the header"

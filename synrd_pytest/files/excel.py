@@ -14,6 +14,7 @@ import pandas as pd
 
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.files.frames import plain_cell
+from synrd_pytest.files.grid import Grid
 from synrd_pytest.files.header import (
     HEAD_ROWS,
     NO_HEADER,
@@ -52,13 +53,13 @@ def open_excel(path: Path, wanted: Collection[str]) -> Sheet:
         return [Column(pd.Series(cells, dtype=object)) for cells in columns]
 
     several = len(grids) > 1
-    return Sheet(
+    return Grid(
         f"{path}, sheet {title!r}" if several else str(path),
         names,
         load,
         row=lambda at: at + index + 2,
         decimal=decimal_of(rows[:HEAD_ROWS]),
-        grid=True,
+        loses_last_gaps=True,
         notes=[f"The table was taken from the sheet {title!r}."] if several else [],
     )
 

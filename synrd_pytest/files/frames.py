@@ -2,29 +2,35 @@
 
 import datetime
 import decimal
-from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from synrd_pytest.files.sheet import Array, Column
+from synrd_pytest.files.conventions import UNDECLARED, Conventions
+from synrd_pytest.files.sheet import Column
+
+if TYPE_CHECKING:
+    from synrd_pytest.study.domains import Domain
+
+_WITH_TEXT = ("string", "mixed", "mixed-integer")
 
 
-def read_series(
-    series: pd.Series,
-    read: Callable[[Column, str | None], Any],
-    outside: Callable[[pd.Series], Array],
-) -> Any:
-    """A DataFrame's column as a domain reads it, given that domain's `read` and `outside`."""
-    if not _is_single_precision(series) and not outside(series).any():
+def read_series(series: pd.Series, domain: "Domain", conventions: Conventions = UNDECLARED) -> Any:
+    """A DataFrame's column as a domain reads it. The values are not yet checked against it."""
+    values = series.cat.categories if isinstance(series.dtype, pd.CategoricalDtype) else series
+    if _is_single_precision(values):
+        # A domain may have been declared with the long form of a single-precision number.
+        short, long = cells_of(series), series.astype(float).to_numpy()
+        series = short.astype(float).mask(
+            domain.outside(short) & ~domain.outside(pd.Series(long)), long
+        )
+    # pandas would take the point of every 1.234 for a decimal point.
+    is_unread = domain.parses_text and pd.api.types.infer_dtype(values) in _WITH_TEXT
+    if not is_unread and not domain.outside(series).any():
         return series.array
-    values = read(Column(cells_of(series)), None)
-    # A domain may have been declared with the long form of a single-precision number.
-    if outside(pd.Series(values)).any() and not outside(series).any():
-        return series.array
-    return values
+    return domain.read(Column(cells_of(series)), None, conventions)
 
 
 def _is_single_precision(series: pd.Series) -> bool:

@@ -6,6 +6,7 @@ from itertools import pairwise, zip_longest
 from typing import Any
 
 from synrd_pytest.errors import SynrdError
+from synrd_pytest.files.conventions import are_enough
 from synrd_pytest.files.formulas import unguarded
 from synrd_pytest.files.spelling import (
     fold_name,
@@ -154,18 +155,26 @@ def _words(row: Sequence[Any]) -> int:
 
 
 def decimal_of(rows: Rows, *, trust_points: bool = False) -> str | None:
-    """The decimal mark shown by the columns of `rows` that hold only numbers.
+    """The decimal mark that enough of `rows` show, and none denies, in their columns of numbers.
 
-    With `trust_points`, a cell such as 1.234 shows a decimal point if nothing shows a comma.
+    With `trust_points`, any point in those columns, even that of 1.234, is a decimal point.
     """
-    numbers: list[dict[str, float]] = []
+    showing: dict[str, set[int]] = {}
     points = False
     for column in zip_longest(*rows):
         texts = [cell for cell in set(column) if isinstance(cell, str) and not means_missing(cell)]
-        if all(found := [readings(text) for text in texts]):
-            numbers += found
+        numbers = {text: readings(text) for text in texts}
+        if all(numbers.values()):
             points = points or any("." in text for text in texts)
-    return shown_decimal(numbers) or ("." if trust_points and points else None)
+            for at, cell in enumerate(column):
+                if mark := shown_decimal(numbers.get(cell, {})):
+                    showing.setdefault(mark, set()).add(at)
+    if trust_points and points:
+        return None if "," in showing else "."
+    if len(showing) != 1:
+        return None
+    [(mark, shown_in)] = showing.items()
+    return mark if are_enough(len(shown_in), len(rows)) else None
 
 
 def _names_one_of(wanted: Collection[str], cell: str) -> bool:

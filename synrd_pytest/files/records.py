@@ -7,6 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from synrd_pytest.errors import SynrdError
+from synrd_pytest.files.conventions import BY_CELL
+from synrd_pytest.files.grid import Grid
 from synrd_pytest.files.sheet import Column, Sheet
 from synrd_pytest.files.spelling import fold_name, is_blank, is_word
 from synrd_pytest.study.domains import Array
@@ -20,14 +22,17 @@ _MOST_NOTES = 20
 
 
 def load_records(
-    sheet: Sheet, positions: Sequence[int], *, may_be_empty: bool
+    sheet: Sheet, positions: Sequence[int], *, may_be_empty: bool, by_cell: bool = False
 ) -> tuple[list[Column], Callable[[int], int]]:
     """Some columns without the rows that are not records, and the row number of each position.
 
-    `may_be_empty` says that a record may lack a value in every one of these columns.
+    `may_be_empty` says that a record may lack a value in every one of these columns. `by_cell`
+    refuses a layout that depends on the rows.
     """
-    if not sheet.grid:
+    if not isinstance(sheet, Grid):
         return sheet.load(positions), sheet.row
+    if by_cell and sheet.doubt:
+        raise SynrdError(f"{sheet.source}: {sheet.doubt}")
     others = [at for at, name in enumerate(sheet.names) if name.strip() and at not in positions]
     # Totals and notes start in the first column. In a declared one, the domain refuses them.
     first = next((at for at in others[:1] if at < min(positions)), None)
@@ -39,6 +44,11 @@ def load_records(
         empty = _empty_rows(sheet.load(others), empty)
     elif len(empty) and may_be_empty:
         _check_end(sheet, empty, rows)
+        if by_cell and sheet.loses_last_gaps:
+            raise SynrdError(
+                f"{sheet.source}: row {sheet.row(int(empty[0]))} is empty, so it is a record only "
+                f"if another follows, {BY_CELL}; remove it, or write NA in it"
+            )
         empty = empty[:0]
     skipped = np.append(empty, _repeated_names(sheet, dict(zip(loaded, columns, strict=True))))
     row = sheet.row
@@ -65,7 +75,7 @@ def _empty_rows(columns: Iterable[Column], candidates: Array) -> Array:
             blank = cells.map(is_blank)
         else:
             blank = cells.str.isspace() | (cells == "")
-        candidates = candidates[blank.to_numpy(bool)]
+        candidates = candidates[blank.to_numpy(bool, na_value=False)]
     return candidates
 
 
@@ -75,11 +85,12 @@ def _repeated_names(sheet: Sheet, columns: dict[int, Column]) -> Array:
     *rest, last = sorted(columns)
     if not rest or not is_word(sheet.names[last]):
         return np.arange(0)
-    found = np.flatnonzero((columns[last].cells == sheet.names[last]).to_numpy(bool))
+    says_name = columns[last].cells == sheet.names[last]
+    found = np.flatnonzero(says_name.to_numpy(bool, na_value=False))
     for at in rest:
-        cells = columns[at].cells.take(found)
+        cells = columns[at].cells.take(found).to_numpy(object, na_value="")
         name = fold_name(sheet.names[at])
-        found = found[[fold_name(str(cell or "")) == name for cell in cells]]
+        found = found[[fold_name(str(cell)) == name for cell in cells]]
     return found
 
 

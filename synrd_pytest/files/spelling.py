@@ -2,8 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
 from typing import Any
+
+import pandas as pd
 
 # As R, pandas, SQL, Excel, Stata, SPSS and SAS write them.
 MISSING_WORDS = (
@@ -43,7 +44,7 @@ def is_blank(cell: Any) -> bool:
 def means_missing(cell: Any) -> bool:
     """Whether a cell is a usual way to write a missing value."""
     if not isinstance(cell, str):
-        return bool(cell != cell)
+        return cell is pd.NA or bool(cell != cell)
     folded = fold(cell)
     return folded in _MISSING or bool(_LETTERED_MISSING.fullmatch(folded))
 
@@ -51,7 +52,9 @@ def means_missing(cell: Any) -> bool:
 def _number_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
     grouped = rf"(?!0)\d{{1,3}}(?P<gap>[{thousands}'’ \xa0\u202f\u2009])\d{{3}}(?:(?P=gap)\d{{3}})*"
     fraction = rf"[{decimal}]\d"
-    return re.compile(rf"[+-]?(?:(?:{grouped}|\d+)(?:{fraction}*)?|{fraction}+)(?:[eE][+-]?\d+)?")
+    # No number has both an exponent and thousands separators.
+    ungrouped = rf"(?:\d+(?:{fraction}*)?|{fraction}+)(?:[eE][+-]?\d+)?"
+    return re.compile(rf"[+-]?(?:{grouped}(?:{fraction}*)?|{ungrouped})")
 
 
 _WHOLE = re.compile(r"([+-]?\d+)(?:[.,]0*)?")
@@ -82,7 +85,6 @@ def is_word(cell: Any) -> bool:
     return isinstance(cell, str) and not is_blank(cell) and not readings(cell)
 
 
-def shown_decimal(numbers: Iterable[dict[str, float]]) -> str | None:
-    """The decimal mark of these `readings`, if some allow only one and none only the other."""
-    marks = {next(iter(number)) for number in numbers if len(number) == 1}
-    return marks.pop() if len(marks) == 1 else None
+def shown_decimal(number: dict[str, float]) -> str | None:
+    """The decimal mark that a cell's `readings` show, if they allow only one."""
+    return next(iter(number)) if len(number) == 1 else None

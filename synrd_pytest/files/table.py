@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +11,15 @@ import numpy as np
 import pandas as pd
 
 from synrd_pytest.errors import SynrdError
+from synrd_pytest.files.conventions import UNDECLARED, Conventions, placed
 from synrd_pytest.files.formats import open_sheet
 from synrd_pytest.files.frames import cells_of, read_series
+from synrd_pytest.files.grid import Grid, check_letters
 from synrd_pytest.files.header import locate
 from synrd_pytest.files.records import load_records
 from synrd_pytest.files.sheet import BadCell, Column
 from synrd_pytest.files.spelling import means_missing
+from synrd_pytest.files.text import WINDOWS_NOTE
 from synrd_pytest.study.schema import Schema
 
 # Waves that were saved by different programs may have the same id as 7, "7" and 7.0.
@@ -23,7 +27,12 @@ _WHOLE_NUMBER = re.compile(r"(0|-?[1-9][0-9]{0,17})([.,]0{1,2})?")
 
 
 def read_table(
-    path: Path, schema: Schema, *, keep: Sequence[str] = (), check: bool = True
+    path: Path,
+    schema: Schema,
+    *,
+    keep: Sequence[str] = (),
+    check: bool = True,
+    conventions: Conventions = UNDECLARED,
 ) -> pd.DataFrame:
     """The declared columns of a data file, in declared order and with their domains' dtypes.
 
@@ -35,14 +44,24 @@ def read_table(
     with open_sheet(path, wanted) as sheet:
         positions = locate(wanted, sheet.names, sheet.source)
         may_be_empty = not keep and all(domain.missing for domain in schema.values())
-        columns, row = load_records(sheet, positions, may_be_empty=may_be_empty)
-    # Each is taken off the list, so that a column's text is freed once it is read.
-    kept = {name: identifiers(columns.pop(0)) for name in keep}
-    values = {}
-    for name, domain in schema.items():
+        columns, row = load_records(
+            sheet, positions, may_be_empty=may_be_empty, by_cell=conventions.by_cell
+        )
+    if isinstance(sheet, Grid):
+        conventions = replace(conventions, usual_decimal=sheet.usual_decimal)
+    kept, values = {}, {}
+    for name in wanted:
+        # Each is taken off the list, so that a column's text is freed once it is read.
         column = columns.pop(0)
         with _placing(sheet.source, name, column.first, row):
-            values[name] = domain.read(column, sheet.decimal)
+            if conventions.by_cell and sheet.grid and WINDOWS_NOTE in sheet.notes:
+                check_letters(column.distinct()[1])
+            if name not in schema:
+                kept[name] = identifiers(column)
+                continue
+            values[name] = schema[name].read(column, sheet.decimal, conventions)
+            if isinstance(sheet, Grid) and sheet.is_na_unclear:
+                _check_quoted_na(column, values[name], row)
     table = pd.DataFrame(values, copy=False)
     return _after(kept, schema.conform(table, sheet.source, row) if check else table)
 
@@ -54,6 +73,7 @@ def read_frame(
     *,
     keep: Sequence[str] = (),
     check: bool = True,
+    conventions: Conventions = UNDECLARED,
 ) -> pd.DataFrame:
     """What `read_table` gives, for a DataFrame. Errors name `source`, and count rows from 1.
 
@@ -71,8 +91,6 @@ def read_frame(
     positions = locate(wanted, [str(name) for name in frame.columns], source)
     given = {name: frame.iloc[:, at] for name, at in zip(wanted, positions, strict=True)}
     kept = {name: identifiers(Column(given[name])) for name in keep}
-    # A table that already conforms keeps every bit, and with them its digest.
-    conforms = not any(domain.outside(given[name]).any() for name, domain in schema.items())
     values = {}
     for name, domain in schema.items():
         series = given[name]
@@ -81,9 +99,7 @@ def read_frame(
             return Column(cells_of(series)).first(cell)
 
         with _placing(source, name, first, lambda at: at + 1):
-            values[name] = (
-                series.array if conforms else read_series(series, domain.read, domain.outside)
-            )
+            values[name] = read_series(series, domain, conventions)
     table = pd.DataFrame(values)
     return _after(kept, schema.conform(table, source) if check else table)
 
@@ -96,8 +112,19 @@ def _placing(
     try:
         yield
     except BadCell as fault:
-        where = f"{source}: column {name!r}, row {row(first(fault.cell))}"
-        raise SynrdError(f"{where}: {fault}") from None
+        cause = placed(fault, lambda cell: row(first(cell)))
+        raise SynrdError(f"{source}: column {name!r}, {cause}") from None
+
+
+def _check_quoted_na(column: Column, values: Any, row: Callable[[int], int]) -> None:
+    """Refuse a bare NA that is missing only because another row has the answer "NA" in quotes."""
+    if column.cells.hasnans and not pd.isna(values[column.first("NA")]):
+        bare = row(int(column.cells.isna().argmax()))
+        raise BadCell(
+            "NA",
+            f'"NA" is in quotes, but the NA in row {bare} is not, so that one could be an answer '
+            "or a missing value; write the answers alike, and leave missing cells empty",
+        )
 
 
 def identifiers(column: Column) -> pd.Series:
@@ -110,7 +137,8 @@ def identifiers(column: Column) -> pd.Series:
             whole = _WHOLE_NUMBER.fullmatch(cell.strip())
             cells[at] = int(whole[1]) if whole else cell.strip()
     ids = pd.Series(np.array([*cells, None], object)[positions], dtype=object)
-    return ids if ids.hasnans else ids.infer_objects()
+    # Beside one fraction, whole numbers would become floats, which merge long ids.
+    return ids if ids.hasnans or len(set(map(type, cells))) > 1 else ids.infer_objects()
 
 
 def _after(kept: dict[str, pd.Series], table: pd.DataFrame) -> pd.DataFrame:

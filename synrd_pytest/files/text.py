@@ -98,6 +98,12 @@ def decode_mixed(data: bytes, errors: str = "strict") -> str:
     )
 
 
+def could_be_utf8(text: str) -> bool:
+    """Whether the bytes of a text in Windows-1252 would spell other letters in UTF-8."""
+    as_utf8 = text.encode("cp1252", "replace").decode(errors="surrogateescape")
+    return bool(_OTHER_LETTER.search(as_utf8))
+
+
 def _from_windows(data: bytes, path: Path) -> bytes:
     try:
         return decode_mixed(data).encode()

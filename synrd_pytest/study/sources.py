@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from pathlib import Path
 
 import pandas as pd
@@ -10,6 +10,7 @@ import platformdirs
 
 from synrd_pytest import files
 from synrd_pytest.errors import SynrdError, describe
+from synrd_pytest.files.conventions import UNDECLARED, Conventions
 from synrd_pytest.study.schema import Schema
 
 
@@ -44,11 +45,21 @@ def table_path(study: str, folder: str | os.PathLike[str] | None = None) -> Path
 
 
 def read_download(
-    download: Download, path: Path, columns: Schema, source: str, keep: Sequence[str] = ()
+    download: Download,
+    path: Path,
+    columns: Schema,
+    source: str,
+    keep: Sequence[str] = (),
+    conventions: Conventions = UNDECLARED,
 ) -> pd.DataFrame:
     """Read a tab-separated file and check its rows, columns and domains. Errors name `source`."""
+    # pandas takes a column's type from all its rows, so only `prepare` is given typed columns.
+    dtype = None if download.prepare else str
+    conventions = replace(conventions, decimal=conventions.decimal or ".")
     try:
-        frame = pd.read_csv(path, sep="\t", low_memory=False)
+        frame = pd.read_csv(
+            path, sep="\t", low_memory=False, dtype=dtype, decimal=conventions.decimal
+        )
     except OSError as error:
         raise SynrdError(f"{source}: cannot be read ({error.strerror})") from None
     except ValueError as error:
@@ -62,4 +73,4 @@ def read_download(
             frame = download.prepare(frame)
         except Exception as error:
             raise SynrdError(f"{source}: prepare= failed ({describe(error)})") from error
-    return files.read_frame(frame, columns, source, keep=keep)
+    return files.read_frame(frame, columns, source, keep=keep, conventions=conventions)

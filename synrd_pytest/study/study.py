@@ -4,6 +4,7 @@ import inspect
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal, TypeAlias
 
@@ -12,6 +13,7 @@ import pandas as pd
 
 from synrd_pytest import files
 from synrd_pytest.errors import SynrdError, TableMissing
+from synrd_pytest.files.conventions import Conventions
 from synrd_pytest.study.domains import Array, Domain
 from synrd_pytest.study.rules import Rule, check_rules, declared_rules, obeying_rows
 from synrd_pytest.study.schema import Schema
@@ -33,6 +35,8 @@ class Study:
     `unit` says whose rows belong together; without it, ε protects one row. `unit="row"` says that
     one row is meant even though the table has an id that repeats. `rules` maps names to
     functions of the table that give true for each row that obeys them.
+    `decimal` ("." or ",") and `day_first` say how the table writes numbers and dates as text, for
+    cells with two readings such as 1.234 and 01/02/2020.
     `domains_checked=False` says that the domains were guessed from the rows, and `verified=False`
     that the findings have never been run on the real table. Nothing is read until it is needed.
     Its one public method is `load`.
@@ -59,6 +63,8 @@ class Study:
         columns: Mapping[str, Domain],
         unit: Unit | Literal["row"] | None = None,
         rules: Mapping[str, Rule] | None = None,
+        decimal: Literal[".", ","] | None = None,
+        day_first: bool | None = None,
         citation: str = "",
         survey: str = "",
         domains_checked: bool = True,
@@ -79,6 +85,7 @@ class Study:
         self.unit = None if unit == "row" else unit
         self.is_unit_chosen = unit is not None
         try:
+            self.conventions = Conventions(decimal, day_first)
             self.rules = declared_rules(rules)
             self.layout = None if self.unit is None else WideLayout(self.unit, self.columns)
         except SynrdError as error:
@@ -116,10 +123,11 @@ class Study:
     def table_from(self, source: Path | pd.DataFrame, *, by_cell: bool = False) -> pd.DataFrame:
         """The checked table in what `source` gave.
 
-        With `by_cell`, as in a release, a cell's meaning follows from it and the declarations.
+        With `by_cell`, as in a release, a cell's meaning follows from it, the header and the
+        declarations. The table is the same as without, or else it is refused.
         """
         name = f"study {self.id}"
-        table = self._read(source, name)
+        table = self._read(source, name, replace(self.conventions, by_cell=by_cell))
         if table.empty:
             raise SynrdError(f"{name}: the table has no rows")
         if self.unit:
@@ -128,14 +136,16 @@ class Study:
         check_rules(self.rules, table, name)
         return table
 
-    def _read(self, source: Path | pd.DataFrame, name: str) -> pd.DataFrame:
+    def _read(
+        self, source: Path | pd.DataFrame, name: str, conventions: Conventions
+    ) -> pd.DataFrame:
         keep = id_columns(self.unit)
         if isinstance(source, pd.DataFrame):
-            return files.read_frame(source, self.columns, name, keep=keep)
+            return files.read_frame(source, self.columns, name, keep=keep, conventions=conventions)
         if not isinstance(self.data, Download):
-            return files.read_table(source, self.columns, keep=keep)
+            return files.read_table(source, self.columns, keep=keep, conventions=conventions)
         try:
-            return read_download(self.data, source, self.columns, str(source), keep)
+            return read_download(self.data, source, self.columns, str(source), keep, conventions)
         except SynrdError as error:
             remedy = (
                 "pytest with --synrd-download replaces a damaged file, "

@@ -38,8 +38,8 @@ def test_spellings_of_a_day(tmp_path, cell):
 @pytest.mark.parametrize(
     ("cells", "domain", "first"),
     [
-        (["01/02/2020", "13/02/2020"], YEAR, "2020-02-01"),
-        (["01/02/2020", "02/13/2020"], YEAR, "2020-01-02"),
+        (["01/02/2020", "13/02/2020", "14/02/2020"], YEAR, "2020-02-01"),
+        (["01/02/2020", "02/13/2020", "02/14/2020"], YEAR, "2020-01-02"),
         (["01/02/2020"], Date("2020-02-01", "2020-03-01"), "2020-02-01"),
         (["01.02.55"], Date("1930-01-01", "2005-01-01"), "1955-02-01"),
     ],
@@ -165,8 +165,16 @@ def test_a_function_gives_the_same_table_as_its_file(tmp_path):
 
 
 def test_a_frame_that_conforms_keeps_its_digest():
-    schema, frame = Schema({"x": Continuous(0, 1)}), pd.DataFrame({"x": np.float32([0.3])})
+    schema, frame = Schema({"x": Continuous(0, 1)}), pd.DataFrame({"x": [0.1 + 0.2]})
     assert schema.digest(read_frame(frame, schema, "t")) == schema.digest(frame)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "Float32", "category"])
+def test_single_precision_is_read_as_shown_unless_only_its_long_form_is_declared(dtype):
+    long = float(np.float32(0.3))
+    frame = pd.DataFrame({"x": np.float32([0.1, 0.3])}).astype(dtype)
+    assert read_frame(frame, Schema({"x": Continuous(0, 1)}), "t").x.tolist() == [0.1, 0.3]
+    assert read_frame(frame, Schema({"x": Categorical([0.1, long])}), "t").x.tolist() == [0.1, long]
 
 
 def test_a_bad_cell_of_a_frame_is_placed():

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from synrd_pytest.errors import SynrdError
 
 if TYPE_CHECKING:
+    from synrd_pytest.files.conventions import Conventions
     from synrd_pytest.files.sheet import Column
 
 Array = NDArray[Any]
@@ -31,6 +32,8 @@ class Domain(ABC):
     """What a column may hold. The methods here are internal to the package."""
 
     missing: bool
+    # Whether text is never a value as it stands, but always a spelling of one.
+    parses_text = False
 
     @property
     @abstractmethod
@@ -69,14 +72,17 @@ class Domain(ABC):
         return column
 
     @abstractmethod
-    def read(self, column: "Column", decimal: str | None) -> Any:
-        """What a file's cells mean in this domain. The values are not yet checked against it."""
+    def read(self, column: "Column", decimal: str | None, conventions: "Conventions") -> Any:
+        """What a file's cells mean in this domain. The values are not yet checked against it.
+
+        `decimal` is the mark that the file's first rows show, if they show one.
+        """
 
     def conform(self, column: pd.Series) -> pd.Series:
         """A DataFrame's column, read as a file's would be, checked, and in the domain's dtype."""
         from synrd_pytest.files.frames import read_series
 
-        values = pd.Series(read_series(column, self.read, self.outside))
+        values = pd.Series(read_series(column, self))
         return pd.Series(self.unpack(self.pack(values)), column.index, name=column.name)
 
     def with_missing(self) -> Self:

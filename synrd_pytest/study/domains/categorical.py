@@ -12,6 +12,7 @@ from synrd_pytest.study.domains.base import Array, Domain, OutsideDomain, Value,
 from synrd_pytest.study.limits import check_levels
 
 if TYPE_CHECKING:
+    from synrd_pytest.files.conventions import Conventions
     from synrd_pytest.files.sheet import Column
 
 _TOO_MANY_VALUES = "Group the rare values, or leave the column out"
@@ -129,10 +130,14 @@ class Categorical(Domain):
     def decode(self, codes: Array, rng: np.random.Generator) -> Any:
         return self.unpack(codes)
 
-    def read(self, column: "Column", decimal: str | None) -> pd.Categorical:
+    def read(
+        self, column: "Column", decimal: str | None, conventions: "Conventions"
+    ) -> pd.Categorical:
         from synrd_pytest.files.categories import Declared, read_categories
 
-        return read_categories(column, Declared(self.values, self.labels, self.missing), decimal)
+        return read_categories(
+            column, Declared(self.values, self.labels, self.missing), decimal, conventions
+        )
 
     def _value_labels(self) -> list[str]:
         return [f"level {self.labels.get(value, value)!r}" for value in self.values]

@@ -13,6 +13,7 @@ from synrd_pytest.study.domains.base import Array
 from synrd_pytest.study.domains.numeric import Numeric
 
 if TYPE_CHECKING:
+    from synrd_pytest.files.conventions import Conventions
     from synrd_pytest.files.sheet import Column
 
 Day = str | datetime.date
@@ -70,10 +71,10 @@ class Date(Numeric):
     def unpack(self, packed: Array) -> Array:
         return self._values(packed)
 
-    def read(self, column: "Column", decimal: str | None) -> Array:
+    def read(self, column: "Column", decimal: str | None, conventions: "Conventions") -> Array:
         from synrd_pytest.files.dates import read_days
 
-        return self._values(read_days(column, self._holds))
+        return self._values(read_days(column, self._holds, conventions))
 
     def _show(self, number: float) -> str:
         return str(np.datetime64(int(number), "D"))

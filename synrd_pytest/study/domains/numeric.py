@@ -13,6 +13,7 @@ from synrd_pytest.study.domains.base import Array, Domain, OutsideDomain, plain
 from synrd_pytest.study.limits import check_levels
 
 if TYPE_CHECKING:
+    from synrd_pytest.files.conventions import Conventions
     from synrd_pytest.files.sheet import Column
 
 DEFAULT_BINS = 20
@@ -23,6 +24,7 @@ class Numeric(Domain):
     """A range of numbers. Its codes are the bins, then the spikes, then "missing"."""
 
     whole: bool
+    parses_text = True
 
     def __init__(
         self,
@@ -137,11 +139,11 @@ class Numeric(Domain):
         """The reverse of `_numbers`."""
         return numbers
 
-    def read(self, column: "Column", decimal: str | None) -> Array:
+    def read(self, column: "Column", decimal: str | None, conventions: "Conventions") -> Array:
         from synrd_pytest.files.numbers import read_numbers
 
         is_flag = (self.low, self.high) == (0, 1)
-        return read_numbers(column, decimal, self._holds, is_flag=is_flag)
+        return read_numbers(column, decimal, self._holds, is_flag=is_flag, conventions=conventions)
 
     def _holds(self, number: float) -> bool:
         return self.low <= number <= self.high and (number % 1 == 0 or not self.whole)
