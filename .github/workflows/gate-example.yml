@@ -4,7 +4,7 @@ on:
   workflow_dispatch:
     inputs:
       baseline:
-        description: A results file in the repository to compare with
+        description: A results file of bundled studies, in the repository, to compare with
         default: ""
 jobs:
   parity:
@@ -22,6 +22,7 @@ jobs:
           baseline: ${{ inputs.baseline }}
           arguments: |
             --synrd-html=parity.html
+      # These studies are public. Never upload the results or reports of a private table.
       - uses: actions/upload-artifact@v4
         if: always()
         with:

@@ -10,7 +10,8 @@ import pytest
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.parity.labels import listed
 from synrd_pytest.plugin.gate_cases import add_gate_cases
-from synrd_pytest.plugin.state import State
+from synrd_pytest.plugin.junit import make_junit_private
+from synrd_pytest.plugin.state import State, cell_of, usage_errors
 from synrd_pytest.report import terminal
 from synrd_pytest.results.assemble import no_evidence
 from synrd_pytest.results.notices import notice, shard_notice
@@ -32,8 +33,6 @@ class Controller:
         self._reporter.start()
         try:
             self._reporter.describe(state.runner.synthesizers.values())
-            if state.options.dask:
-                state.runner.queue.plan(())  # This connects, so a wrong address stops the run now.
         except SynrdError:
             self._reporter.abandon()
             raise
@@ -67,6 +66,8 @@ class Controller:
     @pytest.hookimpl(wrapper=True)
     def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, Any, Any]:
         """Make the audits once the tests have left the cores free."""
+        if self._options.dask:
+            self._check_cluster(session)
         outcome, shard = (yield), self._options.shard
         if self._options.audit and (shard is None or shard[0] == 1):
             from synrd_pytest.run.auditing import audits_of
@@ -112,6 +113,8 @@ class Controller:
         self._document, passed = self._reporter.finish(
             [self._own, *self._pieces.values()], [*losses, *self._omissions()], self._shard()
         )
+        if self._document["private"]:
+            make_junit_private(session.config)
         add_gate_cases(session.config, self._document["gates"])
         if session.exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED):
             if losses or not passed:
@@ -129,6 +132,15 @@ class Controller:
         lines = [*terminal.summary_lines(self._document), *self._reporter.lines]
         for line in (*lines, *terminal.gate_lines(self._document["gates"])):
             terminalreporter.line(line.text, **({line.style: True} if line.style else {}))
+
+    def _check_cluster(self, session: pytest.Session) -> None:
+        """Stop on a wrong or unsafe address. Under xdist, each worker admits its own studies."""
+        runner = self._state.runner
+        fitted: list[Any] = [item for item in getattr(session, "items", ()) if cell_of(item)]
+        with usage_errors():
+            for study in dict.fromkeys(item.module.study for item in fitted):
+                runner.admit(study)
+            runner.queue.plan(())  # This connects.
 
     def _shard(self) -> Shard | None:
         if self._options.shard is None:

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 import pytest
 
+from synrd_pytest.plugin.junit import junit_writers
 from synrd_pytest.results.records import Gate
 
 _FILE = "synrd_gates"
@@ -16,11 +17,9 @@ def add_gate_cases(config: pytest.Config, gates: Sequence[Gate]) -> None:
     Other plugins are not told, since no item stands behind these reports and --lf cannot rerun one.
     """
     screen: Any = config.pluginmanager.get_plugin("terminalreporter")
-    plugins: list[Any] = list(config.pluginmanager.get_plugins())
-    junit_writers = [plugin for plugin in plugins if type(plugin).__name__ == "LogXML"]
     for gate in gates:
         reasons = "\n".join([f"The gate failed: {gate['gate']}", *gate["failures"]])
-        for writer in junit_writers:
+        for writer in junit_writers(config):
             writer.pytest_runtest_logreport(
                 _report(gate, "call", None if gate["passed"] else reasons)
             )

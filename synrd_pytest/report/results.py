@@ -55,6 +55,8 @@ class Results:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the results file (.json) or a report (.html, .md), as the suffix says.
 
+        With a study of your own, only you can read the file.
+
         Examples:
             >>> from synrd_pytest import evaluate
             >>> results = evaluate("card1995using", synth="mst", fits=2, bootstraps=2)

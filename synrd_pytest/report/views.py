@@ -17,5 +17,5 @@ def render(view: str, document: Document) -> str:
 
 
 def write_view(view: str, document: Document, path: Path) -> None:
-    """Write a view, whole or not at all."""
-    write_text(path, render(view, document))
+    """Write a view, whole or not at all. That of a private document is for its owner alone."""
+    write_text(path, render(view, document), private=document["private"])

@@ -7,6 +7,7 @@ from synrd_pytest.parity.rates import counted, grouped, rates_of
 from synrd_pytest.parity.records import Result
 from synrd_pytest.results.notices import sentence
 from synrd_pytest.results.records import FORMAT, Document, Evidence, SettingsRecord, Summary
+from synrd_pytest.results.secrecy import is_private
 from synrd_pytest.results.warnings import warnings_of
 
 _IDENTITY = ("study", "synthesizer", "epsilon", "finding", "fit", "rule")
@@ -19,12 +20,14 @@ def no_evidence() -> Evidence:
 
 def assemble(settings: SettingsRecord, pieces: Iterable[Evidence]) -> Document:
     """Join pieces of evidence, keep the first of any repeated record, and add the summaries."""
-    evidence = _joined(list(pieces))
+    pieces = list(pieces)
+    evidence = _joined(pieces)
     runs = grouped(evidence["results"], lambda each: (each["synthesizer"], each["epsilon"]))
     cells = grouped(evidence["results"], lambda r: (r["study"], r["synthesizer"], r["epsilon"]))
     warnings = warnings_of(evidence, settings["threshold"])
     return {
         "format": FORMAT,
+        "private": _is_private(evidence, pieces),
         "settings": settings,
         "summary": [_summary(results) for results in runs.values()],
         "by_study": [{"study": cell[0], **_summary(results)} for cell, results in cells.items()],
@@ -34,6 +37,13 @@ def assemble(settings: SettingsRecord, pieces: Iterable[Evidence]) -> Document:
         "gates": [],
         **evidence,
     }
+
+
+def _is_private(joined: Evidence, pieces: list[Any]) -> bool:
+    """A piece can be a whole document, whose private study may share its id with another's."""
+    return any(piece.get("private") for piece in pieces) or is_private(
+        joined["studies"], joined["results"], joined["skipped"], joined["partial_details"]
+    )
 
 
 def _joined(pieces: list[Any]) -> Evidence:

@@ -152,9 +152,13 @@ class Evidence(TypedDict):
 
 
 class Document(Evidence):
-    """A whole results file: the evidence, and what follows from it."""
+    """A whole results file: the evidence, and what follows from it.
+
+    One that is `private` may tell of a user's own table, so it and its views are the owner's alone.
+    """
 
     format: int
+    private: bool
     settings: SettingsRecord
     summary: list[Summary]
     by_study: list[StudySummary]

@@ -3,10 +3,42 @@
 from typing import Any
 
 from synrd_pytest.results.notices import notice
+from synrd_pytest.results.secrecy import is_private
 
 _RATE_GATES = {
     "conclusion rate of at least ": "conclusion_rate",
     "tolerance rate of at least ": "tolerance_rate",
+}
+# The rows of each table that 0.1.0 or 0.2.0 bundled. Their files do not say which studies are own.
+_BUNDLED_ROWS = {
+    "abadie2003semiparametric": 9275,
+    "altonji2005evaluation": 7430,
+    "angrist1998children": 31857,
+    "assari2019baseline": 3361,
+    "botswana1988fertility": 4361,
+    "broockman2013black": 5593,
+    "card1995using": 3010,
+    "fairman2019marijuana": 293581,
+    "fruiht2018naturally": 4173,
+    "hamermesh1994beauty": 1260,
+    "hernan2020causal": 1566,
+    "iverson22football": 1762,
+    "jeong2021math": 15054,
+    "kane1995labor": 6763,
+    "kearns2019average": 1994,
+    "lee2004voters": 13566,
+    "lee2021ability": 14575,
+    "meyer1995workers": 7150,
+    "munnell1996mortgage": 1989,
+    "newhouse2004consumer": 20190,
+    "pierce2019who": 1585,
+    "saw2018cross": 20242,
+    "stevenson2008happiness": 17137,
+    "wooldridge2002econometric": 753,
+    "wooldridge2016arrests": 2725,
+    "wooldridge2016fertility": 1129,
+    "wooldridge2016panel": 4360,
+    "wooldridge2016recidivism": 1445,
 }
 
 
@@ -25,7 +57,8 @@ def upgrade(document: dict[str, Any]) -> dict[str, Any]:
         _fill(fit, cpu_seconds=None, outside_share=0.0, near_copies=None)
     for study in _records(document, "studies"):
         _fill(study, unit=None, units=study.get("rows"), rows_cut=0, levels={})
-        _fill(study, file=None, inferred_uses={}, private=True)
+        _fill(study, file=None, inferred_uses={})
+        _fill(study, private=not _was_bundled(study))
     for synthesizer in _records(document, "synthesizers"):
         _fill(synthesizer, spec=synthesizer.get("synthesizer"), packages={})
     for skipped in _records(document, "skipped"):
@@ -33,7 +66,15 @@ def upgrade(document: dict[str, Any]) -> dict[str, Any]:
     for gate in _records(document, "gates"):
         failures = [notice("other", text) for text in _texts(gate, "failures")]
         _fill(gate, **_gate_kind(gate), failure_details=failures, warning_details=[])
+    keys = ("studies", "results", "skipped", "partial_details")
+    _fill(document, private=is_private(*(_records(document, key) for key in keys)))
     return document
+
+
+def _was_bundled(study: dict[str, Any]) -> bool:
+    """An own study can have a bundled id, and has no `file` in 0.1.0 or if built in memory."""
+    is_same_table = (study.get("study"), study.get("rows")) in list(_BUNDLED_ROWS.items())
+    return is_same_table and study["file"] is None
 
 
 def _fill(record: dict[str, Any], **defaults: Any) -> None:

@@ -41,6 +41,8 @@ def run_all(
     try:
         with open_runner(options) as runner:
             reporter.describe(runner.synthesizers.values())
+            for each in studies:
+                runner.admit(each.study)
             present = sum(runner.may_have(each.study) for each in studies)
             cells = present * len(options.synthesizers) * len(options.epsilons)
             runner.progress.expect(cells * options.settings.fits)

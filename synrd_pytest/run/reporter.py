@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
+from stat import S_IRWXG, S_IRWXO
 
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.files.atomic import write_bytes, write_text
@@ -49,6 +50,7 @@ class Reporter:
             raise SynrdError(f"{options.baseline} holds only audits; give it to `synrd audit`")
         self._header = no_evidence()
         self._replaced: dict[Path, bytes | None] = {}
+        self._were_private: set[Path] = set()
         self.lines: list[terminal.Line] = []
 
     def start(self) -> None:
@@ -57,10 +59,12 @@ class Reporter:
             if path.is_file() or not path.exists():
                 with suppress(OSError):  # `finish` reports it.
                     self._replaced[path] = path.read_bytes() if path.exists() else None
+                    if path.exists() and not path.stat().st_mode & (S_IRWXG | S_IRWXO):
+                        self._were_private.add(path)
                     if view == "json":
                         self.checkpoint([])
                     else:
-                        write_text(path, _NO_REPORT_YET)
+                        write_text(path, _NO_REPORT_YET, private=True)
 
     def abandon(self) -> None:
         """Put the earlier files back, since a mistake in the command kept the run from starting."""
@@ -69,7 +73,7 @@ class Reporter:
                 if content is None:
                     path.unlink()
                 else:
-                    write_bytes(path, content)
+                    write_bytes(path, content, private=path in self._were_private)
         self._replaced = {}
 
     def describe(self, synthesizers: Iterable[Synthesizer]) -> None:
@@ -96,6 +100,8 @@ class Reporter:
             allow_changed=options.allow_changed,
         )
         document["gates"] = list(judge(document, demands))
+        if self._baseline and self._baseline["private"]:
+            document["private"] = True  # The gate's reasons quote the baseline.
         steps = [self._accept(document, options.baseline)] if options.accept else []
         steps += [self._write(view, document, path) for view, path in self._outputs.items()]
         return document, all(steps) and all(gate["passed"] for gate in document["gates"])

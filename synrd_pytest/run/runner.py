@@ -21,6 +21,8 @@ from synrd_pytest.results.roles import BINNED
 from synrd_pytest.run.binning import costly_bins
 from synrd_pytest.run.cell import Cell, CellKey, Evaluation, FitCounter, Watcher, evaluate_fits
 from synrd_pytest.run.discoveries import DiscoverySearch, ScanWatcher
+from synrd_pytest.run.executors import routes
+from synrd_pytest.run.executors.dask import DaskExecutor
 from synrd_pytest.run.executors.local import LocalExecutor, available_cores
 from synrd_pytest.run.executors.protocol import Executor
 from synrd_pytest.run.executors.queue import FitQueue
@@ -33,6 +35,7 @@ from synrd_pytest.run.recording import FitRecorder
 from synrd_pytest.run.skips import NO_TABLE
 from synrd_pytest.study.findings import Finding
 from synrd_pytest.study.mentions import columns_of
+from synrd_pytest.study.ownership import is_own
 from synrd_pytest.study.sources import Download, data_folder, table_path
 from synrd_pytest.study.study import Study
 from synrd_pytest.synthesizers import registry
@@ -73,6 +76,7 @@ class Runner:
         self._workers = max(1, (options.workers or available_cores()) // processes)
         self._studies: dict[Study, LoadedStudy | SynrdError] = {}
         self._behaviour: dict[Finding, Behaviour | SynrdError] = {}
+        self._private_studies: set[str] = set()
         self._recorded: set[CellKey] = set()
         self._search = DiscoverySearch()
         self._closing = ExitStack()
@@ -92,15 +96,27 @@ class Runner:
         """The queue of fits. Its first use connects to the cluster, if there is one."""
         executor: Executor
         if self.options.dask:
-            from synrd_pytest.run.executors.dask import DaskExecutor
-
-            executor = DaskExecutor(self.options.dask)
+            executor = DaskExecutor(self.options.dask, self._private_studies)
         else:
             executor = LocalExecutor(self._workers)
-        store = DrawStore(self._cache(), self._run_id, int(self.options.cache_size * 1e9))
+        max_bytes = int(self.options.cache_size * 1e9)
+        store = DrawStore(self._cache(), self._run_id, max_bytes, self._private_studies)
         queue = FitQueue(store, executor)
         self._closing.callback(queue.close)
         return queue
+
+    def admit(self, study: Study) -> None:
+        """Keep an own study's draws private, and refuse it if its rows would travel unencrypted."""
+        if not is_own(study):
+            return
+        self._private_studies.add(study.id)
+        address = self.options.dask
+        if not address or all(each.runs_locally for each in self.synthesizers.values()):
+            return
+        if not routes.is_safe(address):  # This needs no connection.
+            raise SynrdError(routes.refusal(study.id, "scheduler", address))
+        if isinstance(executor := self.queue.executor, DaskExecutor):
+            executor.require_safe_route(study.id)
 
     def may_have(self, study: Study) -> bool:
         """Whether a study's table is here or on its way, without loading it."""
@@ -112,6 +128,7 @@ class Runner:
         """A study with its real table. A failure to load it is raised each time."""
         if study not in self._studies:
             try:
+                self.admit(study)
                 is_read = any(each.reads_workload for each in self.synthesizers.values())
                 self._studies[study] = LoadedStudy(
                     study, self._table(study, bar), declared, is_read

@@ -226,7 +226,7 @@ def test_an_unreachable_scheduler_is_told_in_one_line(monkeypatch):
 
 def test_a_missing_extra_says_how_to_install_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(SynrdError, match=r"pip install 'synrd-pytest\[dask\]'"):
+    with pytest.raises(SynrdError, match=r"pip install 'dask\[distributed\]>="):
         DaskExecutor("never used")
 
 

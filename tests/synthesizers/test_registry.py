@@ -73,7 +73,7 @@ def test_a_mistake_is_told_in_one_line(method, name, options, message):
 
 def test_a_missing_extra_says_how_to_install_it(monkeypatch):
     monkeypatch.setattr(library, "locate", lambda module: None)
-    with pytest.raises(SynrdError, match=r"patectgan needs .* 'synrd-pytest\[smartnoise\]'"):
+    with pytest.raises(SynrdError, match=r"patectgan needs .* 'smartnoise-synth>=1"):
         resolve("patectgan", {})
 
 

@@ -8,13 +8,14 @@ import re
 import time
 import uuid
 import warnings
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
 from synrd_pytest.errors import FitError, SynrdError, describe
-from synrd_pytest.run.executors import remote
+from synrd_pytest.run.executors import remote, routes
 from synrd_pytest.synthesizers.cache.store import table_digest
+from synrd_pytest.synthesizers.extras import install_command
 from synrd_pytest.synthesizers.protocol import Draw, Job, Synthesizer
 
 CONNECT_SECONDS = 10.0
@@ -24,10 +25,14 @@ _RECOUNT_SECONDS = 1.0
 
 
 class DaskExecutor:
-    """The workers of the scheduler at `address`. The real tables travel to it and to them."""
+    """The workers of the scheduler at `address`. The real tables travel to it and to them.
 
-    def __init__(self, address: str) -> None:
+    Those of `private_studies` leave this machine only encrypted.
+    """
+
+    def __init__(self, address: str, private_studies: Container[str] = ()) -> None:
         self._address = address
+        self._private_studies = private_studies
         self._client = _connect(address)
         self._id = uuid.uuid4().hex
         self._numbers = itertools.count()
@@ -59,15 +64,17 @@ class DaskExecutor:
             self._code[name] = remote.code_here(synthesizer)
         # Dask learns how long tasks take by the first part of their keys.
         kind = re.sub(r"\W", "_", f"synrd_{job.study}_{name[:40]}")
+        hosts = self._hosts_for(job.study)
         with self.reaching():
             future = self._client.submit(
                 remote.task(),
-                self._table(job),
+                self._table(job, hosts),
                 remote.request(synthesizer, job, self._code[name]),
                 key=f"{kind}-{number}-{self._id}",
                 priority=1 if urgent else -number,
+                workers=hosts,
             )
-        return _ClusterFit(self, future, job.timeout)
+        return _ClusterFit(self, future, job)
 
     def close(self) -> None:
         """Cancel the fits that are left, and take the tables off the cluster."""
@@ -83,14 +90,38 @@ class DaskExecutor:
                 f"{seconds:g} s (--synrd-timeout, or --timeout for a `synrd` command)"
             )
 
-    def _table(self, job: Job) -> Any:
+    def require_safe_route(self, study: str) -> None:
+        """Raise `FitError` if a private study's rows could be read on their way to a worker."""
+        if study not in self._private_studies:
+            return
+        if not routes.is_safe(self._address):
+            raise FitError(routes.refusal(study, "scheduler", self._address))
+        with self.reaching():
+            workers = list(self._count_threads())
+        for worker in workers:
+            if not routes.is_safe(worker):
+                raise FitError(routes.refusal(study, "worker", worker))
+
+    def _hosts_for(self, study: str) -> list[str] | None:
+        """The hosts that may be given a study's rows, or None for any.
+
+        A scheduler without TLS can gain a worker on another machine after a fit was submitted.
+        """
+        self.require_safe_route(study)
+        if study not in self._private_studies or routes.is_encrypted(self._address):
+            return None
+        return sorted({*routes.hosts_here(), *map(routes.host_of, self._threads)})
+
+    def _table(self, job: Job, hosts: list[str] | None) -> Any:
         """The table as a task. Unlike scattered data, it outlives the workers that hold it."""
         digest = table_digest(job)
         if digest not in self._tables:
             key = f"synrd_table-{next(self._numbers)}-{self._id}"
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "Sending large graph")
-                self._tables[digest] = self._client.submit(bytes, pickle.dumps(job.table), key=key)
+                self._tables[digest] = self._client.submit(
+                    bytes, pickle.dumps(job.table), key=key, workers=hosts
+                )
         return self._tables[digest]
 
     def _count_threads(self) -> dict[str, int]:
@@ -120,14 +151,16 @@ class DaskExecutor:
 
 
 class _ClusterFit:
-    def __init__(self, executor: DaskExecutor, future: Any, timeout: float) -> None:
-        self._executor, self._future, self._timeout = executor, future, timeout
+    def __init__(self, executor: DaskExecutor, future: Any, job: Job) -> None:
+        self._executor, self._future = executor, future
+        self._study, self._timeout = job.study, job.timeout
 
     def done(self) -> bool:
         return self._future.done()
 
     def wait(self, seconds: float) -> None:
         self._executor.require_workers(self._timeout)
+        self._executor.require_safe_route(self._study)
         time.sleep(seconds)
 
     def result(self) -> Draw:
@@ -152,10 +185,13 @@ def _connect(address: str) -> Any:
     try:
         from distributed import Client
     except ImportError:
-        raise SynrdError("--synrd-dask needs Dask: run pip install 'synrd-pytest[dask]'") from None
+        raise SynrdError(f"--synrd-dask needs Dask: run {install_command('dask')}") from None
     if not address.strip():
-        raise SynrdError("--synrd-dask takes a scheduler's address, such as tcp://HOST:8786")
+        raise SynrdError("--synrd-dask takes a scheduler's address, such as tls://HOST:8786")
     try:
         return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except Exception as error:
-        raise SynrdError(f"cannot reach a Dask scheduler at {address}: {describe(error)}") from None
+        advice = f"; to use TLS, {routes.HOW_TO_USE_TLS}" if routes.is_encrypted(address) else ""
+        raise SynrdError(
+            f"cannot reach a Dask scheduler at {address}: {describe(error)}{advice}"
+        ) from None

@@ -30,6 +30,7 @@ from synrd_pytest.synthesizers.adapters.libraries.adapter import (
 )
 from synrd_pytest.synthesizers.adapters.source import constructor_defaults, locate
 from synrd_pytest.synthesizers.cache.versions import own_code
+from synrd_pytest.synthesizers.extras import install_command
 from synrd_pytest.synthesizers.methods.accountant import rho_for
 from synrd_pytest.synthesizers.options import parse, parse_foreign
 from synrd_pytest.synthesizers.protocol import About, Draw, Job, Synthesizer
@@ -112,13 +113,13 @@ class Library(Synthesizer):
         return f"{source.digest()} {release or 'local'} {ours}", bool(release)
 
     def _how_to_install(self) -> str:
+        """A library's pins can break this package, so only an extra is advised beside it."""
         name, requirement = self._short_name, self._adapter.requirement
-        install = f'run pip install "{requirement}"'
-        if requirement == "smartnoise-synth":
-            install = "run pip install 'synrd-pytest[smartnoise]'"
+        is_extra = requirement == "smartnoise-synth"
+        beside = f", or run {install_command('smartnoise')}" if is_extra else ""
         return (
             f"{name} needs {requirement}: name a release, as in {name}@VERSION, to have it "
-            f"installed in an environment of its own, or {install}"
+            f"installed in an environment of its own{beside}"
         )
 
     def code_here(self) -> str:

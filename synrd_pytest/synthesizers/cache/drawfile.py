@@ -10,7 +10,7 @@ from synrd_pytest.files import atomic
 from synrd_pytest.synthesizers.protocol import Draw
 
 
-def write(path: Path, draw: Draw, **notes: str) -> None:
+def write(path: Path, draw: Draw, *, private: bool = True, **notes: str) -> None:
     """Save a draw and some notes on it. A reader sees the whole file or none."""
     header = {
         "form": draw.form,
@@ -22,7 +22,7 @@ def write(path: Path, draw: Draw, **notes: str) -> None:
         "cpu_seconds": draw.cpu_seconds,
         "notes": notes,
     }
-    with atomic.replacing(path) as draft, draft.open("wb") as file:
+    with atomic.replacing(path, private=private) as draft, draft.open("wb") as file:
         np.savez(file, *draw.arrays, header=np.frombuffer(json.dumps(header).encode(), np.uint8))
 
 

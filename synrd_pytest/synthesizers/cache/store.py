@@ -6,7 +6,7 @@ import os
 import threading
 import time
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -19,6 +19,7 @@ from synrd_pytest.synthesizers.cache import drawfile
 from synrd_pytest.synthesizers.protocol import Draw, Job, Synthesizer
 
 _FORMAT = 2
+_PRIVATE_FOLDER = 0o700
 # Locks, failures and half-written files that are this old belong to no live run.
 _LITTER_SECONDS = 7 * 24 * 3600
 # A full cache is trimmed to this share of its limit, so that the next draws need no trimming.
@@ -45,12 +46,17 @@ class DrawStore:
     `run` is an id that all the workers of one run share. Failures, and the draws of a synthesizer
     that has no code version, are seen by that run alone. A folder that cannot be written to costs
     refits, and nothing else. Several threads may use one store.
+
+    The draws of `private_studies` are for the owner alone, and so is a folder that is used for one.
     """
 
-    def __init__(self, folder: Path, run: str, max_bytes: int) -> None:
+    def __init__(
+        self, folder: Path, run: str, max_bytes: int, private_studies: Container[str] = ()
+    ) -> None:
         self.folder = folder
         self.run = run
         self.max_bytes = max_bytes
+        self._private_studies = private_studies
         # What may still be saved before the folder is measured again.
         self._allowance = 0.0
         self._trimming = threading.Lock()
@@ -81,7 +87,9 @@ class DrawStore:
 
         A draw that is not on file comes from `make`, by default the synthesizer's own `draw`.
         """
-        key = self.key(synthesizer, job)
+        key, private = self.key(synthesizer, job), job.study in self._private_studies
+        if private:
+            self._shut_folder()
         if found := self._load(key):
             return found
         with self._lock(key):
@@ -91,10 +99,20 @@ class DrawStore:
             try:
                 draw = (make or synthesizer.draw)(job)
             except FitError as error:
-                self._remember(key, error)
+                self._remember(key, error, private)
                 raise
-            self._save(key, draw)
+            self._save(key, draw, private)
         return draw, False
+
+    def _shut_folder(self) -> None:
+        """Take the folder from other users, with any private draws that 0.2.0 left open in it."""
+        with suppress(OSError):  # In a folder of someone else's, new draws are still private.
+            self.folder.mkdir(_PRIVATE_FOLDER, parents=True, exist_ok=True)
+            if self.folder.stat().st_mode & 0o777 & ~_PRIVATE_FOLDER:
+                self.folder.chmod(_PRIVATE_FOLDER)
+                for path in [*self.folder.glob("*.npz"), *self.folder.glob("*.failed")]:
+                    with suppress(OSError):
+                        path.chmod(atomic.OWNER_ONLY)
 
     def _entry(self, key: str) -> Path:
         return self.folder / f"{key}.npz"
@@ -121,12 +139,12 @@ class DrawStore:
             os.utime(self._entry(key))
         return draw, notes.get("run") != self.run
 
-    def _save(self, key: str, draw: Draw) -> None:
+    def _save(self, key: str, draw: Draw, private: bool) -> None:
         size = sum(array.nbytes for array in draw.arrays)
         if size > self.max_bytes:
             return
         with suppress(OSError):
-            drawfile.write(self._entry(key), draw, key=key, run=self.run)
+            drawfile.write(self._entry(key), draw, private=private, key=key, run=self.run)
             with self._trimming:
                 self._allowance -= self._entry(key).stat().st_size
                 if self._allowance < 0:
@@ -134,9 +152,10 @@ class DrawStore:
                     room = self.max_bytes - self._trim()
                     self._allowance = min(room, (1 - _TRIMMED_SHARE) * self.max_bytes)
 
-    def _remember(self, key: str, error: FitError) -> None:
+    def _remember(self, key: str, error: FitError, private: bool) -> None:
+        text = json.dumps([str(error), error.output])
         with suppress(OSError):
-            atomic.write_text(self._failure(key), json.dumps([str(error), error.output]))
+            atomic.write_text(self._failure(key), text, private=private)
 
     def _raise_remembered(self, key: str) -> None:
         try:

@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from synrd_pytest.errors import SynrdError
-
-INSTALL = "a release needs OpenDP's secure noise: pip install 'synrd-pytest[release]'"
+from synrd_pytest.synthesizers.extras import install_command
 
 # Rounding can move a computed answer further than the exact one moves. If each of n rows adds a
 # vector no longer than the sensitivity, and none passes through more than m additions, the sum is
@@ -19,6 +18,10 @@ INSTALL = "a release needs OpenDP's secure noise: pip install 'synrd-pytest[rele
 ROUNDING_ALLOWANCE = 1e-3
 # A little more noise again, so that OpenDP's costs, which are rounded up, stay within the budget.
 WIDENING = (1 + ROUNDING_ALLOWANCE) * (1 + 1e-6)
+
+
+def _how_to_install() -> str:
+    return f"a release needs OpenDP's secure noise: {install_command('release')}"
 
 
 class Undercharged(RuntimeError):
@@ -35,9 +38,9 @@ class SecureNoise:
         try:
             from opendp import domains, measurements, measures, metrics, mod
         except ImportError:
-            raise SynrdError(INSTALL) from None
+            raise SynrdError(_how_to_install()) from None
         if not hasattr(measurements, "make_noisy_max"):
-            raise SynrdError(f"this OpenDP is too old; {INSTALL}")
+            raise SynrdError(f"this OpenDP is too old; {_how_to_install()}")
         mod.enable_features("contrib")
         self._make: Any = measurements
         self._measures: Any = measures
