@@ -248,3 +248,17 @@ def test_neighbouring_tables_read_their_common_rows_alike(tmp_path, seed):
             common = before[:at] + before[at + replaced :]
             assert common == after[:at] + after[at + 1 :], (declared, form, rows, neighbour)
     assert compared > 30
+
+
+@pytest.mark.parametrize("separator", [",", ";", "\t", None])
+@pytest.mark.parametrize(("domains", "styles"), KINDS)
+def test_a_cell_has_one_meaning_among_rows_of_any_convention(tmp_path, domains, styles, separator):
+    for domain in domains:
+        study, meanings = Study("t", data="t.csv", columns={"x": domain}), {}
+        for first in dict.fromkeys(cell for style in styles for cell in style):
+            for style in [[], *styles]:
+                rows = [[cell] for cell in [first, *style, *style]]
+                source = as_source(rows, ["x"], (separator, ""), tmp_path / "t.csv")
+                if table := rows_read(study, source, by_cell=True):
+                    assert meanings.setdefault(first, table[0]) == table[0], (domain, rows)
+        assert meanings
