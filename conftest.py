@@ -13,7 +13,15 @@ LIBRARIES = [
     "matplotlib.backends.backend_svg",
     "matplotlib.figure",
     "pandas",
+    "pandas.core.arrays.arrow.extension_types",
+    "pyarrow.csv",
+    "pyarrow.dataset",
+    "pyarrow.feather",
+    "pyarrow.json",
+    "pyarrow.parquet",
+    "pyreadstat",
     "scipy.stats",
+    "synrd_pytest.release.public_study",
     "synrd_pytest.synthesizers.registry",
 ]
 

@@ -26,14 +26,11 @@ def compare(method, studies, releases):
     """Print one row, and say whether its target is met."""
     with tempfile.TemporaryDirectory() as folder:
         for name in studies:
-            collected = collect(name)
-            study, findings = collected.study, [each.function for each in collected.declared]
+            study, ledger = collect(name).study, Path(folder, f"{name}.json")
             rows = len(study.load()) if method == "privbayes" else None
             for number in range(releases):
                 output = Path(folder, name, f"{number}.parquet")
-                synthesize(
-                    study, findings=findings, synth=method, eps=EPSILON, rows=rows, output=output
-                )
+                synthesize(name, synth=method, eps=EPSILON, rows=rows, output=output, ledger=ledger)
         released = summary_of(studies, f"files:{folder}", releases)
     evaluated = summary_of(studies, method, releases)
     is_met = all(released[f"{r}_rate"] >= evaluated[f"{r}_interval"][0] for r in RATES)

@@ -3,7 +3,6 @@
 import argparse
 import sys
 import tempfile
-from pathlib import Path
 
 from _runs import cost_of
 from _surveys import EPSILON, STUDIES, add_choice, verdict
@@ -21,8 +20,8 @@ def seconds(study, method, clock):
     if method == "privbayes":
         arguments.append(f"--rows={len(bundled.module_of(study).study.load())}")
     with tempfile.TemporaryDirectory() as folder:
-        output = f"--output={Path(folder, 'table.parquet')}"
-        return getattr(cost_of("-c", COMMAND, "release", *arguments, output), clock)
+        arguments += [f"--output={folder}/table.parquet", f"--ledger={folder}/ledger.json"]
+        return getattr(cost_of("-c", COMMAND, "release", *arguments), clock)
 
 
 def main():

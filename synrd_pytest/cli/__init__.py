@@ -47,5 +47,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (SynrdError, OSError) as error:
         print(f"synrd {words[0]}: {error}", file=sys.stderr)
         return 2
-    except KeyboardInterrupt:
+    except KeyboardInterrupt as interruption:
+        if interruption.args:
+            print(f"synrd {words[0]}: {interruption}", file=sys.stderr)
         return 130

@@ -12,6 +12,7 @@ from synrd_pytest.errors import SynrdError
 from synrd_pytest.files.atomic import creating
 from synrd_pytest.files.formats import suffix_of
 from synrd_pytest.scaffold.conclusions import conclusion_of
+from synrd_pytest.scaffold.conventions import needed_conventions
 from synrd_pytest.scaffold.examples import examples_for
 from synrd_pytest.scaffold.guessing import propose
 from synrd_pytest.scaffold.proposal import Proposal
@@ -50,6 +51,7 @@ def run(args: argparse.Namespace) -> int:
         raise SynrdError(f"{output} exists, and is left as it is; choose another with --output")
     chosen = dict.fromkeys(filter(None, map(str.strip, args.columns.split(","))))
     proposal, table = propose(data, list(chosen))
+    proposal.conventions = needed_conventions(data, proposal.schema(), table)
     note_skip_patterns(proposal, table)
     examples = [
         (example, conclusion_of(example, table, proposal.unit))

@@ -6,6 +6,7 @@ import json
 import math
 import os
 import re
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import replace
@@ -14,6 +15,8 @@ from pathlib import Path
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.files.atomic import write_bytes, write_text
 from synrd_pytest.planning import release_advice
+from synrd_pytest.release.public_study import obstacle_to_release
+from synrd_pytest.release.reads import Watch
 from synrd_pytest.report import power
 from synrd_pytest.results.plans import Plan, plans_in
 from synrd_pytest.run import choosing
@@ -92,34 +95,41 @@ def run(args: argparse.Namespace) -> int:
         raise SynrdError(f"--plot takes a .png, .svg or .pdf file, not {plot}")
     check_outputs({"--json": options.json, "--plot": plot}, {"the study": Path(args.study)})
     with open_runner(replace(options, settings=settings)) as runner, _quiet():
-        plan = _make_plan(args, runner, options.data)
+        plan, refusal = _make_plan(args, runner)
     points = [p for one in plans_in(plan) for each in one["findings"] for p in each["points"]]
     if all(point["error"] for point in points if point["epsilon"]):
         raise SynrdError(f"no setting gave a power: {points[0]['error']}")
     try:
         _write(plan, options.json, plot)
     finally:  # Neither a full disk nor a closed pipe may cost the other output.
-        advice = release_advice.lines(plan, _release_words(args, options))
+        advice = release_advice.lines(plan, _release_words(args, options), refusal)
         print(*power.lines(plan), "", *advice, sep="\n")
     return int(any(point["error"] for point in points))
 
 
-def _make_plan(args: argparse.Namespace, runner: Runner, data: Path | None) -> Plan:
-    collected = collect(args.study)
-    asked = choosing.named(collected, _split(args.finding))
-    with explaining_load(collected.study, data):
-        loaded = runner.load(collected.study, collected.declared)
+def _make_plan(args: argparse.Namespace, runner: Runner) -> tuple[Plan, str | None]:
+    """The plan, and why its study could not be released. That is also said before any fit."""
+    watch = Watch()
+    with watch.watching():
+        collected = collect(args.study)
+        asked = choosing.named(collected, _split(args.finding))
+        with explaining_load(collected.study, runner.options.data):
+            loaded = runner.load(collected.study, collected.declared)
     is_tolerance = _ARGUMENTS.value(args, "rate") == "tolerance"
     rows = _sizes(args.rows, len(loaded.units))
     planner = Planner(runner, loaded, rows, "tolerance_rate" if is_tolerance else "conclusion_rate")
     planner.check_limits()
-    real, left_out = choosing.holding(collected, asked, loaded.table)
+    with watch.watching():
+        real, left_out = choosing.holding(collected, asked, loaded.table)
     for mistake in runner.behaviour(loaded, real).values():
         if isinstance(mistake, SynrdError):
             raise mistake
     if args.plot and len(real) * len(runner.synthesizers) > power.MOST_PANELS:
         raise SynrdError(f"a plot holds {power.MOST_PANELS} panels; choose with --finding")
-    return planner.plan(real, left_out)
+    if refusal := obstacle_to_release(collected, watch):
+        warning = f"warning: {collected.study.id} could not be released: {refusal}"
+        print(f"synrd plan: {warning}", file=sys.stderr)
+    return planner.plan(real, left_out), refusal
 
 
 def _split(arguments: Sequence[str]) -> list[str]:

@@ -1,11 +1,13 @@
 """`synrd release`: one private table, its privacy statement, and its entry in a ledger."""
 
 import argparse
+import signal
 
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.parity.labels import counting, run_label
-from synrd_pytest.release.releasing import ARGUMENTS, Request, release
-from synrd_pytest.run.collecting import STUDY_HELP, collect
+from synrd_pytest.release.releasing import release
+from synrd_pytest.release.request import ARGUMENTS, Request
+from synrd_pytest.run.collecting import STUDY_HELP
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,19 +20,20 @@ def run(args: argparse.Namespace) -> int:
     request = Request.read(args)
     if request.output is None:
         raise SynrdError("a release needs a file to write, as in --output=synthetic.csv")
-    table, facts = release(collect(args.study), request)
+    # A job that is cancelled then cleans up and tells of its spend, as after Ctrl-C.
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        released = release(args.study, request)
+    finally:
+        signal.signal(signal.SIGTERM, before)
+    facts, totals = released.facts, released.facts.totals
     made_by = run_label(facts.method.name, facts.spend.epsilon)
-    print(f"Wrote {request.output}: {counting(len(table), 'row')}, by {made_by}.")
+    print(f"Wrote {request.output}: {counting(len(released.table), 'row')}, by {made_by}.")
     print(f"Wrote {request.files[1]}, to publish with it.")
-    if totals := facts.totals:
-        budget = "" if totals.budget is None else f" of {totals.budget:g}"
-        releases = counting(totals.releases, "release")
-        holds = "is new, and holds" if totals.releases == 1 else "holds"
-        print(
-            f"The ledger {request.ledger} {holds} {releases}, for eps {totals.epsilon:g}{budget}."
-        )
-        if totals.budget_change:
-            print(f"Warning: --budget {totals.budget_change}, for later releases too.")
-    else:
-        print("No ledger was kept. With --ledger, the releases from a study are added up.")
+    budget = "" if totals.budget is None else f" of {totals.budget:g}"
+    holds = "is new, and holds" if totals.releases == 1 else "holds"
+    spent = f"{counting(totals.releases, 'release')}, for eps {totals.epsilon:g}{budget}"
+    print(f"The ledger {released.ledger} {holds} {spent}.")
+    if totals.budget_change:
+        print(f"This release {totals.budget_change}, for later releases too.")
     return 0

@@ -4,18 +4,21 @@ import shlex
 from collections.abc import Mapping, Sequence
 
 from synrd_pytest.parity.labels import epsilon_label, run_label
-from synrd_pytest.release.secure_method import GUESSED_DOMAINS, SecureMethod, why_not_releasable
+from synrd_pytest.release.secure_method import SecureMethod, why_not_releasable
 from synrd_pytest.report import terminal
 from synrd_pytest.results.plans import Plan, plans_in
 
 _CONTINUED = " \\"
 
 
-def lines(plan: Plan, arguments: Mapping[str, Sequence[str]]) -> list[str]:
-    """The advice. `arguments` holds each synthesizer's part of the command, by its name."""
+def lines(plan: Plan, arguments: Mapping[str, Sequence[str]], refusal: str | None) -> list[str]:
+    """The advice. `arguments` holds each synthesizer's part of the command, by its name.
+
+    `refusal` is why the study cannot be released by any method, if it cannot.
+    """
     study, target = plan["study"], f"power {plan['settings']['target']:g}"
-    if not study["domains_checked"]:
-        return _sentence(f"No release of {study['study']} yet: {GUESSED_DOMAINS}.")
+    if refusal:
+        return _sentence(f"No release of {study['study']} yet: {refusal}.")
     reaching = [each for each in plans_in(plan) if _epsilon(each)]
     if not reaching:
         return _sentence(
@@ -36,7 +39,7 @@ def lines(plan: Plan, arguments: Mapping[str, Sequence[str]]) -> list[str]:
     if SecureMethod(best["synthesizer"]["spec"], {}).needs_public_rows:
         words.append("--rows=N")
         text += " For N, give a published row count, or one that is rounded down."
-    words += [f"--output={study['study']}-synthetic.csv", f"--ledger={study['study']}-ledger.json"]
+    words.append(f"--output={study['study']}-synthetic.csv")
     return [*_sentence(text), *_command(words)]
 
 

@@ -6,7 +6,17 @@ and the standard library. NumPy and the rest come in with `--synth` or with the 
 
 import pytest
 
-from synrd_pytest.plugin import collection, fixtures, options, outcomes, paths, selection, workers
+from synrd_pytest.plugin import (
+    collection,
+    fixtures,
+    junit,
+    options,
+    outcomes,
+    paths,
+    releasability,
+    selection,
+    workers,
+)
 from synrd_pytest.plugin.state import STATE, State, usage_errors
 
 
@@ -20,7 +30,7 @@ def pytest_configure(config: pytest.Config) -> None:
         paths.check_rootdir(config)
         state = config.stash[STATE] = State(config, options.read_options(config))
         paths.add_bundled_studies(config, state.options)
-        for module in (paths, collection, selection, fixtures, outcomes):
+        for module in (paths, collection, selection, fixtures, outcomes, releasability, junit):
             config.pluginmanager.register(module, module.__name__)
         if state.options.synthesizers and state.runs_tests:
             _start(state)

@@ -10,6 +10,7 @@ import sys
 from collections.abc import Hashable, Iterator
 from contextlib import nullcontext, suppress
 from dataclasses import replace
+from pathlib import Path
 from types import ModuleType
 from typing import Any, cast
 
@@ -19,12 +20,13 @@ from synrd_pytest.parity.observe import Analyst, Observation, is_interruption
 from synrd_pytest.parity.rates import grouped
 from synrd_pytest.parity.records import Result
 from synrd_pytest.parity.score import check_real, why_unreplicated
+from synrd_pytest.plugin.releasability import watching
 from synrd_pytest.plugin.state import FINDING, SETTING, STATE, Setting, State, cell_of, setting_of
 from synrd_pytest.results.assemble import no_evidence
 from synrd_pytest.results.records import Evidence
 from synrd_pytest.run.cell import Cell, CellKey
 from synrd_pytest.run.loading import LoadedStudy
-from synrd_pytest.study.findings import Finding, findings_of
+from synrd_pytest.study.findings import Finding, findings_of, in_workload
 
 __tracebackhide__ = True
 
@@ -69,7 +71,10 @@ class Batches:
         # A download draws its bar on the terminal, which a worker does not have.
         has_bar = self._state.options.download and not self._state.is_worker
         capture: Any = self._state.config.pluginmanager.get_plugin("capturemanager")
-        with capture.global_and_fixture_disabled() if capture and has_bar else nullcontext():
+        with (
+            capture.global_and_fixture_disabled() if capture and has_bar else nullcontext(),
+            watching(self._state.config, Path(str(module.__file__))),
+        ):
             return self._runner.load(module.study, self._declared[module], bar=has_bar)
 
     def cell(self, module: ModuleType, setting: Setting) -> Cell:
@@ -127,7 +132,12 @@ class Batches:
     def _on_real(self, item: pytest.Function, finding: Finding) -> Observation:
         """Only items with the same set-up share their `per_table` values."""
         loaded, set_up = self.load(item.module), _set_up_of(item)
-        with self._runner.one_thread():
+        # A release runs only these findings.
+        is_watched = bool(in_workload([finding]))
+        with (
+            self._runner.one_thread(),
+            watching(item.config, item.path) if is_watched else nullcontext(),
+        ):
             if set_up is None:
                 return Analyst(loaded.table).observe(finding)
             if finding not in self._real:

@@ -7,17 +7,20 @@ import hashlib
 import json
 import math
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass, replace
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
+import platformdirs
 from filelock import FileLock, Timeout
 
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.files.atomic import replacing
+from synrd_pytest.study import bundled
 
 FORMAT = 1
 _LOCK_SECONDS = 60
@@ -60,43 +63,64 @@ class Totals:
 
 @dataclass(frozen=True)
 class Ledger:
-    """The ledger at `path`, for a study and the id column of its unit.
+    """The releases of a study, for the id column of its unit, which each of `paths` lists.
 
-    With no `budget`, the one that was last recorded holds.
+    A release that only one of the files lists is counted, and is added to the others. With no
+    `budget`, the one that was last recorded holds. A higher one is refused unless `may_raise`.
     """
 
-    path: Path
+    paths: Sequence[Path]
     study: str
     unit: str | None
     budget: float | None = None
+    may_raise: bool = False
 
     def check(self, epsilon: float) -> None:
         """Refuse now what `record` would refuse after the fit."""
         with self._locked():
-            self._budget_for(self.entries(), epsilon)
+            self._budget_for(*self._state(), epsilon)
 
-    def record(self, entry: Entry) -> Totals:
-        """Add a release if the budget allows it. It is on the disk when this returns."""
+    def record(self, entry: Entry, on_spend: Callable[[Totals], None] | None = None) -> Totals:
+        """Add a release if the budget allows it. It is on the disk when this returns.
+
+        `on_spend` is told as soon as a file lists it, even if something then fails.
+        """
         with self._locked():
-            entries = self.entries()
-            budget = self._budget_for(entries, entry.epsilon)
-            earlier = entries[-1].budget if entries else None
+            entries, earlier = self._state()
+            budget = self._budget_for(entries, earlier, entry.epsilon)
             entries.append(replace(entry, budget=budget))
-            self._write(entries)
-        epsilon, delta = _sum(e.epsilon for e in entries), _sum(e.delta for e in entries)
-        replaced = None if earlier == budget else earlier
-        return Totals(len(entries), float(epsilon), float(delta), budget, replaced)
+            epsilon, delta = _sum(e.epsilon for e in entries), _sum(e.delta for e in entries)
+            replaced = None if earlier == budget else earlier
+            totals = Totals(len(entries), float(epsilon), float(delta), budget, replaced)
+            try:
+                for path in self.paths:
+                    self._write(path, entries)
+            finally:
+                if on_spend and self._entries_in(self.paths[0]) == entries:
+                    on_spend(totals)
+        return totals
 
     def entries(self) -> list[Entry]:
         """The releases so far. A file that is not there has none, and a damaged one is an error."""
-        if not os.path.lexists(self.path):
+        return self._state()[0]
+
+    def _state(self) -> tuple[list[Entry], float | None]:
+        """The releases, and the lowest budget of the files that are not behind another."""
+        files = [self._entries_in(path) for path in self.paths]
+        entries: list[Entry] = []
+        for listed in sorted(files, key=len, reverse=True):
+            entries += (Counter(listed) - Counter(entries)).elements()
+        current = (a for a in files if a and not any(Counter(a) < Counter(b) for b in files))
+        budgets = [each[-1].budget for each in current if each[-1].budget is not None]
+        return entries, min(budgets, default=None)
+
+    def _entries_in(self, path: Path) -> list[Entry]:
+        if not os.path.lexists(path):
             return []
         try:
-            content = json.loads(self.path.read_bytes())
+            content = json.loads(path.read_bytes())
             if type(content["format"]) is int and content["format"] > FORMAT:
-                raise SynrdError(
-                    f"the ledger {self.path} is of a newer format; upgrade synrd-pytest"
-                )
+                raise SynrdError(f"the ledger {path} is of a newer format; upgrade synrd-pytest")
             if content.pop("checksum") != _checksum(content) or content["format"] != FORMAT:
                 raise ValueError
             entries = [_checked(Entry(**each)) for each in content["releases"]]
@@ -105,58 +129,95 @@ class Ledger:
             raise
         except (OSError, ValueError, TypeError, KeyError, RecursionError):
             raise SynrdError(
-                f"the ledger {self.path} is damaged, was edited or cannot be read, so what has "
+                f"the ledger {path} is damaged, was edited or cannot be read, so what has "
                 "been spent is unknown; restore it from a copy"
             ) from None
         if study != self.study:
             raise SynrdError(
-                f"the ledger {self.path} is that of the study {study}, not {self.study}; if they "
+                f"the ledger {path} is that of the study {study}, not {self.study}; if they "
                 "are about the same people, give them one id, and otherwise a ledger each"
             )
         if unit != self.unit:
             raise SynrdError(
-                f"the ledger {self.path} counts eps for one {unit or 'row'}, which cannot be "
+                f"the ledger {path} counts eps for one {unit or 'row'}, which cannot be "
                 f"added to eps for one {self.unit or 'row'}"
             )
         return entries
 
-    def _budget_for(self, entries: list[Entry], epsilon: float) -> float | None:
-        """The budget in force, which must have room for `epsilon`."""
-        budget = entries[-1].budget if self.budget is None and entries else self.budget
+    def _budget_for(self, entries: list[Entry], earlier: float | None, eps: float) -> float | None:
+        """The budget in force, which must have room for `eps`."""
+        budget = earlier if self.budget is None else self.budget
+        if budget is None:
+            return None
+        if earlier is not None and budget > earlier and not self.may_raise:
+            raise SynrdError(
+                f"the ledger {self.paths[0]} has a budget of {earlier:.12g}, which --budget cannot "
+                f"raise; if that is meant, give --raise-budget={budget:.12g}"
+            )
+        if earlier is not None and budget < earlier and self.may_raise:
+            raise SynrdError(
+                f"the ledger {self.paths[0]} has a budget of {earlier:.12g} already; to lower it, "
+                f"give --budget={budget:.12g}"
+            )
         spent = _sum(entry.epsilon for entry in entries)
-        if budget is not None and spent + _sum([epsilon]) > _sum([budget]):
+        if spent + _sum([eps]) > _sum([budget]):
             left = max(_sum([budget]) - spent, Fraction())
             raise SynrdError(
-                f"eps {epsilon:.12g} would pass the budget of {budget:.12g}: by {self.path}, "
+                f"eps {eps:.12g} would pass the budget of {budget:.12g}: by {self.paths[0]}, "
                 f"{float(spent):.12g} is spent and {float(left):.12g} is left"
             )
         return budget
 
     @contextmanager
     def _locked(self) -> Iterator[None]:
-        # Every link to a ledger must lead to one lock.
-        path = self.path.resolve()
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with FileLock(f"{path}.lock", timeout=_LOCK_SECONDS):
-                yield
-        except Timeout:
-            raise SynrdError(f"another release holds the ledger {self.path}; try again") from None
+        with ExitStack() as locks:
+            # Every link to a ledger must lead to one lock.
+            for path in sorted({each.resolve() for each in self.paths}):
+                path.parent.mkdir(parents=True, exist_ok=True)
+                try:
+                    locks.enter_context(FileLock(f"{path}.lock", timeout=_LOCK_SECONDS))
+                except Timeout:
+                    raise SynrdError(
+                        f"another release holds the ledger {path}; try again"
+                    ) from None
+            yield
 
-    def _write(self, entries: list[Entry]) -> None:
+    def _write(self, path: Path, entries: list[Entry]) -> None:
         releases = [asdict(entry) for entry in entries]
         content = {"format": FORMAT, "study": self.study, "unit": self.unit, "releases": releases}
         text = json.dumps(content | {"checksum": _checksum(content)}, indent=1)
-        with replacing(self.path) as draft, draft.open("w", encoding="utf-8") as file:
+        with replacing(path) as draft, draft.open("w", encoding="utf-8") as file:
             print(text, file=file, flush=True)
             os.fsync(file.fileno())
         if os.name == "posix":
             # The renaming too must outlast a power cut that the table outlasts.
-            folder = os.open(self.path.resolve().parent, os.O_RDONLY)
+            folder = os.open(path.resolve().parent, os.O_RDONLY)
             try:
                 os.fsync(folder)
             finally:
                 os.close(folder)
+
+
+def ledger_paths(
+    study: str, declared_in: Path | None, named: Path | None, *, is_from_file: bool
+) -> list[Path]:
+    """The files that count a study's releases. None of them depends on the working folder.
+
+    A findings file has its ledger beside it, and a `named` one is kept in step with that. A study
+    that was bundled or built in memory has its own in the user's data folder, or the named one.
+    """
+    has_folder = declared_in is not None and declared_in not in bundled.paths().values()
+    if declared_in and has_folder:
+        folder = declared_in.parent
+    else:
+        folder = platformdirs.user_data_path("synrd") / "ledgers"
+    own = folder / f"{study}-ledger.json"
+    if named is None:
+        return [own]
+    can_keep_own = os.access(folder, os.W_OK) or own.exists()
+    if has_folder and is_from_file and can_keep_own and named.resolve() != own.resolve():
+        return [named, own]
+    return [named]
 
 
 def _sum(numbers: Iterable[float]) -> Fraction:

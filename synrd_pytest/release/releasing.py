@@ -1,14 +1,15 @@
 """A release from start to end, for `synrd release` and for `synthesize`.
 
 All that can be refused is refused before the fit. The spend is then recorded before any row is
-drawn, and from there on nothing has the real table.
+drawn, and from there on nothing reads the real table.
 """
 
 import argparse
 import datetime
 import os
 import tempfile
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -19,192 +20,142 @@ from threadpoolctl import threadpool_limits
 
 from synrd_pytest.errors import SynrdError, describe
 from synrd_pytest.files.atomic import creating, refuse_existing
+from synrd_pytest.files.dictionary import Dictionary, read_dictionary
 from synrd_pytest.files.labelling import with_labels
 from synrd_pytest.files.writing import write_table
-from synrd_pytest.parity.labels import parse_epsilons
-from synrd_pytest.release.ledger import Entry, Ledger
+from synrd_pytest.release.ledger import Entry, Ledger, Totals, ledger_paths
+from synrd_pytest.release.public_study import Sides, sides_of
+from synrd_pytest.release.request import Request
 from synrd_pytest.release.rows import released_rows
-from synrd_pytest.release.secure_method import (
-    GUESSED_DOMAINS,
-    METHODS,
-    MOST_LEFT_OUT,
-    PrivateFit,
-    SecureMethod,
-    why_not_releasable,
-)
+from synrd_pytest.release.secure_method import MOST_LEFT_OUT, PrivateFit
 from synrd_pytest.release.statement import Release, statement
-from synrd_pytest.run.arguments import Arguments
-from synrd_pytest.run.collecting import Collected, collect, collect_functions
-from synrd_pytest.run.jobs import make_job
-from synrd_pytest.run.load_failures import explaining_load
-from synrd_pytest.run.loading import LoadedStudy
-from synrd_pytest.run.options import PATH, Form, Option, Options, unlabelled
+from synrd_pytest.run.collecting import Collected, collect_functions
 from synrd_pytest.run.outputs import check_outputs
 from synrd_pytest.study.limits import MAX_ROWS, MAX_VALUES_PER_FIT
-from synrd_pytest.study.sources import data_folder
 from synrd_pytest.study.study import Study
-from synrd_pytest.synthesizers.methods.secure_noise import SecureNoise
+from synrd_pytest.synthesizers.protocol import Job
 
 _PROBE_ROWS = 200
 
 
-def _one_epsilon(text: str) -> float:
-    (epsilon,) = parse_epsilons(text)
-    return epsilon
-
-
-_ROWS = Form("N", f"a public count from 1 to {MAX_ROWS:,}", int, lambda rows: 0 < rows <= MAX_ROWS)
-_BUDGET = Form("E", "one number above 0, or a power such as e^-1", _one_epsilon)
-ARGUMENTS = Arguments(
-    ["option", "delta", "data"],
-    own={
-        "synth": Option(Form("NAME", "a name", str), f"Use this method: {', '.join(METHODS)}."),
-        "eps": Option(Form("E", "a budget", str), "Spend this privacy budget."),
-        "output": Option(PATH, "Write this new .csv, .parquet, .dta or .sav file."),
-        "rows": Option(
-            _ROWS, "Draw this public number of rows or units. The default is the fit's noisy count."
-        ),
-        "ledger": Option(PATH, "Add up this study's releases in this file."),
-        "budget": Option(
-            _BUDGET,
-            "Refuse a release that would take the ledger's total past this. "
-            "It replaces any budget that the ledger has.",
-        ),
-    },
-)
-
-
 @dataclass(frozen=True)
-class Request:
-    """What was asked for, read and checked as far as it can be without the study."""
+class Released:
+    """A table with its labels and its statement, the facts of that, and the ledger's path."""
 
-    method: SecureMethod
-    epsilon: float
-    options: Options
-    rows: int | None
-    output: Path | None
-    ledger: Path | None
-    budget: float | None
+    table: pd.DataFrame
+    facts: Release
+    ledger: Path
 
-    @classmethod
-    def read(cls, args: argparse.Namespace) -> "Request":
-        """The request in the parsed values of `ARGUMENTS`."""
-        if not args.synth or not args.eps:
-            raise SynrdError("a release needs its method and budget, as in --synth=mst --eps=1")
-        options = ARGUMENTS.read(args)
-        if len(options.synthesizers) > 1 or len(options.epsilons) > 1:
-            raise SynrdError("a release has one method and one eps; `synrd plan` compares several")
-        (epsilon,) = options.epsilons
-        (choice,) = options.synthesizers.values()
-        name = unlabelled(str(choice.spec))
-        if reason := why_not_releasable(name, epsilon, options.settings.delta):
-            raise SynrdError(reason)
-        method = SecureMethod(name, choice.options)
-        rows, output, ledger, budget = (
-            ARGUMENTS.value(args, each) for each in ("rows", "output", "ledger", "budget")
+
+def release(given: str | Collected, request: Request) -> Released:
+    """Make the table of a findings file, a bundled study or a `Study`, and write its files."""
+    method = request.method
+    with sides_of(given, request.options.data, is_tuned=method.reads_workload) as sides:
+        study = sides.study
+        paths = ledger_paths(
+            study.id, sides.declared_in, request.ledger, is_from_file=isinstance(given, str)
         )
-        if method.needs_public_rows and rows is None:
-            raise SynrdError(
-                f"{name} takes the row count as public, so it needs --rows: "
-                "give a published count, or one that is rounded down"
-            )
-        if budget is not None and ledger is None:
-            raise SynrdError("--budget needs --ledger, the file that adds up the releases")
-        SecureNoise()  # Say now if the extra is not installed.
-        return cls(method, epsilon, options, rows, output, ledger, budget)
-
-    @property
-    def files(self) -> list[Path]:
-        """The table's path and its statement's, if they are to be written."""
-        return [self.output, Path(f"{self.output}.privacy.md")] if self.output else []
-
-
-def release(collected: Collected, request: Request) -> tuple[pd.DataFrame, Release]:
-    """Make the table and write its files. The table is returned as findings would see it."""
-    study, method = collected.study, request.method
-    if not study.domains_checked:
-        raise SynrdError(f"study {study.id} cannot be released: {GUESSED_DOMAINS}")
-    _rehearse(study, request)
-    ledger = None
-    if request.ledger:
         unit = study.unit.id if study.unit else None
-        ledger = Ledger(request.ledger, study.id, unit, request.budget)
+        ledger = Ledger(paths, study.id, unit, request.budget, request.may_raise_budget)
+        dictionary = read_dictionary(sides.source, study.columns)
+        _rehearse(study, dictionary, ledger, request)
         ledger.check(request.epsilon)
 
-    fit, date = _fit(collected, request), datetime.date.today().isoformat()
-    totals, spend = None, fit.spend
-    if ledger:
-        name = request.output.name if request.output else None
-        entry = Entry(date, method.about.name, spend.epsilon, spend.delta, spend.rho, None, name)
-        totals = ledger.record(entry)
-    try:
+        fit, date = _fit(sides, request), datetime.date.today().isoformat()
         if (units := request.rows or fit.noisy_rows) is None:
             raise SynrdError(f"{method.about.name} measured no row count, so it needs --rows")
-        with threadpool_limits(1):
+        spend, name = fit.spend, request.output.name if request.output else None
+        entry = Entry(date, method.about.name, spend.epsilon, spend.delta, spend.rho, None, name)
+        with _telling_of_the_spend(paths[0]) as on_spend, threadpool_limits(1):
+            totals = ledger.record(entry, on_spend)
             table = released_rows(study, fit.draw, units, np.random.default_rng())
-        facts = Release(
-            study=study.id,
-            date=date,
-            columns=study.columns,
-            unit=study.unit,
-            rules=list(study.rules),
-            method=method.about,
-            tuned_for=[_declared_names(study, names) for names in fit.tuned_for],
-            spend=spend,
-            units=units,
-            is_size_given=request.rows is not None,
-            totals=totals,
-        )
-        if request.output:
-            with creating(request.files) as (table_draft, statement_draft):
-                write_table(table_draft, table, study.columns, name=request.output)
-                statement_draft.write_text(statement(facts), "utf-8")
-    except (SynrdError, OSError) as error:
-        if ledger is None:
+            facts = Release(
+                study=study.id,
+                date=date,
+                columns=study.columns,
+                unit=study.unit,
+                rules=list(study.rules),
+                method=method.about,
+                tuned_for=[_declared_names(study, names) for names in fit.tuned_for],
+                spend=spend,
+                units=units,
+                is_size_given=request.rows is not None,
+                totals=totals,
+            )
+            labelled = with_labels(table, study.columns)
+            labelled.attrs["privacy"] = statement(facts)
+            if output := request.output:
+                with creating(request.files) as (draft, statement_draft):
+                    write_table(draft, table, study.columns, name=output, dictionary=dictionary)
+                    statement_draft.write_text(labelled.attrs["privacy"], "utf-8")
+    return Released(labelled, facts, paths[0])
+
+
+@contextmanager
+def _telling_of_the_spend(ledger: Path) -> Iterator[Callable[[Totals], None]]:
+    """Once the given function is called, any failure of the block says that the spend stays."""
+    recorded: list[Totals] = []
+    try:
+        yield recorded.append
+    except BaseException as error:
+        if not recorded:
             raise
-        text = f"{describe(error)}. The spend stays in {ledger.path}"
-        if totals and totals.budget_change:
-            text += f", where --budget {totals.budget_change}"
-        raise SynrdError(text) from error
-    return table, facts
+        stays = f"No table was released, and the spend stays in {ledger}"
+        if change := recorded[0].budget_change:
+            stays += f", where this release {change}"
+        if isinstance(error, KeyboardInterrupt):
+            raise KeyboardInterrupt(f"interrupted. {stays}") from None
+        cause = "the memory ran out" if isinstance(error, MemoryError) else describe(error)
+        raise SynrdError(f"{cause}. {stays}") from error
 
 
 def _declared_names(study: Study, unit_columns: Iterable[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(None, map(study.long_column, unit_columns))))
 
 
-def _rehearse(study: Study, request: Request) -> None:
-    """Try the paths, the rules and the format on invented rows, while a mistake costs no budget."""
+def _rehearse(study: Study, dictionary: Dictionary, ledger: Ledger, request: Request) -> None:
+    """Try the paths, and the format on invented rows, while a mistake costs no budget."""
     refuse_existing(request.files)
-    paths = dict(zip(("--output", "the statement"), request.files, strict=False))
-    lock = request.ledger and Path(f"{request.ledger.resolve()}.lock")
-    check_outputs(paths | {"--ledger": request.ledger}, {"the ledger's lock": lock})
+    outputs = dict(zip(("--output", "the statement"), request.files, strict=False))
+    names = ("--ledger", "the study's ledger")[not request.ledger :]
+    outputs |= zip(names, ledger.paths, strict=False)
+    locks = {f"the lock of {path}": Path(f"{path.resolve()}.lock") for path in ledger.paths}
+    check_outputs(outputs, locks)
     if (request.rows or 0) * len(study.unit_columns) > MAX_VALUES_PER_FIT:
         raise SynrdError(f"--rows asks for more than {MAX_VALUES_PER_FIT:,} values")
-    probe = study.probe_table(_PROBE_ROWS)
-    study.obeys_rules(probe)
-    if request.output:
+    if output := request.output:
+        probe = study.probe_table(_PROBE_ROWS)
         with tempfile.TemporaryDirectory() as folder:
-            write_table(Path(folder, "probe"), probe, study.columns, name=request.output)
+            draft = Path(folder, "probe")
+            write_table(draft, probe, study.columns, name=output, dictionary=dictionary)
 
 
-def _fit(collected: Collected, request: Request) -> PrivateFit:
-    """The one step that reads the real table."""
-    study, method, rows = collected.study, request.method, request.rows
-    with explaining_load(study, request.options.data):
-        table = study.load(data_folder(request.options.data))
-    loaded = LoadedStudy(study, table, collected.declared)
-    real = len(loaded.units)
-    if real > MAX_ROWS:
+def _fit(sides: Sides, request: Request) -> PrivateFit:
+    """The one step that is given the real rows."""
+    study, method, rows = sides.study, request.method, request.rows
+    # This generator is used for nothing else, since its state depends on the rows.
+    units = study.to_units(sides.table, np.random.default_rng())
+    if len(units) > MAX_ROWS:
         raise SynrdError(f"study {study.id} has more rows than the limit of {MAX_ROWS:,}")
-    if rows and method.needs_public_rows and not (1 - MOST_LEFT_OUT) * real <= rows <= real:
+    is_near = rows and (1 - MOST_LEFT_OUT) * len(units) <= rows <= len(units)
+    if method.needs_public_rows and not is_near:
         raise SynrdError(
             f"{method.about.name} is fitted to a sample of the size that --rows gives, which must "
             f"be the real number of {'units' if study.unit else 'rows'} or at most "
             f"{MOST_LEFT_OUT:.0%} below it"
         )
-    settings = request.options.settings
-    job = make_job(loaded, method, loaded.units, settings, epsilon=request.epsilon, fit=0, seed=0)
+    job = Job(
+        study=study.id,
+        table=units,
+        schema=study.unit_columns,
+        epsilon=request.epsilon,
+        delta=request.options.settings.delta,
+        fit=0,
+        seed=0,
+        bootstraps=1,
+        table_rows=len(units),
+        workload=sides.workload,
+    )
     with threadpool_limits(1):
         return method.fit(job, rows)
 
@@ -221,6 +172,7 @@ def synthesize(
     output: str | os.PathLike[str] | None = None,
     ledger: str | os.PathLike[str] | None = None,
     budget: float | str | None = None,
+    raise_budget: float | str | None = None,
 ) -> pd.DataFrame:
     """Do what `synrd release` does, and return the table with its labels.
 
@@ -236,8 +188,9 @@ def synthesize(
         delta: The privacy parameter δ. The default is 1e-9.
         options: The method's own settings, as in `{"aim.rounds_per_column": 4}`.
         output: A new file for the table. The statement is written beside it.
-        ledger: The file that adds up this study's releases.
-        budget: The total ε that the ledger may not pass. It replaces any budget that it has.
+        ledger: A file that adds up this study's releases. One is kept even without it.
+        budget: The total ε that the ledger may not pass. It cannot raise an earlier budget.
+        raise_budget: A higher budget, to replace the one that the ledger has.
 
     Examples:
         >>> import pytest
@@ -246,13 +199,14 @@ def synthesize(
         >>> frame = pd.DataFrame({"voted": [0, 1, 1, 1] * 500})
         >>> voted = Categorical({0: "no", 1: "yes"})
         >>> study = Study("turnout", data=frame, columns={"voted": voted})
-        >>> table = synthesize(study, synth="mst", eps=1, rows=100)
+        >>> table = synthesize(study, synth="mst", eps=1, rows=100, ledger="turnout.json")
         >>> len(table), table.voted.mode()[0]
         (100, 'yes')
     """
     if not isinstance(synth, str):
         raise SynrdError(f"synth= takes the name of one built-in method, not {synth!r}")
-    given = {"rows": rows, "delta": delta, "output": output, "ledger": ledger, "budget": budget}
+    given = {"rows": rows, "delta": delta, "output": output, "ledger": ledger}
+    given |= {"budget": budget, "raise_budget": raise_budget}
     settings = [f"{key}={value}" for key, value in (options or {}).items()]
     request = Request.read(
         argparse.Namespace(synth=[synth], eps=[str(eps)], option=settings, data=None, **given)
@@ -260,14 +214,10 @@ def synthesize(
     if isinstance(study, Study):
         if findings is None and request.method.reads_workload:
             raise SynrdError(f"{synth} is tuned to a Study's findings, so it needs findings=[...]")
-        collected = collect_functions(study, [findings] if callable(findings) else findings or ())
-    elif findings is not None:
+        functions = [findings] if callable(findings) else findings or ()
+        return release(collect_functions(study, functions), request).table
+    if findings is not None:
         raise SynrdError("findings= goes with a Study; a findings file brings its own")
-    elif isinstance(study, str | os.PathLike):
-        collected = collect(os.fspath(study))
-    else:
+    if not isinstance(study, str | os.PathLike):
         raise SynrdError(f"synthesize takes a Study, a path or an id, not a {type(study).__name__}")
-    table, facts = release(collected, request)
-    labelled = with_labels(table, collected.study.columns)
-    labelled.attrs["privacy"] = statement(facts)
-    return labelled
+    return release(os.fspath(study), request).table

@@ -26,8 +26,7 @@ A review under NIST SP 800-226 is likely to ask the publisher about these.
 - **Choices made by looking at the real rows.** The method, its settings, the budget, the columns,
   their domains and bins, the rules and the analyses are all taken as public. A choice that was made
   from the rows, or from a report or a plan computed on them, is outside ε. So is a release that was
-  picked as the best of several, and anything that a finding's code reads from the real table by
-  itself.
+  picked as the best of several.
 - **Other releases.** Reports, plans, evaluation tables and published statistics are not counted
   here. Privacy losses from the same people add up.
 - **A different unit.** A person who is in several units, or a group of people, is protected less.
@@ -65,7 +64,7 @@ class Release:
     spend: Spend
     units: int
     is_size_given: bool
-    totals: Totals | None
+    totals: Totals
 
 
 def statement(release: Release) -> str:
@@ -118,7 +117,9 @@ def _unit(unit: Unit | None) -> str:
     if unit is None:
         return "one row"
     rows = f"all its rows over {_code(unit.index)}" if unit.index else "all its rows"
-    limit = f", of which the first {unit.max_rows} at most are used" if unit.max_rows else ""
+    limit = (
+        f", of which at most {unit.max_rows}, chosen at random, are used" if unit.max_rows else ""
+    )
     return f"one {_code(unit.id)} with {rows}{limit}; the ids in the table are new"
 
 
@@ -146,9 +147,7 @@ def _size(release: Release) -> str:
     )
 
 
-def _totals(totals: Totals | None) -> str:
-    if totals is None:
-        return "no ledger was kept, so other releases from this study are not counted"
+def _totals(totals: Totals) -> str:
     budget = "" if totals.budget is None else f", within a budget of ε = {totals.budget:.12g}"
     change = f"; this release {totals.budget_change}" if totals.budget_change else ""
     return (

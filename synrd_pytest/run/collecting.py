@@ -151,7 +151,8 @@ def collect_path(path: Path) -> list[Collected]:
         sys.modules.pop(name, None)
     if status not in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED):
         last = output.getvalue().strip().rpartition("\n")[2].removeprefix("E ").strip()
-        raise SynrdError(f"cannot load {path}: {collector.error or last}")
+        cause = describe(collector.error) if collector.error else last
+        raise SynrdError(f"cannot load {path}: {cause}") from collector.error
     if collector.skipped:
         raise SynrdError(f"cannot load {path}: {collector.skipped}")
     if not collector.items:
@@ -186,7 +187,7 @@ class _Collector:
 
     def __init__(self) -> None:
         self.items: list[pytest.Function] = []
-        self.error: str | None = None
+        self.error: BaseException | None = None
         self.skipped: str | None = None
 
     def pytest_itemcollected(self, item: pytest.Function) -> None:
@@ -202,7 +203,7 @@ class _Collector:
         if call.excinfo and not self.error:
             error = call.excinfo.value
             wrapped = isinstance(error, pytest.Collector.CollectError) and error.__cause__
-            self.error = describe(wrapped or error)
+            self.error = wrapped or error
 
 
 def _argument_names(mark: pytest.Mark) -> Sequence[str]:

@@ -47,17 +47,8 @@ class LoadedStudy:
 
     @cached_property
     def workload(self) -> Workload:
-        """The sets of columns of `units` that findings and rules use, then each `Estimate`.
-
-        No finding is given the real table for this, but one may hold it or a value from it already.
-        """
-        sets = [
-            used
-            for finding in in_workload(self.declared)
-            for used in finding.uses or self._inference.uses(finding)
-        ]
-        wide_sets = self.study.unit_workload((*sets, *self.study.rule_columns()))
-        return (*map(tuple, wide_sets), *self._inference.estimates())
+        """What a synthesizer that is tuned to the findings is told."""
+        return self._inference.workload()
 
     @cached_property
     def inferred_uses(self) -> dict[str, list[list[str]]]:

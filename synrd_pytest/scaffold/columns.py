@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from synrd_pytest.files.conventions import placed
 from synrd_pytest.files.numbers import read_numbers
 from synrd_pytest.files.sheet import Array, BadCell, Column
 from synrd_pytest.files.spelling import TRUTHS, fold, is_blank, means_missing, readings
@@ -67,7 +68,8 @@ def guess_column(
                     f"The numbers are read as text, because of {some(words)}; {_RECODE}."
                 )
     except BadCell as fault:
-        raise LeftOut(f"in row {row(column.first(fault.cell))}, {fault}") from None
+        where = placed(fault, lambda cell: row(column.first(cell)))
+        raise LeftOut(f"in {where.replace(':', ',', 1)}") from None
     if sum(answers.values()) < len(positions):
         guess.keywords["missing"] = True
     if spelled := [c for c in (*declared, *absent) if c not in answers and not is_blank(c)]:

@@ -46,6 +46,7 @@ class Proposal:
     left_out: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     unit: Unit | None = None
+    conventions: dict[str, str | bool] = field(default_factory=dict)
     skip_patterns: list[SkipPattern] = field(default_factory=list)
 
     def needs_recoding(self) -> bool:

@@ -100,6 +100,7 @@ def _study(study: str, data: str, proposal: Proposal) -> list[str]:
     if proposal.needs_recoding():
         source += comment(RECODING, 1)
     source += [*lines(f"data={literal(data)}", 1, ","), "    domains_checked=False,"]
+    source += [f"{INDENT}{key}={literal(value)}," for key, value in proposal.conventions.items()]
     if proposal.unit:
         source += _unit(proposal.unit)
     source += comment("Every column takes a part of the budget: remove those you do not use.", 1)

@@ -61,7 +61,8 @@ def _replace(study: Study, download: Download, path: Path, progress: bool) -> No
             received, source = scratch / by_hand.name, download.url
             receive(download.url, received, study.id, progress)
         table = _tab_separated(download, received, scratch, source)
-        read_download(download, table, study.columns, source, id_columns(study.unit))
+        keep = id_columns(study.unit)
+        read_download(download, table, study.columns, source, keep, study.conventions)
         table.replace(path)
     except SynrdError as error:
         remedy = f"To get it by hand, save {download.url} as {by_hand}, and run this again"

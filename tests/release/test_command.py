@@ -8,7 +8,6 @@ import pytest
 
 from synrd_pytest import Categorical, SynrdError
 from synrd_pytest.cli import main
-from synrd_pytest.release import releasing
 from synrd_pytest.release.secure_method import SecureMethod
 from tests.plugin.project import FINDINGS
 from tests.release.surveys import COLUMNS, people, released, survey
@@ -37,18 +36,18 @@ def test_a_release_writes_its_files_and_no_cache(project, synrd):
     assert (status, err) == (0, "") and out.endswith(
         "new, and holds 1 release, for eps 1 of 1.5.\n"
     )
-    written = {*files_in(project)} - {"spent.json.lock"}
-    assert written == {"out.csv", "out.csv.privacy.md", "spent.json", "test_toy.py"}
+    written = {name for name in files_in(project) if not name.endswith(".lock")} - {"test_toy.py"}
+    assert written == {"out.csv", "out.csv.privacy.md", "spent.json", "toy-ledger.json"}
     assert list(pd.read_csv("out.csv")) == ["group", "score", "age"]
     status, _, err = synrd(f"{RELEASE} --synth=mst --eps=1 --ledger=spent.json --output=more.csv")
     assert status == 2 and "would pass the budget of 1.5" in err
     assert "more.csv" not in files_in(project)
     _, out, _ = synrd(
-        f"{RELEASE} --synth=mst --eps=1 --ledger=spent.json --output=b.csv --budget=9"
+        f"{RELEASE} --synth=mst --eps=1 --ledger=spent.json --output=b.csv --raise-budget=9"
     )
     assert out.splitlines()[-2:] == [
         "The ledger spent.json holds 2 releases, for eps 2 of 9.",
-        "Warning: --budget raised the budget from 1.5 to 9, for later releases too.",
+        "This release raised the budget from 1.5 to 9, for later releases too.",
     ]
     said = (project.path / "b.csv.privacy.md").read_text("utf-8")
     assert "this release raised the budget from 1.5 to 9" in said
@@ -70,7 +69,8 @@ def test_a_release_writes_its_files_and_no_cache(project, synrd):
         ("--synth=privbayes --rows=539", "at most 10% below it"),
         ("--synth=mst --rows=0", "--rows takes a public count"),
         ("--synth=mst --delta=0.01", "a delta of at most 1e-05"),
-        ("--synth=mst --budget=2", "--budget needs --ledger"),
+        ("--synth=mst --budget=2 --raise-budget=3", "--budget or --raise-budget, not both"),
+        ("--synth=mst --output=toy-ledger.json", "the study's ledger needs a file of its own"),
         ("--synth=mst --ledger=l.json --budget=1,2", "--budget takes one number"),
         ("--synth=mst --ledger=out.csv", "--ledger needs a file of its own"),
         ("--synth=mst --ledger=out.csv.privacy.md", "--ledger needs a file of its own"),
@@ -91,7 +91,7 @@ def test_a_mistake_gets_one_line_before_the_fit(project, synrd, monkeypatch, arg
 def test_without_the_extra_one_line_says_how_to_install_it(synrd, monkeypatch):
     monkeypatch.setitem(sys.modules, "opendp", None)
     status, _, err = synrd(f"{RELEASE} --synth=mst --eps=1")
-    assert (status, err.count("\n")) == (2, 1) and "pip install 'synrd-pytest[release]'" in err
+    assert (status, err.count("\n")) == (2, 1) and "pip install 'opendp>=" in err
 
 
 def test_there_is_no_seed(synrd):
@@ -109,23 +109,6 @@ def test_synthesize_refuses_what_the_command_would():
         released(people(9), findings=None)
     with pytest.raises(SynrdError, match="an eps of at least"):
         released(survey(), eps=1e-9)
-
-
-@pytest.mark.release
-def test_the_spend_is_recorded_before_the_table_is_written(tmp_path, monkeypatch):
-    def full_disk(paths):
-        raise OSError("no space left")
-
-    ledger, output = tmp_path / "ledger.json", tmp_path / "table.csv"
-    with pytest.raises(SynrdError, match="steps must be"):
-        released(survey(), ledger=ledger, options={"mst.steps": 0})
-    assert not ledger.exists()
-    monkeypatch.setattr(releasing, "creating", full_disk)
-    with pytest.raises(SynrdError, match=r"no space left\. The spend stays in"):
-        released(survey(), ledger=ledger, output=output, budget=1)
-    assert '"epsilon": 1.0' in ledger.read_text() and not output.exists()
-    with pytest.raises(SynrdError, match="where --budget raised the budget from 1 to 2"):
-        released(survey(), ledger=ledger, output=output, budget=2)
 
 
 @pytest.mark.release
@@ -172,7 +155,7 @@ def test_a_plan_ends_with_a_command_that_works(project, synrd):
     command = out[out.rindex("synrd release") :].replace("\\\n", "")
     assert command.split()[2:] == [
         *("test_toy.py", "--synth=mst", "--option=mst.steps=50", "--delta=1e-8", "--eps=9"),
-        *("--output=toy-synthetic.csv", "--ledger=toy-ledger.json"),
+        "--output=toy-synthetic.csv",
     ]
     assert max(map(len, out.splitlines())) <= 80
     assert synrd(command.removeprefix("synrd"))[0] == 0

@@ -13,9 +13,10 @@ from synrd_pytest.release.ledger import Entry, Ledger, Totals
 FROZEN = Path(__file__).parent.parent / "compatibility/releases/0.2.0/ledger.json"
 
 
-def spend(path, epsilon, budget=None, study="card1995using", unit=None):
+def spend(path, epsilon, budget=None, study="card1995using", unit=None, may_raise=False):
     entry = Entry("2026-01-31", "mst", epsilon, 1e-9, 0.01, None, "table.csv")
-    return Ledger(path, study, unit, budget).record(entry)
+    paths = path if isinstance(path, list) else [path]
+    return Ledger(paths, study, unit, budget, may_raise).record(entry)
 
 
 @pytest.fixture
@@ -29,12 +30,27 @@ def test_the_frozen_ledger_is_read_and_its_budget_still_holds(path):
     with pytest.raises(SynrdError, match=r"budget of 2: .* 1\.75 is spent and 0\.25 is left"):
         spend(path, 0.26)
     assert path.read_bytes() == before
-    assert spend(path, 0.26, budget=3).budget_change == "raised the budget from 2 to 3"
+    with pytest.raises(SynrdError, match="cannot raise; if that is meant, give --raise-budget=3"):
+        spend(path, 0.26, budget=3)
+    with pytest.raises(SynrdError, match=r"to lower it, give --budget=1\.9"):
+        spend(path, 0.1, budget=1.9, may_raise=True)
+    assert path.read_bytes() == before
+    raised = spend(path, 0.26, budget=3, may_raise=True)
+    assert raised.budget_change == "raised the budget from 2 to 3"
     assert spend(path, 0.1, budget=3).budget_change is None
     assert spend(path, 0.1, budget=2.5).budget_change == "lowered the budget from 3 to 2.5"
     assert (
         json.loads(path.read_text())["releases"][:2] == json.loads(FROZEN.read_text())["releases"]
     )
+
+
+def test_two_files_are_kept_in_step_and_no_release_is_counted_twice(path):
+    own = path.with_name("own.json")
+    assert spend(own, 0.1).releases == 1
+    assert spend([path, own], 0.1) == Totals(releases=4, epsilon=1.7, delta=3e-9, budget=2)
+    assert own.read_bytes() == path.read_bytes()
+    assert spend(own, 0.5, budget=3, may_raise=True).releases == 5
+    assert spend([path, own], 0.5) == Totals(releases=6, epsilon=2.7, delta=5e-9, budget=3)
 
 
 def test_budgets_add_as_they_are_written(tmp_path):
@@ -91,4 +107,4 @@ def test_releases_at_the_same_time_cannot_pass_the_budget(tmp_path):
         4,
         5,
     ]
-    assert len(Ledger(tmp_path / "ledger.json", "card1995using", None).entries()) == 5
+    assert len(Ledger([tmp_path / "ledger.json"], "card1995using", None).entries()) == 5

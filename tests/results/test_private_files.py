@@ -106,12 +106,9 @@ def test_the_junit_file_of_an_own_study_is_private_without_a_synthesizer(own, wo
     own.write("def test_plain(real):\n    assert real.score.max() < 0")
     Path("test_other.py").write_text("def test_other(): assert False")
     for name in ("toy", "other"):
-        run = own.run(f"test_{name}.py", f"--junitxml={name}.xml", workers, *JUNIT_PLUGIN)
+        run = own.run(f"test_{name}.py", f"--junitxml={name}.xml", workers)
         run.assert_outcomes(failed=1)
     assert (modes("toy.xml"), modes("other.xml")) == ({0o600}, {0o644})
-
-
-JUNIT_PLUGIN = ("-p", "synrd_pytest.plugin.junit")
 
 
 def test_checkpoints_are_private_and_a_mistake_puts_back_a_private_file(own, monkeypatch):

@@ -217,3 +217,15 @@ def study_with_its_suggested_rules():
     before, start, rest = Path("test_t.py").read_text("utf-8").partition("    # rules={")
     Path("ruled.py").write_text(before + re.sub(r"(?m)^    # ", "    ", start + rest), "utf-8")
     return runpy.run_path("ruled.py")["study"]
+
+
+def test_the_order_of_dates_is_declared_where_a_release_needs_it(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    days = pd.date_range("2020-01-01", "2020-12-31")
+    pd.DataFrame({"seen": days.strftime("%d/%m/%Y"), "a": days.day % 2}).to_csv(
+        "v.csv", index=False
+    )
+    assert main(["init", "v.csv"]) == 0
+    study = runpy.run_path("test_v.py")["study"]
+    assert study.conventions.day_first is True
+    assert study.table_from(study.source(), by_cell=True).seen.tolist() == days.tolist()

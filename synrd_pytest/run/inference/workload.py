@@ -15,6 +15,7 @@ from synrd_pytest.study.estimates import Equation, Estimate, Factor
 from synrd_pytest.study.findings import Finding
 from synrd_pytest.study.study import Study
 from synrd_pytest.study.wide import ColumnSets
+from synrd_pytest.synthesizers.protocol import Workload
 
 _MOST_ESTIMATES = 48
 
@@ -28,6 +29,12 @@ class Inference:
         self._cases = {finding: _cases_of(finding) for finding in findings}
         self._all_cases = [case for cases in self._cases.values() for case in cases]
         self._orders: dict[Finding, list[int]] = {}
+
+    def workload(self) -> Workload:
+        """The sets of a unit's columns that findings and rules use, then each `Estimate`."""
+        sets = [used for finding in self._cases for used in finding.uses or self.uses(finding)]
+        wide_sets = self._study.unit_workload((*sets, *self._study.rule_columns()))
+        return (*map(tuple, wide_sets), *self.estimates())
 
     def uses(self, finding: Finding) -> ColumnSets:
         """A set of columns for each outcome of a finding: the outcome first, and controls last."""

@@ -46,6 +46,8 @@ class Categorical(Domain):
         self.values: tuple[Value, ...] = tuple(plain(value) for value in values)
         labels = values.items() if isinstance(values, Mapping) else ()
         self.labels: dict[Value, str] = {plain(value): str(label) for value, label in labels}
+        # A person types a list or a dict, and pandas gives an array.
+        self.is_from_array = hasattr(values, "dtype")
         self.missing = missing
         self.ordered = ordered
         self._check_values()

@@ -1,0 +1,150 @@
+"""Refusing a study whose domains, rules or findings have had the real rows."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from synrd_pytest.errors import SynrdError
+from synrd_pytest.release.holdings import MOST_VALUES, Holding, holdings_of, is_large, is_table
+from synrd_pytest.release.reads import Read, Target, Watch, is_among
+from synrd_pytest.release.resemblance import is_from_the_rows, is_like_the_table, sign_in_domain
+from synrd_pytest.run.collecting import Collected
+from synrd_pytest.study.findings import in_workload
+
+WHAT_TO_WRITE = (
+    "Give data= the table's path, or a function that reads it, and read it nowhere else. "
+    "Type domains, rules and thresholds from the codebook, or compute a threshold from the "
+    "`table` that a finding is given"
+)
+_WHAT_TO_DECLARE = (
+    "Type the values if they are public, or declare the study in a findings file whose data= is "
+    "a path, where code may read a public codebook"
+)
+_SOURCES = {
+    "table": "loads the study's table",
+    "network": "uses the network, as data= does to get the table",
+    "database": "queries a database, as data= does to get the table",
+    "program": "starts a program, which could read the table",
+}
+
+
+class Screen:
+    """Knows where a study's table is, and judges what the study's other code does.
+
+    `watch` saw the study being declared, if a findings file did that, and then `data=` at work.
+    """
+
+    def __init__(self, collected: Collected, watch: Watch, *, is_from_file: bool) -> None:
+        assert watch.source is not None
+        self._collected, self._watch, self.source = collected, watch, watch.source
+        self._is_from_file = is_from_file
+        self._has_read = False
+        self._data_holdings = list(holdings_of(collected.study.data, "data"))
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """The real table, read as a release reads it."""
+        return self._collected.study.table_from(self.source, by_cell=True)
+
+    @cached_property
+    def forbidden(self) -> list[Target]:
+        """Where the table is, and the ways to it that cannot be followed."""
+        return [*self._places, "table", "program"]
+
+    @cached_property
+    def _places(self) -> list[Target]:
+        if isinstance(self.source, Path):
+            return [self.source.resolve()]
+        opened: list[Target] = [each for each in self._watch.opened_by_data if each != "program"]
+        # A library that opens files in C is not seen, but the function names the file for it.
+        return list(dict.fromkeys(opened or self._named_files()))
+
+    def _named_files(self) -> Iterator[Path]:
+        folders = [Path.cwd()]
+        if declared_in := self._collected.study.declared_in:
+            folders.append(declared_in.parent)
+        folders += [each.value for each in self._data_holdings if isinstance(each.value, Path)]
+        for holding in self._data_holdings:
+            if isinstance(holding.value, str | Path):
+                # A query has the file's name between quotes.
+                for name in re.split("['\"]", os.path.expanduser(holding.value)):  # noqa: PTH111
+                    paths = (folder / name for folder in folders if name and name[-3:] != ".py")
+                    yield from (each.resolve() for each in paths if os.path.isfile(each))  # noqa: PTH113
+
+    @property
+    def is_table_in_a_file(self) -> bool:
+        """Whether a file is known to hold the table, so that a process can be kept from it."""
+        return any(isinstance(each, Path) for each in self._places)
+
+    def check_declaration(self) -> None:
+        """Refuse what the findings file read as it was imported."""
+        reads = list(self._watch.reads)
+        self.check_reads(reads)
+        is_made_on_import = any(is_table(each.value) for each in self._data_holdings)
+        if reads and is_made_on_import and not self._places:
+            likeliest = max(reads, key=lambda read: read.rows)
+            raise self._refusal(likeliest, "which may be the table that data= holds")
+
+    def check_reads(self, reads: Iterable[Read]) -> None:
+        """Refuse code that read the table, or another table with the same people in it."""
+        for read in reads:
+            self._has_read = True
+            if is_among(read.target, self.forbidden):
+                raise self._refusal(read, "which data= reads for the study's table")
+            if read.rows and is_like_the_table(read.columns, read.rows, self.table):
+                raise self._refusal(read, "which has the rows or the columns of the study's table")
+
+    def check_values(self) -> None:
+        """Where the code may have had the rows by an unseen way, refuse the signs of that."""
+        is_within_reach = not (self._is_from_file and self.is_table_in_a_file)
+        if is_within_reach or self._has_read:
+            for name, domain in self._collected.study.columns.items():
+                if sign := sign_in_domain(domain, self.table[name]):
+                    raise SynrdError(
+                        f"the domain of {name!r} came from the rows, and would be published: "
+                        f"{sign}. Type the range or the list that the codebook gives"
+                    )
+        if is_within_reach:
+            for owner, holding in self._holdings():
+                if what := self._why_not_public(holding):
+                    raise SynrdError(
+                        f"{owner} holds {holding.name}, {what}"
+                        f"{f' ({holding.place})' if holding.place else ''}. {_WHAT_TO_DECLARE}"
+                    )
+
+    def _holdings(self) -> Iterator[tuple[str, Holding]]:
+        for name, rule in self._collected.study.rules.items():
+            yield from ((f"the rule {name!r}", each) for each in holdings_of(rule, "its function"))
+        for finding in in_workload(self._collected.findings):
+            shared = dict.fromkeys(["a per_table value"], finding.values)
+            parts = {"its function": finding.function, **shared, **finding.parameters}
+            for name, part in parts.items():
+                yield from ((f"the finding {finding.id}", each) for each in holdings_of(part, name))
+
+    def _why_not_public(self, holding: Holding) -> str | None:
+        value = holding.value
+        if is_table(value):
+            return "a table that may have come from the real rows"
+        if is_large(value):
+            return f"more than {MOST_VALUES} values that may have come from the real rows"
+        is_number = isinstance(value, float | np.integer | np.floating)
+        # The NumPy integers in a list are most often a range.
+        is_count = holding.is_item and isinstance(value, np.integer)
+        if is_number and not is_count and is_from_the_rows(value, self.table):
+            return "a number that was computed from the real rows"
+        return None
+
+    def _refusal(self, read: Read, why: str) -> SynrdError:
+        if isinstance(read.target, Path):
+            deed = f"reads {read.target.name}, {why}"
+        else:
+            deed = f"reads a table {why}" if read.rows else _SOURCES[read.target]
+        return SynrdError(
+            f"{read.place or 'an imported package'} {deed}, so real values could reach the "
+            f"published files. {WHAT_TO_WRITE}"
+        )
