@@ -21,7 +21,7 @@ from synrd_pytest.plugin.state import (
     setting_of,
 )
 from synrd_pytest.run.options import Options
-from synrd_pytest.study.declare import declaration_of
+from synrd_pytest.study.declare import declaration_of, declares_findings
 
 
 @pytest.hookimpl(wrapper=True)
@@ -80,7 +80,7 @@ def pytest_make_collect_report(
 
 
 def _note_skipped_files(path: Path, report: pytest.CollectReport, state: State) -> None:
-    from synrd_pytest.run.collecting import declares_findings, why_skipped
+    from synrd_pytest.run.collecting import why_skipped
     from synrd_pytest.run.skips import skipped_file
 
     # A conftest that skips takes its whole folder with it.

@@ -2,7 +2,7 @@
 
 import textwrap
 from collections.abc import Generator
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +10,7 @@ import pytest
 
 from synrd_pytest.plugin.state import FINDING, STATE
 from synrd_pytest.study import bundled
+from synrd_pytest.study.declare import declares_findings
 
 if TYPE_CHECKING:
     from synrd_pytest.release.reads import Watch
@@ -39,13 +40,7 @@ def pytest_make_collect_report(collector: pytest.Collector) -> Generator[None, A
 
 
 def _is_own(path: Path) -> bool:
-    """Whether a file declares findings and is not bundled. Other files cost no import."""
-    with suppress(OSError):
-        if b"synrd_pytest" in path.read_bytes() and path.resolve() not in bundled.paths().values():
-            from synrd_pytest.run.collecting import declares_findings
-
-            return declares_findings(path)
-    return False
+    return declares_findings(path) and path.resolve() not in bundled.paths().values()
 
 
 @pytest.hookimpl(wrapper=True)

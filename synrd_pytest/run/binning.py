@@ -25,7 +25,7 @@ def costly_bins(
         if tables[0][name].equals(column):
             continue
         tables += [tables[0].assign(**{name: domain.decode(codes, rng)}) for _ in range(1, _DRAWS)]
-        by_table = [observe_all(real, table) for table in tables]
+        by_table = [observe_all(real, loaded.study.with_derived(table)) for table in tables]
         for finding, seen in zip(real, zip(*by_table, strict=True), strict=True):
             costs[finding][name] = float(np.median([_cost(real[finding], each) for each in seen]))
     return {

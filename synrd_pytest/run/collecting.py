@@ -4,7 +4,6 @@ import difflib
 import inspect
 import io
 import itertools
-import re
 import shlex
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -18,7 +17,7 @@ import pytest
 from synrd_pytest.errors import SynrdError, describe
 from synrd_pytest.files.formats import is_table
 from synrd_pytest.study import bundled
-from synrd_pytest.study.declare import declaration_of
+from synrd_pytest.study.declare import declaration_of, declares_findings
 from synrd_pytest.study.definition import times_defined
 from synrd_pytest.study.findings import Finding, findings_of, prefix_of, supplied
 from synrd_pytest.study.study import Study
@@ -26,8 +25,6 @@ from synrd_pytest.study.study import Study
 STUDY_HELP = "Give a findings file, which `synrd init` writes, or the id of a bundled study."
 
 _PYTEST_ONLY_MARKS = ("skip", "skipif", "xfail", "usefixtures")
-_FINDING = re.compile(r"^\s*@(\w+\.)*finding\(", re.MULTILINE)
-_STUDY = re.compile(r"^study\b[^=\n]*= *(\w+\.)*Study\(", re.MULTILINE)
 
 
 @dataclass
@@ -164,16 +161,6 @@ def collect_path(path: Path) -> list[Collected]:
             studies[finding.study] = Collected(finding.study, findings_of(item.module))
         studies[finding.study].add(finding, (mark.name for mark in item.iter_markers()))
     return list(studies.values())
-
-
-def declares_findings(path: Path) -> bool:
-    """Whether a file that could not be imported looks as if it declares findings."""
-    try:
-        text = path.read_text("utf-8", errors="replace")
-    except OSError:
-        return False
-    # A file with a study may import its findings, or give the decorator another name.
-    return bool(_FINDING.search(text) or ("synrd_pytest" in text and _STUDY.search(text)))
 
 
 def why_skipped(report: pytest.CollectReport) -> str:

@@ -2,13 +2,18 @@
 
 import enum
 import inspect
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, TypeVar, overload
 
 from synrd_pytest.errors import SynrdError
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+_FINDING = re.compile(r"^\s*@(\w+\.)*finding\(", re.MULTILINE)
+_STUDY = re.compile(r"^study\b[^=\n]*= *(\w+\.)*Study\(", re.MULTILINE)
 
 
 class Kind(enum.Enum):
@@ -97,6 +102,16 @@ def declaration_of(function: object) -> Declaration | None:
         if inspect.isroutine(function) and hasattr(function, "__dict__")
         else None
     )
+
+
+def declares_findings(path: Path) -> bool:
+    """Whether a file looks, without being imported, as if it declares findings."""
+    try:
+        text = path.read_text("utf-8", errors="replace")
+    except OSError:
+        return False
+    # A file with a study may import its findings, or give the decorator another name.
+    return bool(_FINDING.search(text) or ("synrd_pytest" in text and _STUDY.search(text)))
 
 
 class PerTable:

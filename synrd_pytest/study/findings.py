@@ -44,8 +44,8 @@ class Finding:
         bound = cls(
             f"{name}[{case}]" if case else name, study, function, declared, parameters or {}
         )
-        for column in (column for used in bound.uses for column in used):
-            if column not in study.columns:
+        for column in (column for used in bound._named_uses for column in used):
+            if column not in study.columns and column not in study.derived:
                 raise SynrdError(
                     f"finding {name} uses {column!r}, which {study.id} does not declare"
                 )
@@ -68,7 +68,14 @@ class Finding:
 
     @property
     def uses(self) -> tuple[tuple[str, ...], ...]:
-        """The sets of columns declared by the finding and by its `per_table` values."""
+        """The sets of columns that the finding and its `per_table` values say they use.
+
+        A derived column stands for the declared ones that it comes from.
+        """
+        return tuple(dict.fromkeys(filter(None, map(self.study.declared_behind, self._named_uses))))
+
+    @property
+    def _named_uses(self) -> tuple[tuple[str, ...], ...]:
         declared = [self.declared.uses, *(value.uses for value in self.values)]
         return tuple(dict.fromkeys(used for used in declared if used))
 

@@ -3,8 +3,9 @@
 import inspect
 import os
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Literal, TypeAlias
 
@@ -14,6 +15,7 @@ import pandas as pd
 from synrd_pytest import files
 from synrd_pytest.errors import SynrdError, TableMissing
 from synrd_pytest.files.conventions import Conventions
+from synrd_pytest.study.derived import Formula, declared_formulas, with_derived
 from synrd_pytest.study.domains import Array, Domain
 from synrd_pytest.study.rules import Rule, check_rules, declared_rules, obeying_rows
 from synrd_pytest.study.schema import Schema
@@ -35,6 +37,8 @@ class Study:
     `unit` says whose rows belong together; without it, ε protects one row. `unit="row"` says that
     one row is meant even though the table has an id that repeats. `rules` maps names to
     functions of the table that give true for each row that obeys them.
+    `derived` maps the names of further columns to functions that compute them from the table. They
+    cost no budget, and findings, rules and releases have them.
     `decimal` ("." or ",") and `day_first` say how the table writes numbers and dates as text, for
     cells with two readings such as 1.234 and 01/02/2020.
     `domains_checked=False` says that the domains were guessed from the rows, and `verified=False`
@@ -63,6 +67,7 @@ class Study:
         columns: Mapping[str, Domain],
         unit: Unit | Literal["row"] | None = None,
         rules: Mapping[str, Rule] | None = None,
+        derived: Mapping[str, Formula] | None = None,
         decimal: Literal[".", ","] | None = None,
         day_first: bool | None = None,
         citation: str = "",
@@ -88,6 +93,7 @@ class Study:
             self.conventions = Conventions(decimal, day_first)
             self.rules = declared_rules(rules)
             self.layout = None if self.unit is None else WideLayout(self.unit, self.columns)
+            self.derived = declared_formulas(derived, [*self.columns, *id_columns(self.unit)])
         except SynrdError as error:
             raise SynrdError(f"study {id}: {error}") from None
         self.citation = citation
@@ -133,6 +139,10 @@ class Study:
         if self.unit:
             check_rows(self.unit, table, name)
             table[self.unit.id] = whole_ids(table[self.unit.id])
+        try:
+            table = self.with_derived(table)
+        except SynrdError as error:
+            raise SynrdError(f"{name}: {error}") from error.__cause__
         check_rules(self.rules, table, name)
         return table
 
@@ -163,11 +173,35 @@ class Study:
 
         `rng` chooses the rows that a unit keeps under `max_rows`. The default has a fixed seed.
         """
-        return self.layout.to_wide(table, rng) if self.layout else table
+        if self.layout:
+            return self.layout.to_wide(table, rng)
+        return table[list(self.columns)] if self.derived else table
 
     def from_units(self, wide: pd.DataFrame) -> pd.DataFrame:
-        """A table of `unit_columns` as findings see it: long, and with new ids."""
-        return self.layout.to_long(wide) if self.layout else wide
+        """A table of `unit_columns` as findings see it: long, with new ids and derived columns."""
+        return self.with_derived(self.layout.to_long(wide) if self.layout else wide)
+
+    def with_derived(self, table: pd.DataFrame) -> pd.DataFrame:
+        """A long table whose derived columns follow from its declared ones."""
+        return with_derived(self.derived, table)
+
+    def declared_behind(self, names: Iterable[str]) -> tuple[str, ...]:
+        """The declared columns among these names, with those that the derived ones come from."""
+        found: list[str] = []
+        for name in names:
+            if name in self.derived:
+                found += self.declared_behind(self._formula_columns[name])
+            elif name in self.columns:
+                found.append(name)
+        return tuple(dict.fromkeys(found))
+
+    @cached_property
+    def _formula_columns(self) -> dict[str, tuple[str, ...]]:
+        table, names = self.probe_table(_PROBE_ROWS), list(self.derived)
+        return {
+            name: columns_read(self.derived[name], table.drop(columns=names[at:]))
+            for at, name in enumerate(names)
+        }
 
     def rows_cut(self, table: pd.DataFrame) -> int:
         """How many rows `to_units` leaves out, because they are beyond the unit's `max_rows`."""
@@ -203,8 +237,7 @@ class Study:
             return ()
         table = self.probe_table(_PROBE_ROWS, seed=0)
         read = (columns_read(rule, table) for rule in self.rules.values())
-        sets = (tuple(name for name in names if name in self.columns) for names in read)
-        return tuple(names for names in sets if names)
+        return tuple(filter(None, map(self.declared_behind, read)))
 
     def probe_table(self, rows: int, seed: int = 0) -> pd.DataFrame:
         """A long table of `rows` rows, drawn evenly from the public domains alone."""

@@ -74,7 +74,7 @@ class Probe:
         return linked
 
     def _start_from(self, table: pd.DataFrame, findings: Sequence[Finding]) -> None:
-        self._table = table
+        self._table = table = self.study.with_derived(table)
         self._packed = self.study.columns.pack(table, "an invented table")
         self._values = _values_on(table, findings)
         self._seen: dict[tuple[Finding, Row, Crowding | None], dict[str, float]] = {}
@@ -90,7 +90,7 @@ class Probe:
         with redirect_stdout(io.StringIO()):
             read = columns_read(run, self._table)
         names = list(self.study.columns)
-        return [names.index(name) for name in read if name in names]
+        return [names.index(name) for name in self.study.declared_behind(read)]
 
     def dependence(self) -> dict[Quantity, list[int]]:
         """For each statistic that matters, the columns that change it when they are drawn anew."""
@@ -99,6 +99,7 @@ class Probe:
         for column, name in enumerate(self.study.columns):
             table = self._table.copy()
             table[name] = other[name].array[np.arange(len(table)) % len(other)]
+            table = self.study.with_derived(table)
             values = _values_on(table, (quantity.finding for quantity in found))
             for quantity, columns in found.items():
                 if self._change(quantity, values[quantity.finding].get(quantity.name)) != 0:
@@ -135,7 +136,7 @@ class Probe:
         if unit := self.study.unit:
             ids = self._table[unit.id].to_numpy()
             table.insert(0, unit.id, np.concatenate([ids, ids.max() + 1 + np.arange(_COPIES)]))
-        return table
+        return self.study.with_derived(table)
 
     def _values_of(self, column: int, code: int) -> Array:
         if (column, code) not in self._copies:
