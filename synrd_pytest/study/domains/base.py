@@ -57,6 +57,15 @@ class Domain(ABC):
         """Give a value for each code, drawn uniformly where the code is a bin."""
 
     @abstractmethod
+    def ends(self, codes: Array, upper: Array) -> Any:
+        """Like `decode`, but give each bin's lowest value, or its highest where `upper` is true."""
+
+    @property
+    @abstractmethod
+    def has_bins(self) -> bool:
+        """Whether any code stands for more than one value."""
+
+    @abstractmethod
     def describe(self) -> dict[str, Any]:
         """The domain in JSON types."""
 

@@ -132,6 +132,13 @@ class Categorical(Domain):
     def decode(self, codes: Array, rng: np.random.Generator) -> Any:
         return self.unpack(codes)
 
+    def ends(self, codes: Array, upper: Array) -> Any:
+        return self.unpack(codes)
+
+    @property
+    def has_bins(self) -> bool:
+        return False
+
     def read(
         self, column: "Column", decimal: str | None, conventions: "Conventions"
     ) -> pd.Categorical:

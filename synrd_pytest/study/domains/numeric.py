@@ -169,10 +169,29 @@ class Numeric(Domain):
 
     def decode(self, codes: Array, rng: np.random.Generator) -> Array:
         index = codes.astype(np.intp)
-        values = self._starts[index]
-        if self._widths.max() > self.whole:
-            offsets = rng.random(len(index)) * self._widths[index]
-            values = np.minimum(values + (np.floor(offsets) if self.whole else offsets), self.high)
+        offsets = rng.random(len(index)) * self._widths[index] if self.has_bins else 0.0
+        return self._at(index, np.floor(offsets) if self.whole else offsets)
+
+    def ends(self, codes: Array, upper: Array) -> Array:
+        index = codes.astype(np.intp)
+        if self.whole:
+            return self._at(index, np.maximum(self._widths[index] - 1, 0) * upper)
+        # A bin does not hold its right edge, unless it is the last, and it holds no spike.
+        bins = len(self.edges) - 1
+        lowest, highest = self._starts.copy(), self._starts.copy()
+        highest[:bins] = [*np.nextafter(self.edges[1:-1], -np.inf), self.high]
+        for values, inward in ((lowest[:bins], np.inf), (highest[:bins], -np.inf)):
+            at_spike = np.isin(values, self.spikes) & (self._widths[:bins] > 0)
+            values[at_spike] = np.nextafter(values[at_spike], inward)
+        return np.where(upper, highest[index], lowest[index])
+
+    @property
+    def has_bins(self) -> bool:
+        return bool(self._widths.max() > self.whole)
+
+    def _at(self, index: Array, offsets: Array | float) -> Array:
+        """The values that lie this far into the bins with these codes."""
+        values = np.minimum(self._starts[index] + offsets, self.high)
         for code, spike in self._stepped_over:
             values += (index == code) & (values >= spike)
         return self.unpack(values)
