@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from synrd_pytest.release.releasing import synthesize
     from synrd_pytest.report.results import Results
     from synrd_pytest.study.declare import Kind, finding, per_table
-    from synrd_pytest.study.domains import Categorical, Continuous, Date, Integer
+    from synrd_pytest.study.domains import Categorical, Continuous, Date, DaysBetween, Integer
     from synrd_pytest.study.sources import Download
     from synrd_pytest.study.study import Study
     from synrd_pytest.study.units import Unit
@@ -21,6 +21,7 @@ __all__ = [
     "Categorical",
     "Continuous",
     "Date",
+    "DaysBetween",
     "Download",
     "Integer",
     "Kind",
@@ -38,6 +39,7 @@ _MODULES = {
     "Categorical": "study.domains",
     "Continuous": "study.domains",
     "Date": "study.domains",
+    "DaysBetween": "study.domains",
     "Download": "study.sources",
     "Integer": "study.domains",
     "Kind": "study.declare",

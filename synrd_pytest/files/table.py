@@ -16,6 +16,7 @@ from synrd_pytest.files.formats import open_sheet
 from synrd_pytest.files.frames import cells_of, read_series
 from synrd_pytest.files.grid import Grid, check_letters
 from synrd_pytest.files.header import locate
+from synrd_pytest.files.lengths import stored_columns, with_lengths
 from synrd_pytest.files.records import load_records
 from synrd_pytest.files.sheet import BadCell, Column
 from synrd_pytest.files.spelling import means_missing
@@ -33,15 +34,18 @@ def read_table(
     keep: Sequence[str] = (),
     check: bool = True,
     conventions: Conventions = UNDECLARED,
+    is_real: bool = False,
 ) -> pd.DataFrame:
     """The declared columns of a data file, in declared order and with their domains' dtypes.
 
     The undeclared columns in `keep` come first, as they are stored, with None for a missing value.
     With `check=False`, values outside their domains stay, for the caller to drop or clip.
+    In a table that `is_real`, a `DaysBetween` comes from its two dates and from no other column.
     Every failure is a one-line SynrdError. It names the file and, for a cell, its column and row.
     """
-    wanted = [*keep, *schema]
-    with open_sheet(path, wanted) as sheet:
+    with open_sheet(path, [*keep, *stored_columns(schema)]) as sheet:
+        stored = stored_columns(schema, None if is_real else sheet.names)
+        wanted = [*keep, *stored]
         positions = locate(wanted, sheet.names, sheet.source)
         may_be_empty = not keep and all(domain.missing for domain in schema.values())
         columns, row = load_records(
@@ -56,13 +60,13 @@ def read_table(
         with _placing(sheet.source, name, column.first, row):
             if conventions.by_cell and sheet.grid and WINDOWS_NOTE in sheet.notes:
                 check_letters(column.distinct()[1])
-            if name not in schema:
+            if name not in stored:
                 kept[name] = identifiers(column)
                 continue
-            values[name] = schema[name].read(column, sheet.decimal, conventions)
+            values[name] = stored[name].read(column, sheet.decimal, conventions)
             if isinstance(sheet, Grid) and sheet.is_na_unclear:
                 _check_quoted_na(column, values[name], row)
-    table = pd.DataFrame(values, copy=False)
+    table = with_lengths(pd.DataFrame(values, copy=False), schema, sheet.source, row)
     return _after(kept, schema.conform(table, sheet.source, row) if check else table)
 
 
@@ -75,7 +79,7 @@ def read_frame(
     check: bool = True,
     conventions: Conventions = UNDECLARED,
 ) -> pd.DataFrame:
-    """What `read_table` gives, for a DataFrame. Errors name `source`, and count rows from 1.
+    """What `read_table` gives, for a real DataFrame. Errors name `source`, and count rows from 1.
 
     >>> from synrd_pytest import Categorical
     >>> schema = Schema({"sex": Categorical({1: "male", 2: "female"})})
@@ -84,7 +88,8 @@ def read_frame(
     """
     if not isinstance(frame, pd.DataFrame):
         raise SynrdError(f"{source}: expected a DataFrame, got {type(frame).__name__}")
-    wanted = [*keep, *schema]
+    stored = stored_columns(schema)
+    wanted = [*keep, *stored]
     # A panel is often indexed by its person and year.
     if levels := [name for name in frame.index.names if name in wanted and name not in frame]:
         frame = frame.reset_index(levels)
@@ -92,7 +97,7 @@ def read_frame(
     given = {name: frame.iloc[:, at] for name, at in zip(wanted, positions, strict=True)}
     kept = {name: identifiers(Column(given[name])) for name in keep}
     values = {}
-    for name, domain in schema.items():
+    for name, domain in stored.items():
         series = given[name]
 
         def first(cell: Any, series: pd.Series = series) -> int:
@@ -100,7 +105,7 @@ def read_frame(
 
         with _placing(source, name, first, lambda at: at + 1):
             values[name] = read_series(series, domain, conventions)
-    table = pd.DataFrame(values)
+    table = with_lengths(pd.DataFrame(values), schema, source, lambda at: at + 1)
     return _after(kept, schema.conform(table, source) if check else table)
 
 

@@ -1,22 +1,24 @@
 """Columns that are computed from the declared ones, on real and synthetic tables alike."""
 
 from collections.abc import Callable, Collection, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from synrd_pytest.errors import SynrdError, describe
+from synrd_pytest.study.domains import Date, DaysBetween
+from synrd_pytest.study.schema import Schema
 
 Formula = Callable[[pd.DataFrame], Any]
 
 
 def declared_formulas(
-    derived: Mapping[str, Formula] | None, taken: Collection[str]
+    derived: Mapping[str, Formula] | None, columns: Schema, ids: Collection[str]
 ) -> dict[str, Formula]:
-    """A checked copy of what was given as `derived=`. `taken` holds the other columns' names."""
-    if derived is None:
-        return {}
+    """The second date of each `DaysBetween`, and then what was given as `derived=`, checked."""
+    derived = {} if derived is None else derived
     if not isinstance(derived, Mapping):
         raise SynrdError("derived= takes a dict from each column's name to a function of the table")
     for name, formula in derived.items():
@@ -25,9 +27,26 @@ def declared_formulas(
                 f"the derived column {name!r} needs a text name and a function of the table, "
                 f"not {formula!r}"
             )
-        if name in taken:
+    formulas = {**_second_dates(columns), **derived}
+    for name in formulas:
+        if name in columns or name in ids:
             raise SynrdError(f"{name!r} is derived, so take it out of columns= and of the unit")
-    return dict(derived)
+    return formulas
+
+
+def _second_dates(columns: Schema) -> dict[str, Formula]:
+    formulas: dict[str, Formula] = {}
+    for name, domain in columns.items():
+        if not isinstance(domain, DaysBetween):
+            continue
+        if not isinstance(columns.get(domain.start), Date):
+            raise SynrdError(
+                f"{name!r} counts the days from {domain.start!r}, so declare that as a Date"
+            )
+        if domain.end in formulas:
+            raise SynrdError(f"two columns count the days to {domain.end!r}; keep one of them")
+        formulas[domain.end] = partial(domain.end_dates, name=name)
+    return formulas
 
 
 def with_derived(formulas: Mapping[str, Formula], table: pd.DataFrame) -> pd.DataFrame:
@@ -36,20 +55,24 @@ def with_derived(formulas: Mapping[str, Formula], table: pd.DataFrame) -> pd.Dat
         return table
     table = table.drop(columns=list(formulas), errors="ignore")
     for name, formula in formulas.items():
-        table[name] = _values_of(name, formula, table).array
+        table[name] = values_of(name, formula, table).array
     return table
 
 
-def _values_of(name: str, formula: Formula, table: pd.DataFrame) -> pd.Series:
+def values_of(name: str, formula: Formula, table: pd.DataFrame) -> pd.Series:
+    """What a formula gives for each row, under an index from 0."""
     rows = pd.RangeIndex(len(table))
+    if table.empty:
+        return pd.Series(index=rows, dtype=float)
     try:
         # The formula gets a copy, so that it cannot change the other columns.
         values = formula(table.reset_index(drop=True))
     except Exception as error:
         raise SynrdError(f"the derived column {name!r} failed ({describe(error)})") from error
     wanted = f"the derived column {name!r} needs one value for each of the {len(rows):,} rows"
-    if np.shape(values) != (len(rows),):
-        raise SynrdError(f"{wanted}, not values of shape {np.shape(values)}")
+    shape = (len(values),) if isinstance(values, list) else np.shape(values)
+    if shape != (len(rows),):
+        raise SynrdError(f"{wanted}, not values of shape {shape}")
     values = pd.Series(values)
     # A formula that sorts the table gives its values in another order.
     if not rows.isin(values.index).all():

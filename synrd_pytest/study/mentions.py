@@ -16,7 +16,7 @@ def columns_of(finding: Finding) -> list[str]:
         return list(dict.fromkeys(declared))
     functions = [finding.function, *(value.function for value in finding.values if not value.uses)]
     words = _words_in([*functions, dict(finding.parameters)], finding.function.__module__, set())
-    return list(dict.fromkeys([*declared, *filter(finding.study.columns.__contains__, words)]))
+    return list(dict.fromkeys([*declared, *finding.study.declared_behind(words)]))
 
 
 def _words_in(value: Any, module: str, seen: set[int]) -> Iterator[str]:

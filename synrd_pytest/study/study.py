@@ -17,6 +17,7 @@ from synrd_pytest.errors import SynrdError, TableMissing
 from synrd_pytest.files.conventions import Conventions
 from synrd_pytest.study.derived import Formula, declared_formulas, with_derived
 from synrd_pytest.study.domains import Array, Domain
+from synrd_pytest.study.lookups import check_lookups
 from synrd_pytest.study.rules import Rule, check_rules, declared_rules, obeying_rows
 from synrd_pytest.study.schema import Schema
 from synrd_pytest.study.sources import Download, read_download, table_path
@@ -93,7 +94,7 @@ class Study:
             self.conventions = Conventions(decimal, day_first)
             self.rules = declared_rules(rules)
             self.layout = None if self.unit is None else WideLayout(self.unit, self.columns)
-            self.derived = declared_formulas(derived, [*self.columns, *id_columns(self.unit)])
+            self.derived = declared_formulas(derived, self.columns, id_columns(self.unit))
         except SynrdError as error:
             raise SynrdError(f"study {id}: {error}") from None
         self.citation = citation
@@ -141,10 +142,27 @@ class Study:
             table[self.unit.id] = whole_ids(table[self.unit.id])
         try:
             table = self.with_derived(table)
+            self._check_formulas()
         except SynrdError as error:
             raise SynrdError(f"{name}: {error}") from error.__cause__
         check_rules(self.rules, table, name)
         return table
+
+    def _check_formulas(self) -> None:
+        """Try the formulas on invented rows, which have every level that synthetic ones may."""
+        if not self.derived:
+            return
+        rng, rows = np.random.default_rng(0), max(_PROBE_ROWS, *self.columns.sizes)
+        codes = [rng.permutation(rows) % size for size in self.columns.sizes]
+        table = self.columns.decode(codes, rng)
+        if self.unit:
+            table.insert(0, self.unit.id, np.arange(1, rows + 1))
+        try:
+            for name, formula in self.derived.items():
+                check_lookups(name, formula, table)
+                table = with_derived({name: formula}, table)
+        except SynrdError as error:
+            raise SynrdError(f"on rows that the domains allow, {error}") from error.__cause__
 
     def _read(
         self, source: Path | pd.DataFrame, name: str, conventions: Conventions
@@ -153,7 +171,9 @@ class Study:
         if isinstance(source, pd.DataFrame):
             return files.read_frame(source, self.columns, name, keep=keep, conventions=conventions)
         if not isinstance(self.data, Download):
-            return files.read_table(source, self.columns, keep=keep, conventions=conventions)
+            return files.read_table(
+                source, self.columns, keep=keep, conventions=conventions, is_real=True
+            )
         try:
             return read_download(self.data, source, self.columns, str(source), keep, conventions)
         except SynrdError as error:
@@ -258,11 +278,15 @@ def _declaring_folder() -> Path:
 
 
 def _module_being_imported() -> Path | None:
-    """The file whose import declares a study. A script or a notebook builds one in memory."""
+    """The file whose import declares a study, or the script that declares it at its top level."""
     frame = inspect.currentframe()
+    while frame and frame.f_globals is globals():
+        frame = frame.f_back
+    declaring = frame
     while frame and frame.f_code.co_name != "<module>":
         frame = frame.f_back
-    if frame is None or frame.f_globals.get("__name__") == "__main__":
+    # The main script of a program, such as pytest's, has no part in what its functions declare.
+    if frame is None or (frame is not declaring and frame.f_globals.get("__name__") == "__main__"):
         return None
     file = frame.f_globals.get("__file__")
     return Path(file).resolve() if file else None

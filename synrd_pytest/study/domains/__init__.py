@@ -7,6 +7,7 @@ A column's dtype follows from its domain alone, so real and synthetic tables alw
 from synrd_pytest.study.domains.base import Array, Domain, OutsideDomain, Value
 from synrd_pytest.study.domains.categorical import Categorical
 from synrd_pytest.study.domains.date import Date
+from synrd_pytest.study.domains.days_between import DaysBetween
 from synrd_pytest.study.domains.numeric import (
     DEFAULT_BINS,
     MOST_UNBINNED_INTEGERS,
@@ -22,6 +23,7 @@ __all__ = [
     "Categorical",
     "Continuous",
     "Date",
+    "DaysBetween",
     "Domain",
     "Integer",
     "Numeric",

@@ -1,0 +1,60 @@
+"""The days from one date to another, which a synthesizer draws in place of the second date."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from synrd_pytest.errors import SynrdError
+from synrd_pytest.study.domains.base import Array
+from synrd_pytest.study.domains.date import Date
+from synrd_pytest.study.domains.numeric import Integer
+
+
+class DaysBetween(Integer):
+    """The days from the date in the column `start` to that in `end`, from `low` to `high`.
+
+    Two close dates that are drawn apart make a stay of days into one of weeks. So declare `start`
+    as a `Date`, and this length in place of `end`. The data file needs only the two dates, and
+    `end` becomes a derived column. `missing` is said of `end`, and the other keywords are those
+    of `Integer`.
+
+    >>> from synrd_pytest import Study
+    >>> stays = pd.DataFrame({"admitted": ["2020-02-27"], "discharged": ["2020-03-02"]})
+    >>> columns = {
+    ...     "admitted": Date("2020-01-01", "2020-12-31"),
+    ...     "days": DaysBetween("admitted", "discharged", 0, 60),
+    ... }
+    >>> Study("stays", data=stays, columns=columns).load()
+        admitted  days discharged
+    0 2020-02-27     4 2020-03-02
+    """
+
+    def __init__(
+        self, start: str, end: str, low: int, high: int, *, missing: Any = False, **keywords: Any
+    ) -> None:
+        if not (isinstance(start, str) and isinstance(end, str)) or start == end:
+            raise SynrdError(
+                "DaysBetween starts with the names of two columns of dates, as in "
+                f"DaysBetween('admitted', 'discharged', 0, 60), not with {start!r} and {end!r}"
+            )
+        self.start, self.end = start, end
+        self._missing_ends = missing or True
+        super().__init__(low, high, missing=bool(missing), **keywords)
+
+    def _bounds(self) -> str:
+        return f"{self.start!r}, {self.end!r}, {super()._bounds()}"
+
+    def end_domain(self, start: Date) -> Date:
+        """The domain that reads the cells of `end`. It is the lengths that are checked."""
+        low, high = np.array([start.low + self.low, start.high + self.high], "datetime64[D]")
+        return Date(low, high, missing=self._missing_ends)
+
+    def lengths(self, dates: pd.DataFrame, start: Date) -> Array:
+        """Each row's length, or NaN where it lacks one of the two dates."""
+        return start._numbers(dates[self.end]) - start._numbers(dates[self.start])
+
+    def end_dates(self, table: pd.DataFrame, name: str) -> Array:
+        """The dates of `end`, in a table whose column `name` holds the lengths."""
+        starts = table[self.start].to_numpy()
+        return starts + table[name].to_numpy(float).astype("timedelta64[D]")
