@@ -9,12 +9,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from synrd_pytest.files.extra_columns import as_text
 from synrd_pytest.files.labelling import has_text, level_names, missing_places, places_of
 from synrd_pytest.files.variables import Dictionary, Variable
 from synrd_pytest.study.domains import Categorical, Date, Domain, Numeric
 
 _LARGEST_EXACT = 2**53
 _MOST_DECIMALS = 15
+_MOST_DERIVED_DECIMALS = 6
+_LONGEST_LABEL_BYTES = 120
+# SPSS has no earlier day, and neither program shows a later one.
+_FIRST_DAY, _LAST_DAY = np.datetime64("1582-10-15"), np.datetime64("9999-12-31")
 _EPOCH = datetime.date(1970, 1, 1)
 
 
@@ -22,7 +27,7 @@ _EPOCH = datetime.date(1970, 1, 1)
 class Coded:
     """A column's cells and, from its domain and the dictionary alone, all that describes them.
 
-    `extent` holds the codes, or the ends of the range. It is empty for text and for ids.
+    `extent` holds the codes, or the ends of the range. It is empty for text.
     `missing` are those codes that mean "missing". The cells of a date are days since 1970.
     """
 
@@ -62,17 +67,46 @@ def with_codes(
         elif isinstance(domain, Numeric):
             columns[name] = _coded_amounts(table[name], domain, variable)
         else:
-            columns[name] = Coded(table[name], Variable(variable.label))
+            columns[name] = _coded_extra(table[name], Variable(variable.label))
     return columns
 
 
+def _coded_extra(cells: pd.Series, variable: Variable) -> Coded:
+    """A `plain_column`. What one of the programs could not hold in its own type is text."""
+    if isinstance(cells.dtype, pd.CategoricalDtype):
+        labels = dict(enumerate(cells.cat.categories, start=1))
+        if all(0 < len(label.encode()) <= _LONGEST_LABEL_BYTES for label in labels.values()):
+            codes = cells.cat.codes.astype(float).where(cells.notna()) + 1
+            return Coded(codes, variable, list(labels), labels)
+    elif cells.dtype.kind == "M":
+        days = cells.to_numpy().astype("datetime64[D]")
+        if not ((days < _FIRST_DAY) | (days > _LAST_DAY)).any():
+            numbers = pd.Series(days.astype(float), cells.index).where(cells.notna())
+            return Coded(numbers, variable, (0,), is_date=True)
+        cells = pd.Series(days.astype(str), cells.index).where(cells.notna())
+    elif cells.dtype.kind in "bif":
+        numbers = cells.astype(float)
+        values = numbers.dropna().unique()
+        if not (abs(values) >= (2.0**1023 if cells.dtype.kind == "f" else _LARGEST_EXACT)).any():
+            places = range(_MOST_DERIVED_DECIMALS)
+            exact = (
+                n for n in places if (np.round(values % 1, n) == np.round(values % 1, 9)).all()
+            )
+            extent = (values.min(initial=0), values.max(initial=0))
+            kept = cells if cells.dtype == np.int64 else numbers
+            return Coded(kept, variable, extent, decimals=next(exact, _MOST_DERIVED_DECIMALS))
+    return Coded(as_text(cells).where(cells.notna(), ""), variable)
+
+
 def _coded_amounts(cells: pd.Series, domain: Numeric, variable: Variable) -> Coded:
-    extent = (domain.low, domain.high)
+    extent = domain.extent
     if isinstance(domain, Date):
         days = pd.Series(domain.pack(cells), cells.index)
         return Coded(days, Variable(variable.label), extent, is_date=True)
     decimals = 0 if domain.holds_integers else variable.decimals
-    if decimals is None:
+    if domain.step is not None:
+        decimals = max(decimals or 0, *map(_decimals, (domain.step, domain.low, *domain.spikes)))
+    elif decimals is None:
         # Enough to tell a hundred parts of the range apart.
         span = min(domain.high - domain.low, 1) or 1
         decimals = 2 + math.ceil(-math.log10(span))

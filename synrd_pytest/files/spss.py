@@ -48,6 +48,11 @@ def write_spss(
         for name, domain in domains.items()
         if isinstance(domain, Categorical) and not columns[name].is_date
     }
+    measures |= {
+        name: "ordinal" if column.dtype == "category" and column.cat.ordered else "nominal"
+        for name, column in table.items()
+        if name not in domains and column.dtype.kind in "bO"
+    }
     _write_whole(
         path,
         pd.DataFrame(cells),

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from synrd_pytest.errors import SynrdError, describe
+from synrd_pytest.files.extra_columns import plain_column
 from synrd_pytest.files.formulas import guarded
 from synrd_pytest.files.labelling import (
     has_text,
@@ -35,11 +36,15 @@ def write_table(
     """Write to `draft` in the format that the end of `name` asks for.
 
     A refusal follows from the table's names, `domains` and `dictionary`, and never from its rows.
+    A column that has no domain, such as a derived one, is written by the type of its values.
     A failure of the disk is an OSError that gives the cause and `name`.
     """
     suffix = name.suffix.lower()
     if suffix not in _WRITERS:
         raise SynrdError(f"{name}: the name of the table must end in .csv, .parquet, .dta or .sav")
+    table = pd.DataFrame(
+        {key: each if key in domains else plain_column(each) for key, each in table.items()}
+    )
     try:
         _WRITERS[suffix](draft, table, domains, dictionary or {})
     except OSError as error:
@@ -89,7 +94,9 @@ def _guarded_all(texts: Iterable[str]) -> list[str]:
 def _write_csv(path: Path, table: pd.DataFrame, domains: Domains, dictionary: Dictionary) -> None:
     shown = _shown(table, domains, dictionary)
     for name, column in shown.items():
-        if isinstance(column.dtype, pd.CategoricalDtype):
+        if name not in domains and column.dtype.kind == "O":
+            shown[name] = column.astype(object).map(guarded, na_action="ignore")
+        elif isinstance(column.dtype, pd.CategoricalDtype):
             levels = _guarded_all(map(str, column.cat.categories))
             shown[name] = column.cat.rename_categories(levels)
     # With this line ending, a cell that holds either character of it is quoted.
@@ -103,7 +110,7 @@ def _write_parquet(
     from pyarrow import parquet
 
     shown = _shown(table, domains, dictionary)
-    for name in domains:
+    for name in table:
         if shown[name].dtype == object:
             # Arrow would choose a type for such numbers by the rows, and has none for some.
             shown[name] = shown[name].astype("string")
