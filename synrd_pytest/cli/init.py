@@ -15,6 +15,9 @@ from synrd_pytest.scaffold.conclusions import conclusion_of
 from synrd_pytest.scaffold.conventions import needed_conventions
 from synrd_pytest.scaffold.examples import examples_for
 from synrd_pytest.scaffold.guessing import propose
+from synrd_pytest.scaffold.lengths import propose_lengths
+from synrd_pytest.scaffold.lookup_code import lookup_note
+from synrd_pytest.scaffold.lookups import propose_lookups
 from synrd_pytest.scaffold.proposal import Proposal
 from synrd_pytest.scaffold.skip_patterns import note_skip_patterns
 from synrd_pytest.scaffold.template import NOT_PUBLIC, RECODING, findings_file
@@ -51,6 +54,8 @@ def run(args: argparse.Namespace) -> int:
         raise SynrdError(f"{output} exists, and is left as it is; choose another with --output")
     chosen = dict.fromkeys(filter(None, map(str.strip, args.columns.split(","))))
     proposal, table = propose(data, list(chosen))
+    propose_lengths(proposal, table)
+    propose_lookups(proposal, table)
     proposal.conventions = needed_conventions(data, proposal.schema(), table)
     note_skip_patterns(proposal, table)
     examples = [
@@ -66,7 +71,8 @@ def run(args: argparse.Namespace) -> int:
             f"{output} was not written ({error.strerror}); put that right, or choose another "
             "place with --output"
         ) from None
-    counts = {"row": len(table), "column": len(proposal.columns), "example finding": len(examples)}
+    columns = len(proposal.columns) + len(proposal.lookups)
+    counts = {"row": len(table), "column": columns, "example finding": len(examples)}
     sizes = [f"{count:,} {noun}{'' if count == 1 else 's'}" for noun, count in counts.items()]
     print(f"Wrote {output}: {', '.join(sizes)}.")
     _tell(proposal, output)
@@ -96,6 +102,8 @@ def _tell(proposal: Proposal, output: Path) -> None:
     for name, guess in proposal.columns.items():
         if guess.notes:
             print(f"  In {name!r}: {' '.join(guess.notes)}")
+    for name, lookup in proposal.lookups.items():
+        print(f"  In {name!r}: {lookup_note(lookup)}")
     if proposal.needs_recoding():
         print(f"\n{textwrap.fill(RECODING, 80)}")
     found_alone = output.name.startswith("test_") and Path.cwd() in output.resolve().parents

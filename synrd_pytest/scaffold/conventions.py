@@ -21,6 +21,7 @@ def needed_conventions(path: Path, schema: Schema, table: pd.DataFrame) -> Keywo
     for keywords in sorted((a | b for a in _DECIMALS for b in _ORDERS), key=len):
         conventions = Conventions(**keywords, by_cell=True)  # type: ignore[arg-type]
         with suppress(SynrdError):
-            if read_table(path, schema, conventions=conventions).equals(table[list(schema)]):
+            read = read_table(path, schema, conventions=conventions, is_real=True)
+            if read.equals(table[list(schema)]):
                 return keywords
     return {}

@@ -68,9 +68,12 @@ def propose(path: Path, chosen: Sequence[str] = ()) -> tuple[Proposal, pd.DataFr
                 "should be the one that stands for those whom ε is to protect."
             )
         try:
-            return with_unit(path, proposal, repeats, guesses, columns)
+            proposal, table = with_unit(path, proposal, repeats, guesses, columns)
         except (LeftOut, SynrdError) as obstacle:
             proposal.notes.append(f"{repeats.choice()}. No unit is proposed, because {obstacle}.")
+            table = read_table(path, proposal.schema())
+        proposal.people = repeats.people
+        return proposal, table
     return proposal, read_table(path, proposal.schema())
 
 

@@ -11,6 +11,7 @@ from synrd_pytest.scaffold.code import (
     literal,
 )
 from synrd_pytest.scaffold.examples import Example
+from synrd_pytest.scaffold.lookup_code import derived_argument, lookup_dicts, needs_pandas
 from synrd_pytest.scaffold.proposal import Guess, Proposal, SkipPattern
 from synrd_pytest.study.units import Unit
 
@@ -58,9 +59,11 @@ def findings_file(
     helpers = sorted({example.helper for example, _ in examples})
     source = [
         _TOP,
+        *(["import pandas as pd", ""] if needs_pandas(proposal.lookups) else []),
         *_imports(names),
         f"from synrd_pytest.analysis import {', '.join(helpers)}",
         "",
+        *lookup_dicts(proposal.lookups),
         *_study(study, data, proposal),
         "",
         "",
@@ -110,7 +113,8 @@ def _study(study: str, data: str, proposal: Proposal) -> list[str]:
         source += lines(_domain(guess).after(f"{literal(name)}: "), 2, ",")
     for name, reason in proposal.left_out.items():
         source += comment(f"Left out {literal(name)}: {reason}.", 2)
-    return [*source, "    },", *_rules(proposal.skip_patterns), ")"]
+    source += ["    },", *derived_argument(proposal.lookups)]
+    return [*source, *_rules(proposal.skip_patterns), ")"]
 
 
 def _rules(patterns: list[SkipPattern]) -> list[str]:

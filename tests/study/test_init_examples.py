@@ -41,8 +41,9 @@ def test_neighbours_whose_strongest_associations_differ_get_the_same_examples():
 def test_a_table_with_no_association_and_other_shares_gets_the_same_examples():
     rng = np.random.default_rng(0)
     school = rng.integers(8, 19, 2000)
-    linked = {"sex": np.where(school > 9, "f", "m"), "school": school, "hours": 2 * school}
-    linked["hours"] += rng.integers(2, size=2000)
+    # The links are close but not exact, or one column would be derived from another.
+    sex = np.where(school + rng.integers(2, size=2000) > 9, "f", "m")
+    linked = {"sex": sex, "school": school, "hours": 2 * school + rng.integers(3, size=2000)}
     unlinked = {name: rng.permutation(values) for name, values in linked.items()}
     unlinked["sex"] = rng.choice(["f", "m"], 2000, p=[0.1, 0.9])
     source, workload = written_for(linked)

@@ -206,7 +206,8 @@ def test_several_skip_patterns_with_long_and_quoted_text_load_as_one_argument():
     idle = ['out of work, and looking for a "part-time" job', "it's a long\\short story", "retired"]
     job = np.resize([*idle, "employed", "employed", "employed", None], 700)
     asked = np.where(job == "employed", np.arange(700) % 2, np.nan)
-    init({'job "now"': job, "the boss's sex": asked, "has a contract of work": 1 - asked, "all": 1})
+    other = np.where(job == "employed", np.arange(700) // 2 % 2, np.nan)
+    init({'job "now"': job, "the boss's sex": asked, "has a contract of work": other, "all": 1})
     study = study_with_its_suggested_rules()
     assert list(study.rules) == ["the boss's sex is skipped", "has a contract of work is skipped"]
     answered = study.load().assign(**{"the boss's sex": 1})
