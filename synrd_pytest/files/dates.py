@@ -15,6 +15,7 @@ from synrd_pytest.files.conventions import (
     are_enough,
     row_counts,
 )
+from synrd_pytest.files.missing_codes import list_as_missing
 from synrd_pytest.files.sheet import Array, BadCell, Column
 from synrd_pytest.files.spelling import fold, means_missing
 
@@ -114,7 +115,7 @@ def _readings(cell: Any, day_first: bool | None) -> Readings:
     """The readings of a cell that must be a date, and one in the declared order."""
     found = day_readings(_DOTTED.sub(r"\1/\2/", str(cell)) if day_first is False else cell)
     if not found:
-        raise BadCell(cell, f"{cell!r} is not a date; {_REMEDY}, or leave the cell empty")
+        raise BadCell(cell, f"{cell!r} is not a date; {_REMEDY}, or {list_as_missing(cell)}")
     if day_first is not None and (_DAY_FIRST if day_first else _MONTH_FIRST) not in found:
         cause = f"{cell!r} has the {next(iter(found))}, but the study declares {day_first=}"
         raise BadCell(cell, f"{cause}; correct the cell or the declaration")

@@ -28,7 +28,7 @@ def read_series(series: pd.Series, domain: "Domain", conventions: Conventions = 
         )
     # pandas would take the point of every 1.234 for a decimal point.
     is_unread = domain.parses_text and pd.api.types.infer_dtype(values) in _WITH_TEXT
-    if not is_unread and not domain.outside(series).any():
+    if not is_unread and not domain.missing_codes and not domain.outside(series).any():
         return series.array
     return domain.read(Column(cells_of(series)), None, conventions)
 

@@ -17,6 +17,7 @@ from synrd_pytest.files.conventions import (
     are_enough,
     row_counts,
 )
+from synrd_pytest.files.missing_codes import list_as_missing
 from synrd_pytest.files.sheet import Array, BadCell, Column
 from synrd_pytest.files.spelling import (
     MISSING_WORDS,
@@ -136,7 +137,7 @@ def read_numbers(
         elif numbers[at] is None and is_flag and fold(cell) in TRUTHS:
             numbers[at] = TRUTHS[fold(cell)]
         elif numbers[at] is None:
-            raise BadCell(cell, f"{cell!r} is not a number; correct it, or leave the cell empty")
+            raise BadCell(cell, f"{cell!r} is not a number; correct it, or {list_as_missing(cell)}")
     return np.array([*numbers, np.nan], float)[positions]
 
 

@@ -54,15 +54,15 @@ def measure(domain: Numeric, column: pd.Series) -> Distortion:
     return Distortion((drawn.mean() - real.mean()) / real.std(), drawn.std() / real.std() - 1)
 
 
-def choose_edges(values: Array, low: float, high: float, *, whole: bool, even: bool) -> list[float]:
-    """Edges from `low` to the end of the range, or none if `even` and the default bins will do.
+def choose_edges(values: Array, low: float, high: float, *, whole: bool) -> list[float]:
+    """Edges from `low` to the end of the range, or none if the default bins will do.
 
     The search starts from round edges, near the quantiles if the rows are crowded. It then splits
     the bin in which a split most reduces the squared distance from real values to drawn ones.
     """
     end = high + 1 if whole else high
     if values.min() == values.max() or not math.isfinite(end - low):
-        return [] if even else [low, end]
+        return []
     # A resampled table often lacks the most extreme rows, and then the next ones set its spread.
     inner_first = values[np.argsort(np.abs(values - np.median(values)))]
     trimmed = [
@@ -73,7 +73,7 @@ def choose_edges(values: Array, low: float, high: float, *, whole: bool, even: b
     is_crowded = len(values) >= _ROWS_FOR_QUANTILES and third - first <= (end - low) / 10
     default = np.linspace(low, end, DEFAULT_BINS + 1)
     default = default.round() if whole else default
-    if even and not is_crowded and all(rows.are_kept_by(default) for rows in views):
+    if not is_crowded and all(rows.are_kept_by(default) for rows in views):
         return []
     inner = _near_quantiles(values, whole) if is_crowded else _round_cuts(low, end, whole)
     edges = [low, *sorted({edge for edge in inner if low < edge < end}), end]

@@ -10,6 +10,8 @@ import numpy as np
 import pandas as pd
 
 from synrd_pytest.files.conventions import placed
+from synrd_pytest.files.dates import day_readings
+from synrd_pytest.files.missing_codes import without_codes
 from synrd_pytest.files.numbers import read_numbers
 from synrd_pytest.files.sheet import Array, BadCell, Column
 from synrd_pytest.files.spelling import TRUTHS, fold, is_blank, means_missing, readings
@@ -18,17 +20,31 @@ from synrd_pytest.scaffold.examples import may_be_weights
 from synrd_pytest.scaffold.excluded_columns import why_integers_are_excluded, why_text_is_excluded
 from synrd_pytest.scaffold.names import named_as
 from synrd_pytest.scaffold.proposal import RECODE, Guess, LeftOut
-from synrd_pytest.scaffold.ranges import check_bins, guess_range, round_bounds, suspect_codes
+from synrd_pytest.scaffold.ranges import (
+    check_bins,
+    check_outliers,
+    guess_range,
+    guess_steps,
+    round_bounds,
+    suspect_codes,
+)
 from synrd_pytest.scaffold.rounding import tidy
 from synrd_pytest.scaffold.scales import in_scale_order
-from synrd_pytest.study.domains import Categorical, Continuous, Integer
+from synrd_pytest.study.domains import Categorical, Continuous, Integer, Numeric
+from synrd_pytest.study.domains.grains import WholeNumbers
 from synrd_pytest.study.limits import MAX_LEVELS
 from synrd_pytest.study.schema import some
 
 _CODE_ROLES = ("stratum", "cluster", "postal code", "code")
 _MANY_LEVELS = 100
 _MOST_CODES = 12
-_RECODE = f'if that means "no answer", {RECODE} as missing'
+_MOVE_IT = 'if that means "no answer", move it to missing=[...]'
+# Words that are no amount and no rank, as "many" or the grade "K" would be.
+_NO_ANSWER = re.compile(
+    r"[nxu]|[-?*.]+|n\.? ?[adr]\.?|dk|dk/na|ref|niu|unk|miss(ing)?|unknown|refus(ed|al)|declined"
+    r"|skipped|(don'?t|do not) know|no (answer|response|data)|prefer not to (say|answer)"
+    r"|not (applicable|available|answered|asked|stated|known|reported|in universe)"
+)
 _PASS_IT = "pass it to mean, gap or ols as"
 _DIGIT = re.compile(r"\d")
 _PADDED = re.compile(r"\s*0\d+\s*")
@@ -40,6 +56,8 @@ def guess_column(
     name: str, column: Column, decimal: str | None, row: Callable[[int], int], *, chosen: bool
 ) -> Guess:
     """A column's domain, or `LeftOut`. Numbers that the user has `chosen` are never an id."""
+    codes = _no_answer_codes(column)
+    column = without_codes(column, codes)
     positions, cells = column.distinct()
     counts = dict(zip(cells, np.bincount(positions + 1)[1:].tolist(), strict=True))
     declared = [cell for cell in cells if column.declares_missing(cell)]
@@ -65,18 +83,19 @@ def guess_column(
             guess = _guess_text(name, answers)
             if 0 < len(words) < len(answers) / 2 and not any(map(_DIGIT.search, words)):
                 guess.notes.append(
-                    f"The numbers are read as text, because of {some(words)}; {_RECODE}."
+                    f"The numbers are read as text, because of {some(words)}; {_MOVE_IT}, "
+                    "and write the numbers without quotes."
                 )
     except BadCell as fault:
         where = placed(fault, lambda cell: row(column.first(cell)))
         raise LeftOut(f"in {where.replace(':', ',', 1)}") from None
     if sum(answers.values()) < len(positions):
-        guess.keywords["missing"] = True
-    if spelled := [c for c in (*declared, *absent) if c not in answers and not is_blank(c)]:
+        guess.keywords["missing"] = codes or True
+    if spelled := [c for c in (*codes, *declared, *absent) if c not in answers and not is_blank(c)]:
         merged = ", merged into one missing value" if len(spelled) > 1 else ""
         guess.notes.append(f"Read as missing: {some(spelled)}{merged}.")
     if kept := [cell for cell in absent if cell in answers]:
-        guess.notes.append(f"Read as an answer: {some(kept)}; {_RECODE}.")
+        guess.notes.append(f"Read as an answer: {some(kept)}; {_MOVE_IT}.")
     guess.notes += column.notes
     _note_role(name, guess)
     if guess.kind is Categorical and len(guess.arguments[0]) > _MANY_LEVELS:
@@ -84,11 +103,30 @@ def guess_column(
     return guess
 
 
+def _no_answer_codes(column: Column) -> list[str]:
+    """Words such as N or "refused", if all the other answers are numbers or days."""
+    if column.cells.dtype.kind in "iuf" or column.levels or column.labels:
+        return []
+    codes: dict[str, str] = {}
+    has_values = False
+    for cell in column.distinct()[1]:
+        if means_missing(cell) or column.declares_missing(cell):
+            continue
+        if isinstance(cell, str) and _NO_ANSWER.fullmatch(fold(cell)):
+            codes.setdefault(fold(cell), cell.strip())
+        elif readings(cell) or day_readings(cell):
+            has_values = True
+        else:
+            return []
+    return sorted(codes.values()) if has_values else []
+
+
 def _refuse_unclean_numbers(words: list[str], distinct: int) -> None:
     """Keep a column of numbers from becoming categories because of its units or a few words."""
     few = (distinct - _MOST_CODES) / 5
     if 0 < len(words) <= few:
-        raise BadCell(words[0], f"{words[0]!r} stands among numbers; {RECODE}")
+        remedy = f'{RECODE}, or list it in missing=[...] if it means "no answer"'
+        raise BadCell(words[0], f"{words[0]!r} stands among numbers; {remedy}")
     amounts = list(filter(_AMOUNT.fullmatch, words))
     if amounts and distinct > _MOST_CODES and len(words) - len(amounts) <= few:
         raise BadCell(amounts[0], f"{amounts[0]!r} is not a plain number; {RECODE} as one")
@@ -168,7 +206,7 @@ def _guess_numbers(name: str, column: Column, decimal: str | None, chosen: bool)
         named = ", ".join(f"{code} {label!r}" for code, label in list(labels.items())[:6])
         guess.notes.append(f"The file labels {named}; they are read as numbers.")
     if codes:
-        guess.notes.append(f"Check {some(codes)}, far from the other values; {_RECODE}.")
+        guess.notes.append(f"Check {some(codes)}, far from the other values; {_MOVE_IT}.")
     if doubt:
         guess.notes.append(f"Kept as you asked, though it seems to be {doubt}.")
     return guess
@@ -185,10 +223,19 @@ def _guess_codes(codes: list[int]) -> Guess:
 def _guess_amounts(values: Array, codes: list[float], whole: bool) -> Guess:
     answers = values[~np.isin(values, codes)]
     bounds = round_bounds(answers, whole=whole)
-    low, high, keywords = guess_range(answers, bounds, codes, whole=whole)
-    kind = Integer if whole else Continuous
-    notes = check_bins(kind(low, high, **keywords), pd.Series(answers))  # type: ignore[arg-type]
-    return Guess(kind, (low, high), keywords, notes)
+    steps = guess_steps(answers)
+    if steps is None or (whole and steps.spacing == 1):
+        low, high, keywords = guess_range(answers, bounds, codes, WholeNumbers() if whole else None)
+        step = {}
+    else:
+        low, high, keywords = guess_range(answers, bounds, codes, steps)
+        step = {"step": steps.spacing}
+    guess = Guess(Integer if whole else Continuous, (low, high), {**step, **keywords})
+    domain = guess.domain()
+    assert isinstance(domain, Numeric)
+    guess.notes += check_bins(domain, pd.Series(answers))
+    guess.notes += check_outliers(answers, lambda value: repr(tidy(float(value))))
+    return guess
 
 
 def _guess_text(name: str, answers: dict[Any, int]) -> Guess:

@@ -10,16 +10,18 @@ import pandas as pd
 from synrd_pytest.files.dates import day_readings, day_text, read_days
 from synrd_pytest.files.sheet import BadCell, Column
 from synrd_pytest.scaffold.proposal import Guess
-from synrd_pytest.scaffold.ranges import check_bins, guess_range
+from synrd_pytest.scaffold.ranges import check_bins, check_outliers, guess_range
 from synrd_pytest.study.domains import MOST_UNBINNED_INTEGERS, Array, Date
+from synrd_pytest.study.domains.date import MONTHS_IN
+from synrd_pytest.study.domains.gaps import is_placeholder
+from synrd_pytest.study.domains.grains import Months, WholeNumbers
 from synrd_pytest.study.schema import some
 
 _FEW_DAYS = 12
 _CELLS_TRIED = 200
 _COMPACT = re.compile(r"(1[89]|20)\d{6}")
 _TIME_OF_DAY = re.compile(r"\d:\d\d")
-# Days that databases and statistics packages write for "unknown" or "not yet".
-_PLACEHOLDERS = re.compile(r"(0001|1582|1753|1800|1899|1900|2099|2999|9\d\d\d)-.*")
+_FEWEST_FOR_STEP = 3
 
 
 def guess_date(column: Column, answers: Mapping[Any, int]) -> Guess | None:
@@ -34,26 +36,50 @@ def guess_date(column: Column, answers: Mapping[Any, int]) -> Guess | None:
             return None
         raise
     days = days[~np.isnan(days)]
-    distinct = np.unique(days)
-    codes = [int(day) for day in distinct if _PLACEHOLDERS.fullmatch(day_text(day))]
+    codes = [int(day) for day in np.unique(days) if is_placeholder(day)]
     real = days[~np.isin(days, codes)]
     if len(codes) > 3 or not len(real):
         codes, real = [], days
-    if len(distinct) <= _FEW_DAYS and distinct[-1] - distinct[0] >= 2 * len(distinct):
-        low, high, keywords = distinct[0], distinct[-1], {"spikes": distinct.tolist()}
-        extra = {"bins": 1}
+    distinct = np.unique(real)
+    step = _step_of(distinct)
+    grain = Months(distinct[0], MONTHS_IN[step]) if step else WholeNumbers()
+    if len(distinct) <= _FEW_DAYS and np.ptp(grain.nearest(distinct)) >= 2 * len(distinct):
+        guess = guess_periods(distinct)
+        if codes:
+            guess.keywords["spikes"] = [*map(day_text, codes)]
     else:
-        low, high, keywords = guess_range(real, _calendar_bounds(real), codes, whole=True)
-        extra = {}
-    texts = {key: [day_text(day) for day in each] for key, each in keywords.items()}
-    guess = Guess(Date, (day_text(low), day_text(high)), {**texts, **extra})
+        bounds = (distinct[0], distinct[-1]) if step else _calendar_bounds(real)
+        low, high, keywords = guess_range(real, bounds, codes, grain)
+        texts = {key: [*map(day_text, each)] for key, each in keywords.items()}
+        guess = Guess(Date, (day_text(low), day_text(high)), {"step": step} if step else {})
+        guess.keywords |= texts
     domain = Date(*guess.arguments, **guess.keywords)
     guess.notes += check_bins(domain, pd.Series(domain.unpack(real)))
+    guess.notes += check_outliers(real, day_text)
     if codes:
-        guess.notes.append(f'Check {some([*map(day_text, codes)])}, which may mean "unknown".')
+        guess.notes.append(
+            f'Check {some([*map(day_text, codes)])}, which may mean "unknown"; '
+            "if so, move it from spikes= to missing=[...]."
+        )
     if any(_TIME_OF_DAY.search(str(cell)) for cell in answers):
         guess.notes.append("The time of day is dropped.")
     return guess
+
+
+def guess_periods(days: Array) -> Guess:
+    """A domain that holds just these days, which rise: by a step if none is skipped."""
+    bounds = (day_text(days[0]), day_text(days[-1]))
+    step = _step_of(days)
+    grain = Months(days[0], MONTHS_IN[step]) if step else WholeNumbers()
+    if np.ptp(grain.nearest(days)) == len(days) - 1:
+        return Guess(Date, bounds, {"step": step or "day"})
+    return Guess(Date, bounds, {"days": [*map(day_text, days)]})
+
+
+def _step_of(days: Array) -> str | None:
+    """The step of rising days that are all the same day of their year, or of their month."""
+    fitting = (step for step, n in MONTHS_IN.items() if Months(days[0], n).holds(days).all())
+    return next(fitting, None) if len(days) >= _FEWEST_FOR_STEP else None
 
 
 def _look_like_days(answers: Mapping[Any, int]) -> bool:

@@ -1,8 +1,7 @@
 """Round bounds, spikes and bins for a column of numbers or days."""
 
 import math
-import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,10 +10,32 @@ import pandas as pd
 from synrd_pytest.scaffold.bins import PROMISED, choose_edges, measure
 from synrd_pytest.scaffold.rounding import tidy, unit_of
 from synrd_pytest.study.domains import MOST_UNBINNED_INTEGERS, Array, Numeric
+from synrd_pytest.study.domains.gaps import is_spelled_as_code
+from synrd_pytest.study.domains.grains import Grain, Steps
 
 _SPIKE_SHARE = 0.1
 _SPIKE_ROWS = 10
-_REFUSAL_CODE = re.compile(r"-[1-9]|[89]|-?(9+[6-9]|99+5|88+|77+|666+)")
+_MOST_DECIMALS = 4
+# Fewer different values than these may share a divisor by chance.
+_FEWEST_FOR_DIVISOR = 10
+_MOST_OUTLIERS = 3
+_ROWS_FOR_OUTLIERS = 30
+_NEIGHBOURS = 10
+
+
+def guess_steps(values: Array) -> Steps | None:
+    """The coarsest steps on which all the values lie, such as cents or fives, if there are any."""
+    distinct = np.unique(values)
+    for decimals in range(_MOST_DECIMALS + 1):
+        if np.abs(distinct).max() >= 10.0 ** (13 - decimals):
+            break
+        dust = np.abs(distinct - distinct.round(decimals))
+        if (dust <= 4 * np.abs(np.spacing(distinct))).all():
+            units = (distinct * 10**decimals).round().astype(np.int64)
+            is_telling = len(np.unique(units)) >= _FEWEST_FOR_DIVISOR
+            step = int(np.gcd.reduce(np.diff(units))) if is_telling else 1
+            return Steps(tidy(units[0] % step / 10**decimals), tidy(step / 10**decimals))
+    return None
 
 
 def round_bounds(values: Array, *, whole: bool) -> tuple[float, float]:
@@ -29,33 +50,34 @@ def round_bounds(values: Array, *, whole: bool) -> tuple[float, float]:
 
 
 def guess_range(
-    answers: Array, bounds: tuple[float, float], codes: Sequence[float], *, whole: bool
+    answers: Array, bounds: tuple[float, float], codes: Sequence[float], grain: Grain | None
 ) -> tuple[float, float, dict[str, list[Any]]]:
-    """The low and the high of a domain for `answers` within `bounds`, and its other keywords.
+    """The low and the high of a domain for `answers` within `bounds`, and its spikes and bins.
 
-    Each of `codes`, such as -9 or 999, becomes a spike, so that it is not smeared over a bin.
+    Each of `codes`, such as -9 or 999, becomes a spike. The range does not reach out to it.
     """
-    low, high = min([bounds[0], *codes]), max([bounds[1], *codes])
-    if whole and high - low < MOST_UNBINNED_INTEGERS:
-        return low, high, {"spikes": sorted(codes)} if codes else {}
-    if not whole and answers.max() == bounds[1] < high:
-        # Only the last bin holds its right edge, and here the gap up to a code comes after it.
-        bounds = bounds[0], min(tidy(bounds[1] + unit_of(bounds[1] - bounds[0]) / 100), high)
-    spikes = _heaps(answers)
-    if len(rest := answers[~np.isin(answers, spikes)]):
-        edges = choose_edges(rest, *bounds, whole=whole, even=(low, high) == bounds)
+    if grain is None:
+        low, high = bounds
+        spikes = _heaps(answers)
+        rest = answers[~np.isin(answers, spikes)]
+        edges = choose_edges(rest, low, high, whole=False) if len(rest) else []
     else:
-        edges = []
-    keywords: dict[str, list[Any]] = {}
-    if spikes or codes:
-        keywords["spikes"] = sorted({*spikes, *codes})
-    if edges:
-        # The gap up to a code gets one bin, which no row is in.
-        edges = sorted({low, *edges, high + 1 if whole else high})
-        if whole and edges[-2] < high:
-            edges[-1] = high
-        keywords["bins"] = edges
-    return low, high, keywords
+        # A grain's positions are whole numbers, and get the bins that those would.
+        first, last = int(grain.first_from(bounds[0])), int(grain.last_up_to(bounds[1]))
+        positions = grain.nearest(answers)
+        is_binned = last - first >= MOST_UNBINNED_INTEGERS
+        heaps = _heaps(positions) if is_binned else []
+        rest = positions[~np.isin(positions, heaps)]
+        cuts = choose_edges(rest, first, last, whole=True) if is_binned and len(rest) else []
+        if cuts and cuts[-2] < last:
+            cuts[-1] = last
+        (low, high), spikes, edges = (_points(grain, at) for at in ([first, last], heaps, cuts))
+    keywords = {"spikes": sorted({*spikes, *codes}), "bins": edges}
+    return low, high, {key: values for key, values in keywords.items() if values}
+
+
+def _points(grain: Grain, positions: Sequence[float]) -> list[float]:
+    return [tidy(point) for point in grain.point(positions).tolist()]
 
 
 def _heaps(values: Array) -> list[float]:
@@ -74,6 +96,32 @@ def check_bins(domain: Numeric, column: pd.Series) -> list[str]:
         f"These bins alone move the mean by {moved.mean:+.2f} standard deviations, and the "
         f"standard deviation by {moved.spread:+.0%}; add edges, or cap the extreme values."
     ]
+
+
+def check_outliers(values: Array, show: Callable[[float], str]) -> list[str]:
+    """A warning, if a few rows lie far beyond all the others, as a slip of the finger does."""
+    if len(values) < _ROWS_FOR_OUTLIERS:
+        return []
+    rising = np.sort(values)
+    below, above = _count_outliers(-rising[::-1]), _count_outliers(rising)
+    lone = [*rising[:below], *rising[len(rising) - above :]]
+    if not lone:
+        return []
+    rows = "one row lies" if len(lone) == 1 else f"{len(lone)} rows lie"
+    return [
+        f"Check {', '.join(map(show, dict.fromkeys(lone)))}: {rows} far from all the others, and "
+        "a range that reaches there gives that away. Correct a slip, or else cap the column."
+    ]
+
+
+def _count_outliers(rising: Array) -> int:
+    """How many of the last values follow a gap that neither the range nor its tail explains."""
+    for count in range(_MOST_OUTLIERS, 0, -1):
+        rest = rising[_MOST_OUTLIERS:-count] / 4
+        gap, tail = rising[-count] / 4 - rest[-1], rest[-1] - rest[-_NEIGHBOURS]
+        if rest[0] < rest[-1] and gap > max((rest[-1] - rest[0]) / 2, 3 * tail):
+            return count
+    return 0
 
 
 def suspect_codes(values: Array) -> list[int]:
@@ -100,11 +148,6 @@ def suspect_codes(values: Array) -> list[int]:
     found = [c for c in below if not is_signed or (c < -9 and stands_apart(c, rest[0]))]
     found += [c for c in above if stands_apart(c, rest[-1]) and (c > 9 or not is_signed)]
     return sorted(found)
-
-
-def is_spelled_as_code(value: float) -> bool:
-    """Whether a number is one of those, such as -9 or 999, that often mean "no answer"."""
-    return float(value).is_integer() and bool(_REFUSAL_CODE.fullmatch(str(int(value))))
 
 
 def _leading_codes(distinct: Array) -> list[int]:

@@ -10,6 +10,7 @@ from synrd_pytest.files import read_table
 from synrd_pytest.files.dates import read_days
 from synrd_pytest.files.numbers import read_numbers
 from synrd_pytest.files.sheet import Column
+from synrd_pytest.scaffold.dates import guess_periods
 from synrd_pytest.scaffold.names import named_as
 from synrd_pytest.scaffold.people import Repeats
 from synrd_pytest.scaffold.proposal import Guess, LeftOut, Proposal
@@ -78,10 +79,15 @@ def _as_periods(guess: Guess | None, column: Column) -> Guess:
     """A domain with one level for each period that occurs."""
     if guess is not None and guess.kind is Categorical:
         return guess
+    if guess is not None and guess.keywords.get("missing"):
+        raise LeftOut("some rows have no period")
     cells = sorted(column.distinct()[1], key=str)
     if guess is not None and guess.kind in (Integer, Continuous):
         cells = sorted({tidy(number) for number in np.unique(read_numbers(column, "."))})
     elif guess is not None:
         days = dict(zip(column.cells, read_days(column), strict=True))
+        # Two times of one day are two periods, which a Date would merge.
+        if len(distinct := np.unique([*days.values()])) == len(cells):
+            return guess_periods(distinct)
         cells.sort(key=days.__getitem__)
     return Guess(Categorical, (cells,))

@@ -47,6 +47,10 @@ class Schema(Mapping[str, Domain]):
         """Each column's domain in JSON types."""
         return {name: domain.describe() for name, domain in self.items()}
 
+    def rounding(self) -> "Schema":
+        """The schema for rows from code that knows no steps: they are rounded, not refused."""
+        return Schema({name: domain.rounding() for name, domain in self.items()})
+
     def conform(
         self, frame: pd.DataFrame, source: str, row: Callable[[int], int] = lambda at: at + 1
     ) -> pd.DataFrame:
@@ -114,7 +118,8 @@ def _explain(fault: OutsideDomain, domain: Domain) -> str:
     value = repr(fault.value).removesuffix(".0")
     if isinstance(fault.value, datetime.date):
         value = str(fault.value).removesuffix(" 00:00:00")
-    return f"{value} is outside the domain {domain!r}{others}"
+    cause = f"{value} is outside the domain {domain!r}{others}"
+    return f"{cause}; {hint}" if (hint := domain.hint(fault.value)) else cause
 
 
 def some(names: Sequence[Any], most: int = 12) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from synrd_pytest.errors import SynrdError
-from synrd_pytest.study.domains import Array, Categorical, Integer
+from synrd_pytest.study.domains import Array, Categorical, Date, Domain, Integer
 from synrd_pytest.study.schema import Schema, some
 
 # The limit under which a study is evaluated while its `max_rows` is not stated.
@@ -87,11 +87,17 @@ def check_declaration(unit: Unit, columns: Schema) -> None:
     named = unit.fixed if unit.index is None else (unit.index, *unit.fixed)
     if absent := [name for name in named if name not in columns]:
         raise SynrdError(f"the unit names {some(absent)}, which columns= does not declare")
-    if unit.index is not None and not isinstance(columns[unit.index], Categorical | Integer):
+    if unit.index is not None and not _has_periods(columns[unit.index]):
         raise SynrdError(
-            f"the index {unit.index!r} must be Categorical or Integer, with one value for each "
-            f"period, not {columns[unit.index]!r}"
+            f"the index {unit.index!r} must be Categorical or Integer, or a Date with step= or "
+            f"days=, with one value for each period, not {columns[unit.index]!r}"
         )
+
+
+def _has_periods(domain: Domain) -> bool:
+    if isinstance(domain, Date):
+        return domain.is_stepped or not domain.has_bins
+    return isinstance(domain, Categorical | Integer)
 
 
 def check_rows(unit: Unit, table: pd.DataFrame, source: str) -> None:
@@ -147,4 +153,6 @@ def whole_ids(ids: pd.Series) -> Array:
 
 def _cell(table: pd.DataFrame, name: str, row: int) -> str:
     value: Any = table[name].iloc[[row]].tolist()[0]
+    if isinstance(value, pd.Timestamp):
+        return f"{name} {value.date()}"
     return f"{name} {'missing' if pd.isna(value) else repr(value).removesuffix('.0')}"

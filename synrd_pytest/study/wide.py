@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from synrd_pytest.errors import SynrdError
-from synrd_pytest.study.domains import Array, Categorical, Domain, Integer
+from synrd_pytest.study.domains import Array, Categorical, Domain, Integer, Numeric
 from synrd_pytest.study.limits import MAX_COLUMNS
 from synrd_pytest.study.schema import Schema
 from synrd_pytest.study.units import PROVISIONAL_MAX_ROWS, Unit, check_declaration, first_rows
@@ -31,8 +31,8 @@ class WideLayout:
         self.unit = unit
         self.long_columns = long_columns
         varying = [name for name in long_columns if name not in (unit.index, *unit.fixed)]
-        self._slots = _slot_values(unit, long_columns)
         self._check_width(len(varying))
+        self._slots = _slot_values(unit, long_columns)
 
         self._domains = {name: long_columns[name] for name in long_columns if name in unit.fixed}
         self.long_names = {name: name for name in self._domains}
@@ -50,7 +50,12 @@ class WideLayout:
         self.columns = Schema(self._domains)
 
     def _check_width(self, varying: int) -> None:
-        slots = len(self._slots)
+        periods = None if self.unit.index is None else self.long_columns[self.unit.index]
+        if isinstance(periods, Numeric):
+            # They are counted before they are listed, since a range may hold billions.
+            slots = periods.count_values()
+        else:
+            slots = len(_slot_values(self.unit, self.long_columns))
         presence = 1 if self.unit.index is None else slots
         if (width := len(self.unit.fixed) + presence + varying * slots) > MAX_COLUMNS:
             raise SynrdError(
@@ -162,8 +167,8 @@ def _slot_values(unit: Unit, columns: Schema) -> Sequence[Any]:
         assert unit.max_rows is not None
         return range(1, (PROVISIONAL_MAX_ROWS if unit.max_rows is ... else unit.max_rows) + 1)
     domain = columns[unit.index]
-    if isinstance(domain, Integer):
-        return range(int(domain.low), int(domain.high) + 1)
+    if isinstance(domain, Numeric):
+        return domain.all_values()
     assert isinstance(domain, Categorical)
     return domain.values
 

@@ -1,7 +1,10 @@
 """What every kind of domain offers, so that no other module need ask which kind it has."""
 
 import copy
+import datetime
+import math
 from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -16,6 +19,7 @@ if TYPE_CHECKING:
 
 Array = NDArray[Any]
 Value = str | int | float | bool
+Missing = bool | Sequence[str | float | datetime.date]
 
 
 class OutsideDomain(SynrdError):
@@ -32,8 +36,35 @@ class Domain(ABC):
     """What a column may hold. The methods here are internal to the package."""
 
     missing: bool
+    # What a file or a DataFrame may hold in place of a missing value.
+    missing_codes: tuple[str | float, ...] = ()
     # Whether text is never a value as it stands, but always a spelling of one.
     parses_text = False
+
+    def _declare_missing(self, missing: Any) -> None:
+        kind = type(self).__name__
+        if not isinstance(missing, Iterable) and missing in (True, False, None):
+            self.missing = bool(missing)
+            return
+        if isinstance(missing, str | Mapping) or not isinstance(missing, Iterable):
+            example = [*missing] if isinstance(missing, Mapping) else [missing]
+            raise SynrdError(f"{kind}: missing= takes True or a list, as in missing={example!r}")
+        codes = [str(c) if isinstance(c, datetime.date) else c for c in map(plain, missing)]
+        for code in codes:
+            is_number = type(code) is int or (type(code) is float and math.isfinite(code))
+            if not is_number and not isinstance(code, str):
+                raise SynrdError(
+                    f"{kind}: the codes in missing= must be text or numbers, not {code!r}; "
+                    "an empty cell is missing without being listed"
+                )
+        self.missing, self.missing_codes = True, tuple(sorted(set(codes), key=repr))
+
+    def _described_missing(self) -> dict[str, Any]:
+        codes = {"missing_codes": list(self.missing_codes)} if self.missing_codes else {}
+        return {"missing": self.missing, **codes}
+
+    def _shown_missing(self) -> str:
+        return f", missing={list(self.missing_codes) or True}" if self.missing else ""
 
     @property
     @abstractmethod
@@ -80,12 +111,26 @@ class Domain(ABC):
         """
         return column
 
-    @abstractmethod
+    def rounding(self) -> Self:
+        """The same domain, except that it moves a value between two steps to the nearer one."""
+        return self
+
+    def hint(self, value: Any) -> str:
+        """Why a value is outside and what to do, where the domain's own text does not show it."""
+        return ""
+
     def read(self, column: "Column", decimal: str | None, conventions: "Conventions") -> Any:
         """What a file's cells mean in this domain. The values are not yet checked against it.
 
         `decimal` is the mark that the file's first rows show, if they show one.
         """
+        from synrd_pytest.files.missing_codes import without_codes
+
+        return self._read(without_codes(column, self.missing_codes), decimal, conventions)
+
+    @abstractmethod
+    def _read(self, column: "Column", decimal: str | None, conventions: "Conventions") -> Any:
+        """What `read` gives, for cells among which the missing codes are already nulls."""
 
     def conform(self, column: pd.Series) -> pd.Series:
         """A DataFrame's column, read as a file's would be, checked, and in the domain's dtype."""

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from synrd_pytest.errors import SynrdError
-from synrd_pytest.study.domains.base import Array, Domain, OutsideDomain, Value, plain
+from synrd_pytest.study.domains.base import Array, Domain, Missing, OutsideDomain, Value, plain
 from synrd_pytest.study.limits import check_levels
 
 if TYPE_CHECKING:
@@ -24,8 +24,9 @@ class Categorical(Domain):
     """A column of listed values: numbers, text or booleans.
 
     With a mapping, the keys are the values and the labels are names for them, which a data file
-    may use in their place. `missing=True` allows missing values. `ordered=True` says that the
-    values are listed from the lowest to the highest, so that findings can compare and sort them.
+    may use in their place. `missing=True` allows missing values, and `missing=["N", -9]` also
+    reads those codes as missing. `ordered=True` says that the values are listed from the lowest to
+    the highest, so that findings can compare and sort them.
 
     >>> often = Categorical(["never", "rarely", "always"], ordered=True)
     >>> (often.conform(pd.Series(["always", "never"])) >= "rarely").tolist()
@@ -36,7 +37,7 @@ class Categorical(Domain):
         self,
         values: Iterable[Value] | Mapping[Any, str],
         *,
-        missing: bool = False,
+        missing: Missing = False,
         ordered: bool = False,
     ) -> None:
         if isinstance(values, str | set | frozenset) or not isinstance(values, Iterable):
@@ -48,7 +49,7 @@ class Categorical(Domain):
         self.labels: dict[Value, str] = {plain(value): str(label) for value, label in labels}
         # A person types a list or a dict, and pandas gives an array.
         self.is_from_array = hasattr(values, "dtype")
-        self.missing = missing
+        self._declare_missing(missing)
         self.ordered = ordered
         self._check_values()
         self._codes = {value: code for code, value in enumerate(self.values)}
@@ -71,6 +72,17 @@ class Categorical(Domain):
                 )
             if count > 1:
                 raise SynrdError(f"Categorical lists {value!r} more than once")
+        if self.missing_codes:
+            self._check_missing_codes()
+
+    def _check_missing_codes(self) -> None:
+        from synrd_pytest.files.missing_codes import matcher
+
+        for value in filter(matcher(self.missing_codes), (*self.values, *self.labels.values())):
+            raise SynrdError(
+                f"Categorical has {value!r} both among its values and in missing=; "
+                "take it out of one"
+            )
 
     def _dtype(self) -> Any:
         types = {type(value) for value in self.values}
@@ -139,7 +151,7 @@ class Categorical(Domain):
     def has_bins(self) -> bool:
         return False
 
-    def read(
+    def _read(
         self, column: "Column", decimal: str | None, conventions: "Conventions"
     ) -> pd.Categorical:
         from synrd_pytest.files.categories import Declared, read_categories
@@ -168,12 +180,16 @@ class Categorical(Domain):
         return numbers, count if self._rises() else 0
 
     def describe(self) -> dict[str, Any]:
-        described = {"type": "categorical", "values": list(self.values), "missing": self.missing}
+        described = {
+            "type": "categorical",
+            "values": list(self.values),
+            **self._described_missing(),
+        }
         return {**described, "ordered": True} if self.ordered else described
 
     def __repr__(self) -> str:
         shown = ", ".join(map(repr, self.values[:12]))
         if len(self.values) > 12:
             shown += ", ..."
-        flags = "".join(f", {flag}=True" for flag in ("missing", "ordered") if getattr(self, flag))
-        return f"Categorical([{shown}]{flags})"
+        ordered = ", ordered=True" if self.ordered else ""
+        return f"Categorical([{shown}]{self._shown_missing()}{ordered})"

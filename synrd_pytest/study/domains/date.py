@@ -1,7 +1,7 @@
 """Columns of calendar days. Within the package, a day is its distance from 1 January 1970."""
 
 import datetime
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
@@ -9,7 +9,9 @@ import numpy as np
 import pandas as pd
 
 from synrd_pytest.errors import SynrdError
-from synrd_pytest.study.domains.base import Array
+from synrd_pytest.study.domains.base import Array, Missing
+from synrd_pytest.study.domains.gaps import is_placeholder
+from synrd_pytest.study.domains.grains import Grain, ListedDays, Months, WholeNumbers
 from synrd_pytest.study.domains.numeric import Numeric
 
 if TYPE_CHECKING:
@@ -18,34 +20,72 @@ if TYPE_CHECKING:
 
 Day = str | datetime.date
 
+MONTHS_IN = {"year": 12, "month": 1}
+
 
 class Date(Numeric):
     """Calendar days from `low` to `high`, both included. Findings see them as `datetime64`.
 
     A day is a `datetime.date`, or text such as "2020-12-31". A time of day in the data is dropped.
-    Up to 100 days each have a level of their own; more are cut into 20 bins. `bins`, `spikes` and
+    With `step="month"` or `"year"`, each value is the same day of its month or year as `low`, or
+    the month's last day if `low` is. `days` lists the only days that occur, in place of a step.
+    Up to 100 values each have a level of their own; more are cut into 20 bins. `bins`, `spikes` and
     `missing` are those of `Continuous`, with days in place of numbers.
 
     >>> Date("2020-01-01", "2020-12-31", bins=2).code_labels()
     ['bin 2020-01-01 to 2020-07-01', 'bin 2020-07-02 to 2020-12-31']
+    >>> Date("2020-01-31", "2020-03-31", step="month").code_labels()
+    ['value 2020-01-31', 'value 2020-02-29', 'value 2020-03-31']
     """
 
     whole = True
+    _gap_ratio = 10
 
     def __init__(
         self,
         low: Day,
         high: Day,
         *,
+        step: str | None = None,
+        days: Sequence[Day] | None = None,
         bins: int | Sequence[Day] | None = None,
         spikes: Sequence[Day] = (),
-        missing: bool = False,
+        missing: Missing = False,
     ) -> None:
         if isinstance(spikes, str):
             raise SynrdError(f"Date: spikes= takes a list, as in spikes=[{spikes!r}]")
         if isinstance(bins, str):
             raise SynrdError(f"Date: bins= takes a count or a list of days, not {bins!r}")
-        super().__init__(low, high, bins=bins, spikes=spikes, missing=missing)  # type: ignore[arg-type]
+        if step not in (None, "day", *MONTHS_IN):
+            raise SynrdError(f'Date: step= takes "day", "month" or "year", not {step!r}')
+        if days is not None and (isinstance(days, str) or not isinstance(days, Iterable)):
+            raise SynrdError(f"Date: days= takes a list, as in days=[{days!r}]")
+        if days is not None and step is not None:
+            raise SynrdError("Date takes step= or days=, not both")
+        self._days = None if days is None else sorted({self._number(d, "a day") for d in days})
+        super().__init__(low, high, step=step, bins=bins, spikes=spikes, missing=missing)  # type: ignore[arg-type]
+
+    def _grain(self) -> Grain:
+        if self._days is None:
+            months = MONTHS_IN.get(str(self.step))
+            return Months(self.low, months) if months else WholeNumbers()
+        if self._days[:1] + self._days[-1:] != [self.low, self.high]:
+            raise SynrdError(f"{self!r}: the first and the last of days= must be low and high")
+        return ListedDays(self._days)
+
+    def _off_grain_remedy(self) -> str:
+        if self._days is not None:
+            return "Add the day to days=, or correct it"
+        return (
+            f"Each value must be the same day of its {self.step} as low, "
+            "so correct low or step=, or move the dates to that day"
+        )
+
+    def _code_number(self, code: Any) -> float | None:
+        return None if np.isnan(number := _day_number(code)) else number
+
+    def _looks_like_code(self, number: float) -> bool:
+        return is_placeholder(number)
 
     def _number(self, value: Any, role: str) -> float:
         if np.isnan(number := _day_number(value)):
@@ -71,10 +111,12 @@ class Date(Numeric):
     def unpack(self, packed: Array) -> Array:
         return self._values(packed)
 
-    def read(self, column: "Column", decimal: str | None, conventions: "Conventions") -> Array:
+    def _read_numbers(
+        self, column: "Column", decimal: str | None, conventions: "Conventions"
+    ) -> Array:
         from synrd_pytest.files.dates import read_days
 
-        return self._values(read_days(column, self._holds, conventions))
+        return read_days(column, self._holds, conventions)
 
     def _show(self, number: float) -> str:
         return str(np.datetime64(int(number), "D"))
@@ -89,7 +131,9 @@ class Date(Numeric):
             "high": self._show(self.high),
             "edges": [self._show(edge) for edge in self.edges],
             "spikes": [self._show(spike) for spike in self.spikes],
-            "missing": self.missing,
+            **self._described_missing(),
+            **({} if self.step is None else {"step": self.step}),
+            **({} if self._days is None else {"days": [*map(self._show, self._days)]}),
         }
 
 

@@ -1,15 +1,18 @@
 """Columns of numbers in a range, cut into bins."""
 
+import copy
 import math
 from collections.abc import Iterable, Sequence
 from numbers import Integral, Real
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
 
 from synrd_pytest.errors import SynrdError
-from synrd_pytest.study.domains.base import Array, Domain, OutsideDomain, plain
+from synrd_pytest.study.domains.base import Array, Domain, Missing, OutsideDomain, plain
+from synrd_pytest.study.domains.gaps import is_spelled_as_code, without_gaps
+from synrd_pytest.study.domains.grains import Grain, Steps, WholeNumbers
 from synrd_pytest.study.limits import check_levels
 
 if TYPE_CHECKING:
@@ -18,58 +21,55 @@ if TYPE_CHECKING:
 
 DEFAULT_BINS = 20
 MOST_UNBINNED_INTEGERS = 100
+# A float gives back any number of 15 digits.
+_MOST_EXACT = 10**15
 
 
 class Numeric(Domain):
-    """A range of numbers. Its codes are the bins, then the spikes, then "missing"."""
+    """A range of numbers. Its codes are the bins, then the spikes, then "missing".
+
+    With a `grain`, the range holds only that grain's points, and each edge is one of them.
+    """
 
     whole: bool
     parses_text = True
+    # How many times as wide as the other bins together a bin must be, to be taken for a gap.
+    _gap_ratio = 1000
+    _rounds = False
 
     def __init__(
         self,
         low: float,
         high: float,
         *,
+        step: float | None = None,
         bins: int | Sequence[float] | None = None,
         spikes: Sequence[float] = (),
-        missing: bool = False,
+        missing: Missing = False,
     ) -> None:
         self.low, self.high = self._number(low, "low"), self._number(high, "high")
-        self.missing = missing
+        self.step = plain(step)
+        self._declare_missing(missing)
         if self.low > self.high:
             raise SynrdError(f"{self!r}: low is above high")
         if not isinstance(spikes, Iterable):
             raise SynrdError(f"{self!r}: spikes= takes a list, as in spikes=[{spikes!r}]")
         self.spikes = tuple(sorted({self._number(spike, "a spike") for spike in spikes}))
-        if not all(self.low <= spike <= self.high for spike in self.spikes):
-            raise SynrdError(f"{self!r}: spikes [{self._shown(self.spikes)}] lie outside the range")
-        given = isinstance(bins, Iterable)
-        self.edges = self._given_edges(bins) if given else self._even_edges(bins)
+        self._missing_numbers = [
+            number for number in map(self._code_number, self.missing_codes) if number is not None
+        ]
+        if both := [spike for spike in self.spikes if spike in self._missing_numbers]:
+            raise SynrdError(
+                f"{self!r}: {self._show(both[0])} is in both spikes= and missing=; "
+                "take it out of one"
+            )
+        self.grain = self._grain()
+        self.has_given_edges = isinstance(bins, Iterable)
+        self._gaps: list[tuple[float, float]] = []
+        self.edges = self._given_edges(bins) if self.has_given_edges else self._even_edges(bins)
         check_levels(len(self.edges) - 1, "Lower bins=")
+        self._join_bins_of_missing_codes()
         self._lay_out_codes()
-
-    def _lay_out_codes(self) -> None:
-        others = [*self.spikes, np.nan] if self.missing else self.spikes
-        self._starts = np.array([*self.edges[:-1], *others])
-        self._widths = np.array([*np.diff(self.edges), *[0.0] * len(others)])
-        self._stepped_over = self._clear_spikes() if self.whole else []
-
-    def _clear_spikes(self) -> list[tuple[int, float]]:
-        """Narrow each bin of whole numbers by the spikes in it, and list them as (bin, spike).
-
-        A bin's rows are not at a spike, so its draws must not be. A bin of spikes alone stays.
-        """
-        bins = np.searchsorted(self.edges[1:-1], self.spikes, side="right")
-        counts = np.bincount(bins, minlength=self.size)
-        counts[counts == self._widths] = 0
-        self._widths -= counts
-        return [(at, spike) for at, spike in zip(bins, self.spikes, strict=True) if counts[at]]
-
-    @property
-    def _end(self) -> float:
-        """The last edge. Bins hold their left edge, so whole numbers end one past `high`."""
-        return self.high + self.whole
 
     def _number(self, value: Any, role: str) -> float:
         finite = isinstance(value, Real) and math.isfinite(value)
@@ -78,24 +78,124 @@ class Numeric(Domain):
             raise SynrdError(f"{type(self).__name__}: {role} must be {wanted}, not {value!r}")
         return int(value) if self.whole else plain(value)
 
+    def _code_number(self, code: Any) -> float | None:
+        """The number that a missing code would be as a value, if it could be one."""
+        from synrd_pytest.files.missing_codes import sure_number
+
+        return sure_number(code)
+
+    def _looks_like_code(self, number: float) -> bool:
+        return is_spelled_as_code(number)
+
+    def _grain(self) -> Grain | None:
+        if self.step is None:
+            return WholeNumbers() if self.whole else None
+        self.step = self._number(self.step, "step")
+        if self.step <= 0:
+            raise SynrdError(f"{self!r}: step= takes a number above 0")
+        grain = Steps(self.low, self.step)
+        if grain.denominator >= _MOST_EXACT / max(abs(self.low), abs(self.high), self.step):
+            raise SynrdError(
+                f"{self!r}: its values would need more than 15 digits; "
+                "round low and step, or leave step= out"
+            )
+        return grain
+
+    @property
+    def is_stepped(self) -> bool:
+        """Whether the declaration names the points of the range that can occur."""
+        return self.step is not None or not isinstance(self.grain, WholeNumbers | None)
+
+    def _span(self) -> tuple[int, int]:
+        """The grain's first position in the range, and the first beyond it."""
+        assert self.grain is not None
+        return int(self.grain.first_from(self.low)), int(self.grain.last_up_to(self.high)) + 1
+
+    @property
+    def _end(self) -> float:
+        """The last edge. Bins hold their left edge, so a grain ends one point past `high`."""
+        return self.high if self.grain is None else float(self.grain.point(self._span()[1]))
+
     def _even_edges(self, bins: Any) -> Array:
-        span = self._end - self.low
-        if bins is None:
-            bins = int(span) if self.whole and span <= MOST_UNBINNED_INTEGERS else DEFAULT_BINS
-        if not isinstance(bins, Integral) or int(bins) < 1:
+        if bins is not None and (not isinstance(bins, Integral) or int(bins) < 1):
             raise SynrdError(f"{self!r}: bins= takes a count or a list of edges, not {bins!r}")
-        count = int(min(int(bins), span) if self.whole else bins) if span else 1
+        if self.grain is None:
+            count = int(bins or DEFAULT_BINS) if self.low < self.high else 1
+            check_levels(count, "Lower bins=")
+            return np.linspace(self.low, self.high, count + 1)
+        first, end = self._span()
+        points = end - first
+        usual = points if points <= MOST_UNBINNED_INTEGERS else DEFAULT_BINS
+        count = min(int(bins or usual), points)
         check_levels(count, "Lower bins=")
-        edges = np.linspace(self.low, self._end, count + 1)
-        return np.round(edges) if self.whole else edges
+        if isinstance(self.grain, WholeNumbers):
+            return np.round(np.linspace(first, end, count + 1))
+        # Rounding down keeps round edges round, though the range also holds its high.
+        return self.grain.point([first + points * at // count for at in range(count + 1)])
 
     def _given_edges(self, bins: Any) -> Array:
-        edges = np.array([self._number(edge, "an edge") for edge in bins], float)
-        spans = len(edges) > 1 and edges[0] == self.low and edges[-1] in (self.high, self._end)
-        if not spans or (np.diff(edges) <= 0).any():
+        edges = [self._number(edge, "an edge") for edge in bins]
+        last_edges = (self.high, self.high + self.whole, self._end)
+        spans = len(edges) > 1 and edges[0] == self.low and edges[-1] in last_edges
+        if not spans or (np.diff(np.array(edges, float)) <= 0).any():
             raise SynrdError(f"{self!r}: the edges in bins= must rise from low to high")
-        edges[-1] = self._end
-        return edges
+        codes = [spike for spike in self.spikes if self._looks_like_code(spike)]
+        kept = without_gaps([*edges[:-1], self.high], codes, self._gap_ratio)
+        if kept[0] > self.low:
+            self._gaps.append((self.low, kept[0]))
+            self.low = kept[0]
+        if kept[-1] < self.high:
+            self._gaps.append((kept[-1] - self.whole, self.high))
+            self.high = kept[-1] - self.whole
+        if self.grain is None:
+            return np.array(kept, float)
+        # An edge moves up to a point, and a bin that has no point is left out.
+        starts = self.grain.point(self.grain.first_from(kept[:-1]))
+        return np.unique([*starts, self._end])
+
+    def _bins_of(self, values: Any) -> Array:
+        return np.searchsorted(self.edges[1:-1], values, side="right")
+
+    def _points_among(self, numbers: Iterable[float]) -> list[float]:
+        """Those of the numbers that are points of the range, from the lowest."""
+        assert self.grain is not None
+        grain, inside = self.grain, [n for n in set(numbers) if self.low <= n <= self.high]
+        return sorted(n for n in inside if grain.point(grain.nearest(n)) == n)
+
+    def _join_bins_of_missing_codes(self) -> None:
+        """A bin whose every point means "missing" has no value to give, so it joins another."""
+        if self.grain is None or not (codes := self._points_among(self._missing_numbers)):
+            return
+        widths = np.diff(self.grain.nearest(self.edges))
+        has_values = np.bincount(self._bins_of(codes), minlength=len(widths)) < widths
+        if not has_values.any():
+            raise SynrdError(f"{self!r}: missing= lists every value of the range")
+        self.edges = np.array([self.edges[0], *self.edges[:-1][has_values][1:], self.edges[-1]])
+
+    def _lay_out_codes(self) -> None:
+        """Each code gets a start and a width, which on a grain are counted in positions."""
+        others = [*self.spikes, np.nan] if self.missing else self.spikes
+        edges = self.edges if self.grain is None else self.grain.nearest(self.edges)
+        self._starts = np.array([*edges[:-1], *[edges[0]] * len(others)])
+        self._widths = np.array([*np.diff(edges), *[0.0] * len(others)])
+        self._own_values = np.array([*self.edges[:-1], *others])
+        self._stepped_over: list[tuple[int, float]] = []
+        if self.grain is not None:
+            self._step_over(self._missing_numbers, self.grain)
+            self._step_over(self.spikes, self.grain)
+
+    def _step_over(self, numbers: Iterable[float], grain: Grain) -> None:
+        """Narrow each bin by those of the numbers that are in it, and list their positions.
+
+        A bin's rows are not at a spike, so its draws must not be. A bin of spikes alone stays.
+        """
+        points = self._points_among(numbers)
+        bins = self._bins_of(points)
+        counts = np.bincount(bins, minlength=self.size)
+        counts[counts == self._widths] = 0
+        self._widths -= counts
+        pairs = zip(bins, grain.nearest(points), strict=True)
+        self._stepped_over = sorted([*self._stepped_over, *(p for p in pairs if counts[p[0]])])
 
     @property
     def size(self) -> int:
@@ -105,33 +205,97 @@ class Numeric(Domain):
     def holds_integers(self) -> bool:
         return self.whole
 
+    @property
+    def extent(self) -> tuple[float, float]:
+        """The lowest and the highest of the range and the spikes."""
+        return min([self.low, *self.spikes]), max([self.high, *self.spikes])
+
+    def count_values(self) -> int:
+        """How many values a domain with a grain holds."""
+        first, end = self._span()
+        taken = self._points_among([*self.spikes, *self._missing_numbers])
+        return end - first - len(taken) + len(self.spikes)
+
+    def all_values(self) -> list[Any]:
+        """The values of a domain with a grain, from the lowest."""
+        assert self.grain is not None
+        points = np.setdiff1d(self.grain.point(np.arange(*self._span())), self._missing_numbers)
+        values = np.union1d(points, self.spikes)
+        return (values.astype(np.int64) if self.holds_integers else self._values(values)).tolist()
+
+    def rounding(self) -> Self:
+        twin = copy.copy(self)
+        twin._rounds = self.is_stepped
+        return twin
+
     def _numbers(self, column: pd.Series) -> Array:
         """The column as floats, with NaN for whatever is not a value of this kind."""
         if column.dtype.kind in "mM":
             return np.full(len(column), np.nan)
         return pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
 
-    def _outside(self, column: pd.Series, values: Array) -> Array:
-        allowed = (values >= self.low) & (values <= self.high)
-        if self.whole:
-            allowed &= values == np.floor(values)
+    def _nearest_in_range(self, numbers: Array) -> Array:
+        inside = np.clip(numbers, self.low, self.high)
+        if self.grain is None:
+            return inside
+        first, end = self._span()
+        return self.grain.point(np.clip(self.grain.nearest(inside), first, end - 1))
+
+    def _checked(self, column: pd.Series) -> tuple[Array, Array]:
+        """The values as the domain holds them, and for each whether it is outside."""
+        values = numbers = self._numbers(column)
+        allowed = (numbers >= self.low) & (numbers <= self.high)
+        if self.is_stepped:
+            assert self.grain is not None
+            values = self._nearest_in_range(numbers)
+            is_near = (numbers >= self.low) & (numbers < self._end)
+            is_point = self.grain.point(self.grain.nearest(numbers)) == values
+            allowed = (is_point & self.grain.holds(numbers)) | (is_near & self._rounds)
+        elif self.whole:
+            allowed &= numbers == np.floor(numbers)
+        if self.spikes:
+            at_spike = np.isin(numbers, self.spikes)
+            values, allowed = np.where(at_spike, numbers, values), allowed | at_spike
+        if self._missing_numbers:
+            is_code = np.isin(np.where(allowed, values, numbers), self._missing_numbers)
+            values, allowed = np.where(is_code, np.nan, values), allowed | is_code
         if self.missing:
             allowed |= column.isna().to_numpy()
-        return ~allowed
+        return values, ~allowed
 
     def outside(self, column: pd.Series) -> Array:
-        return self._outside(column, self._numbers(column))
+        return self._checked(column)[1]
 
     def pack(self, column: pd.Series) -> Array:
-        values = self._numbers(column)
-        if (outside := self._outside(column, values)).any():
+        values, outside = self._checked(column)
+        if outside.any():
             raise OutsideDomain(column, outside)
         return values
 
+    def hint(self, value: Any) -> str:
+        number = self._numbers(pd.Series([value]))[0]
+        for start, end in self._gaps:
+            if start < number < end:
+                return (
+                    f"the bin between {self._show(start)} and {self._show(end)} is taken for an "
+                    "empty gap beside a code. If it holds values, let the range end just past "
+                    "them, and keep the code in spikes="
+                )
+        if not (self.is_stepped and self.low <= number <= self.high):
+            return ""
+        nearest = self._show(self._nearest_in_range(np.array([number]))[0])
+        return f"the nearest value that it holds is {nearest}. {self._off_grain_remedy()}"
+
+    def _off_grain_remedy(self) -> str:
+        return "Steps are counted from low, so correct low or step=, or round the column"
+
     def clip(self, column: pd.Series) -> pd.Series:
-        values = np.clip(self._numbers(column), self.low, self.high)
-        nearest = self._values(np.round(values) if self.whole else values)
-        clipped = pd.Series(nearest, column.index, name=column.name)
+        numbers = self._numbers(column)
+        values = self._nearest_in_range(numbers)
+        for kept in (*self.spikes, *self._missing_numbers):
+            is_nearer = (abs(numbers - kept) < abs(numbers - values)) & (kept in self.spikes)
+            values = np.where(is_nearer | (numbers == kept), kept, values)
+        clipped = pd.Series(self._values(values), column.index, name=column.name)
         unreadable = np.isnan(values) & column.notna().to_numpy()
         return clipped.astype(object).mask(unreadable, column) if unreadable.any() else clipped
 
@@ -139,13 +303,22 @@ class Numeric(Domain):
         """The reverse of `_numbers`."""
         return numbers
 
-    def read(self, column: "Column", decimal: str | None, conventions: "Conventions") -> Array:
+    def _read(self, column: "Column", decimal: str | None, conventions: "Conventions") -> Array:
+        numbers = self._read_numbers(column, decimal, conventions)
+        return self._values(np.where(np.isin(numbers, self._missing_numbers), np.nan, numbers))
+
+    def _read_numbers(
+        self, column: "Column", decimal: str | None, conventions: "Conventions"
+    ) -> Array:
         from synrd_pytest.files.numbers import read_numbers
 
         is_flag = (self.low, self.high) == (0, 1)
         return read_numbers(column, decimal, self._holds, is_flag=is_flag, conventions=conventions)
 
     def _holds(self, number: float) -> bool:
+        """Whether a reading of a cell fits. The step has no say, or 1.234 could become 1234."""
+        if number in self.spikes or number in self._missing_numbers:
+            return True
         return self.low <= number <= self.high and (number % 1 == 0 or not self.whole)
 
     def unpack(self, packed: Array) -> Array:
@@ -154,14 +327,15 @@ class Numeric(Domain):
     def encode(self, column: pd.Series) -> Array:
         # Where values are far fewer than rows, coding each once is several times faster.
         is_plain = self.holds_integers and column.dtype == np.int64
-        is_short = is_plain and self.high - self.low < len(column)
+        is_full = not self.is_stepped and not self._missing_numbers
+        is_short = is_plain and is_full and self.high - self.low < len(column)
         if is_short and self.low <= column.min() and column.max() <= self.high:
             lookup = self._codes_of(np.arange(self.low, self.high + 1))
             return lookup.take(column.to_numpy() - self.low)
         return self._codes_of(self.pack(column))
 
     def _codes_of(self, values: Array) -> Array:
-        codes = np.searchsorted(self.edges[1:-1], values, side="right")
+        codes = self._bins_of(values)
         for code, spike in enumerate(self.spikes, start=len(self.edges) - 1):
             codes[values == spike] = code
         codes[np.isnan(values)] = self.size - 1
@@ -170,34 +344,47 @@ class Numeric(Domain):
     def decode(self, codes: Array, rng: np.random.Generator) -> Array:
         index = codes.astype(np.intp)
         offsets = rng.random(len(index)) * self._widths[index] if self.has_bins else 0.0
-        return self._at(index, np.floor(offsets) if self.whole else offsets)
+        return self.unpack(self._at(index, offsets))
 
     def ends(self, codes: Array, upper: Array) -> Array:
         index = codes.astype(np.intp)
-        if self.whole:
-            return self._at(index, np.maximum(self._widths[index] - 1, 0) * upper)
+        if self.grain is not None:
+            return self.unpack(self._at(index, np.maximum(self._widths[index] - 1, 0) * upper))
         # A bin does not hold its right edge, unless it is the last, and it holds no spike.
         bins = len(self.edges) - 1
-        lowest, highest = self._starts.copy(), self._starts.copy()
+        lowest, highest = self._own_values.astype(float), self._own_values.astype(float)
         highest[:bins] = [*np.nextafter(self.edges[1:-1], -np.inf), self.high]
         for values, inward in ((lowest[:bins], np.inf), (highest[:bins], -np.inf)):
-            at_spike = np.isin(values, self.spikes) & (self._widths[:bins] > 0)
-            values[at_spike] = np.nextafter(values[at_spike], inward)
+            is_taken = np.isin(values, [*self.spikes, *self._missing_numbers])
+            is_taken &= self._widths[:bins] > 0
+            values[is_taken] = np.nextafter(values[is_taken], inward)
         return np.where(upper, highest[index], lowest[index])
 
     @property
     def has_bins(self) -> bool:
-        return bool(self._widths.max() > self.whole)
+        return bool(self._widths.max() > (self.grain is not None))
 
     def _at(self, index: Array, offsets: Array | float) -> Array:
-        """The values that lie this far into the bins with these codes."""
-        values = np.minimum(self._starts[index] + offsets, self.high)
-        for code, spike in self._stepped_over:
-            values += (index == code) & (values >= spike)
-        return self.unpack(values)
+        """The numbers that lie this far into the bins with these codes."""
+        if self.grain is None:
+            values = np.minimum(self._starts[index] + offsets, self.high)
+        else:
+            positions = self._starts[index] + np.floor(offsets)
+            for code, position in self._stepped_over:
+                positions += (index == code) & (positions >= position)
+            values = self.grain.point(positions)
+        bins = len(self.edges) - 1
+        return (
+            np.where(index < bins, values, self._own_values[index]) if self.size > bins else values
+        )
+
+    def _bin_tops(self) -> Array:
+        if self.grain is None:
+            return self.edges[1:]
+        return self.grain.point(self.grain.nearest(self.edges[1:]) - 1)
 
     def _value_labels(self) -> list[str]:
-        spans = zip(self.edges[:-1], self.edges[1:] - self.whole, strict=True)
+        spans = zip(self.edges[:-1], self._bin_tops(), strict=True)
         return [
             f"value {self._show(low)}"
             if low == high
@@ -208,14 +395,11 @@ class Numeric(Domain):
     def _show(self, number: float) -> str:
         return str(int(number)) if self.whole else f"{number:.10g}"
 
-    def _shown(self, numbers: Iterable[float]) -> str:
-        return ", ".join(map(self._show, numbers))
-
     def rising_codes(self) -> Array:
         return np.argsort(self.scale()[0], kind="stable")
 
     def scale(self) -> tuple[list[float], int]:
-        middles = self.edges[:-1] / 2 + (self.edges[1:] - self.whole) / 2
+        middles = self.edges[:-1] / 2 + self._bin_tops() / 2
         return [*middles, *self.spikes], len(middles)
 
     def describe(self) -> dict[str, Any]:
@@ -225,12 +409,13 @@ class Numeric(Domain):
             "high": self.high,
             "edges": self.edges.astype(int if self.whole else float).tolist(),
             "spikes": list(self.spikes),
-            "missing": self.missing,
+            **self._described_missing(),
+            **({} if self.step is None else {"step": self.step}),
         }
 
     def __repr__(self) -> str:
-        missing = ", missing=True" if self.missing else ""
-        return f"{type(self).__name__}({self._bounds()}{missing})"
+        step = "" if self.step is None else f", step={self.step!r}"
+        return f"{type(self).__name__}({self._bounds()}{step}{self._shown_missing()})"
 
     def _bounds(self) -> str:
         return f"{self.low}, {self.high}"
@@ -239,11 +424,13 @@ class Numeric(Domain):
 class Integer(Numeric):
     """Whole numbers from `low` to `high`, both included.
 
-    Up to 100 values each have a level of their own; more are cut into 20 bins. `bins`, `spikes`
-    and `missing` are those of `Continuous`.
+    Up to 100 values each have a level of their own; more are cut into 20 bins. `step`, `bins`,
+    `spikes` and `missing` are those of `Continuous`.
 
     >>> Integer(18, 99, bins=[18, 65, 99]).code_labels()
     ['bin 18 to 64', 'bin 65 to 99']
+    >>> Integer(0, 10, step=5).code_labels()
+    ['value 0', 'value 5', 'value 10']
     """
 
     whole = True
@@ -252,12 +439,17 @@ class Integer(Numeric):
 class Continuous(Numeric):
     """Numbers from `low` to `high`, both included.
 
-    `bins` is a count of equal bins (20 by default) or their edges, from `low` to `high`; a bin
-    holds its left edge. Each of `spikes`, such as an income of exactly 0, has a level of its own
-    and is reproduced exactly. `missing=True` allows missing values.
+    With `step`, such as 0.01 for money, each value is a whole number of steps above `low`, and up
+    to 100 such values each have a level of their own. `bins` is a count of equal bins (20 by
+    default) or their edges, from `low` to `high`; a bin holds its left edge. Each of `spikes`, such
+    as an income of exactly 0, has a level of its own and is reproduced exactly. It may lie outside
+    the range. `missing=True` allows missing values, and `missing=["N", -9]` also reads those codes
+    as missing.
 
     >>> Continuous(0, 20, bins=2, spikes=[0]).code_labels()
     ['bin 0 to 10', 'bin 10 to 20', 'value 0']
+    >>> Continuous(0, 20, step=0.01, bins=2).code_labels()
+    ['bin 0 to 9.99', 'bin 10 to 20']
     """
 
     whole = False

@@ -97,7 +97,7 @@ def read_long_or_wide(path: Path, job: Job) -> Rows:
 
     if (layout := job.layout) is None:
         return read(path, job)
-    columns, keep = layout.long_columns, (layout.unit.id,)
+    columns, keep = layout.long_columns.rounding(), (layout.unit.id,)
     if not _works(lambda: read_table(path, columns, keep=keep, check=False)):
         return read(path, job)
     try:
@@ -116,7 +116,7 @@ def require_all(count: int, job: Job, source: str) -> None:
 
 def _schema(job: Job, codes: bool) -> Schema:
     if not codes:
-        return job.schema
+        return job.schema.rounding()
     return Schema({name: Integer(0, size - 1, bins=1) for name, size in code_sizes(job).items()})
 
 
