@@ -198,13 +198,11 @@ class Ledger:
                 os.close(folder)
 
 
-def ledger_paths(
-    study: str, declared_in: Path | None, named: Path | None, *, is_from_file: bool
-) -> list[Path]:
+def ledger_paths(study: str, declared_in: Path | None, named: Path | None) -> list[Path]:
     """The files that count a study's releases. None of them depends on the working folder.
 
-    A findings file has its ledger beside it, and a `named` one is kept in step with that. A study
-    that was bundled or built in memory has its own in the user's data folder, or the named one.
+    A study has its ledger beside the file that declares it, and a `named` one is kept in step
+    with that. Any other study has the named one, or else one in the user's data folder.
     """
     has_folder = declared_in is not None and declared_in not in bundled.paths().values()
     if declared_in and has_folder:
@@ -215,7 +213,7 @@ def ledger_paths(
     if named is None:
         return [own]
     can_keep_own = os.access(folder, os.W_OK) or own.exists()
-    if has_folder and is_from_file and can_keep_own and named.resolve() != own.resolve():
+    if has_folder and can_keep_own and named.resolve() != own.resolve():
         return [named, own]
     return [named]
 

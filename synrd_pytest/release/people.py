@@ -7,9 +7,10 @@ import pandas as pd
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.files.formats import open_sheet
 from synrd_pytest.files.header import locate
+from synrd_pytest.files.lengths import stored_columns
 from synrd_pytest.files.records import load_records
 from synrd_pytest.files.sheet import Column
-from synrd_pytest.scaffold.people import may_name_people, repeating_ids
+from synrd_pytest.scaffold.people import may_hold_people, repeating_ids
 from synrd_pytest.study.schema import some
 from synrd_pytest.study.sources import Download
 from synrd_pytest.study.study import Study
@@ -18,7 +19,7 @@ from synrd_pytest.study.study import Study
 def check_unit(study: Study, source: Path | pd.DataFrame) -> None:
     """Refuse a limit on rows that is not stated, and a repeated id where no unit is chosen.
 
-    `source` is what `Study.source` gave. Of its columns, only those named like ids are loaded.
+    `source` is what `Study.source` gave. Of its columns, only those that may be ids are loaded.
     """
     if study.unit and study.unit.max_rows is ...:
         raise SynrdError(
@@ -35,13 +36,14 @@ def _id_columns(study: Study, source: Path | pd.DataFrame) -> dict[str, Column]:
     if isinstance(source, pd.DataFrame):
         return _ids_in_frame(source)
     if isinstance(study.data, Download):
-        return _ids_in_frame(pd.read_csv(source, sep="\t", usecols=may_name_people, dtype=str))
-    with open_sheet(source, list(study.columns)) as sheet:
-        ids = {name.strip(): at for at, name in enumerate(sheet.names) if may_name_people(name)}
+        return _ids_in_frame(pd.read_csv(source, sep="\t", dtype=str))
+    stored = list(stored_columns(study.columns))
+    with open_sheet(source, stored) as sheet:
+        ids = {name.strip(): at for at, name in enumerate(sheet.names) if may_hold_people(name, at)}
         if not ids:
             return {}
         # It takes a second column to tell a header that comes again from an id that does.
-        declared = locate(list(study.columns), sheet.names, sheet.source)[-1]
+        declared = locate(stored, sheet.names, sheet.source)[-1]
         positions = list(dict.fromkeys([*ids.values(), declared]))
         columns, _ = load_records(sheet, positions, may_be_empty=False)
     return dict(zip(ids, columns, strict=False))
@@ -51,10 +53,10 @@ def _ids_in_frame(frame: pd.DataFrame) -> dict[str, Column]:
     levels = {
         str(name): Column(pd.Series(frame.index.get_level_values(at)))
         for at, name in enumerate(frame.index.names)
-        if may_name_people(str(name))
+        if name is not None and may_hold_people(str(name), at)
     }
     return levels | {
         str(name): Column(frame.iloc[:, at])
         for at, name in enumerate(frame.columns)
-        if may_name_people(str(name))
+        if may_hold_people(str(name), at)
     }

@@ -78,11 +78,15 @@ def public_process() -> Iterator[PublicProcess]:
 
 
 def first_request(
-    study: str, forbidden: Collection[Target], data: object
-) -> tuple[str, Collection[Target], _CodeKey | None]:
-    """Have the child import a study. It may neither open what is forbidden nor call `data`."""
+    study: str, forbidden: Collection[Target], unread: Collection[Path], data: object
+) -> tuple[object, ...]:
+    """Have the child import a study. It may neither open what is forbidden nor call `data`.
+
+    The `unread` files are kept from it too where the kernel can do so, since only a library that
+    no watch sees would open them.
+    """
     code = getattr(inspect.unwrap(data), "__code__", None) if callable(data) else None
-    return study, forbidden, _key_of(code) if code else None
+    return study, forbidden, unread, _key_of(code) if code else None
 
 
 def serve() -> None:
@@ -92,8 +96,10 @@ def serve() -> None:
     nowhere = os.open(os.devnull, os.O_RDWR)
     os.dup2(nowhere, 0)
     os.dup2(nowhere, 1)
-    study, forbidden, data = pickle.load(requests)
-    deny_reading([each for each in forbidden if isinstance(each, Path) and each.exists()])
+    study, forbidden, unread, data = pickle.load(requests)
+    deny_reading(
+        [each for each in (*forbidden, *unread) if isinstance(each, Path) and each.exists()]
+    )
     watch, imported = Watch(forbidden), list[Collected]()
     with watch.watching(), suppress(EOFError):
         if data:

@@ -30,6 +30,7 @@ Target = Path | Literal["network", "database", "program", "table"]
 _READERS: dict[str, str | tuple[str, ...]] = {
     "pandas": "read_",
     "pyreadstat": "read_",
+    "pickle": "load",
     "pyarrow": ("input_stream", "memory_map"),
     "pyarrow.csv": ("read_csv", "open_csv"),
     "pyarrow.dataset": "dataset",
@@ -103,6 +104,12 @@ class Watch:
             self.reads.append(read)
         if is_forbidden:
             raise PermissionError("only the fit may read the study's table")
+
+
+def is_watching() -> bool:
+    """Whether this thread is running a user's code under a watch."""
+    with _lock:
+        return bool(_watches)
 
 
 def is_among(target: Target, others: Collection[Target]) -> bool:
@@ -208,7 +215,7 @@ def _wrap_readers(undo: ExitStack) -> None:
     for name, starts in _READERS.items():
         module = import_module(name)
         for reader in dir(module):
-            if reader.startswith(starts):
+            if reader.startswith(starts) and reader != "loads":
                 undo.enter_context(patch.object(module, reader, _watched(getattr(module, reader))))
     parquet = import_module("pyarrow.parquet")
     for kind in (parquet.ParquetFile, parquet.ParquetDataset):

@@ -1,18 +1,19 @@
-"""Signs that a domain, a number or a second table came from the real rows.
+"""Signs that a domain, a number or a rule came from the real rows.
 
 They matter where the code that made these could have had the rows. Each sign is one that a public
 value would show only by a rare chance.
 """
 
 import math
-from collections.abc import Collection
+import re
 from decimal import Decimal
 
 import numpy as np
 import pandas as pd
 
-from synrd_pytest.files.spelling import fold_name
 from synrd_pytest.study.domains import Array, Categorical, Date, Domain, Numeric
+from synrd_pytest.study.rules import obeying_rows
+from synrd_pytest.study.study import Study
 
 _RARE_CHANCE = 1e-3
 # A number with this many digits is not hit by chance, however closely the values lie.
@@ -22,48 +23,77 @@ _FEW_DIGITS = 2
 _SPARSE = 10
 _NEIGHBOURS = 5
 _SINGLE_LEVELS = 5
-_FEWEST_TELLING_ROWS = 100
-_FEWEST_TELLING_COLUMNS = 3
-
-
-def is_like_the_table(columns: Collection[str], rows: int, table: pd.DataFrame) -> bool:
-    """Whether another table has as many rows as the real one, or most of its columns."""
-    shared = len({*map(fold_name, columns)} & {*map(fold_name, table.columns)})
-    has_the_columns = shared >= _FEWEST_TELLING_COLUMNS and shared > table.shape[1] / 2
-    return has_the_columns or rows == len(table) >= _FEWEST_TELLING_ROWS
+# A bound is often the last value with some room to spare.
+_MARGINS = (1.01, 1.02, 1.05, 1.1, 1.2, 1.25, 1.5, 2)
+_INVENTED_VALUES, _MOST_INVENTED_ROWS = 1_000_000, 200_000
+_FEWEST_SINGLES = 20
 
 
 def is_from_the_rows(number: float | np.number, table: pd.DataFrame) -> bool:
     """Whether a number that a program computed is a value or a statistic of a real column."""
     if not math.isfinite(number):
         return False
-    if not isinstance(number, np.generic) and _digits(number)[0] < _MANY_DIGITS:
-        return False
-    columns = (_present(column) for _, column in table.select_dtypes("number").items())
-    return any(_matches(float(number), values) for values in columns if len(values))
+    columns = [_present(column) for _, column in table.select_dtypes("number").items()]
+    # No one types a NumPy number, so its digits need not be telling.
+    matches = _matches if isinstance(number, np.generic) else _is_telling
+    return any(matches(float(number), values) for values in columns if len(values))
 
 
-def sign_in_domain(domain: Domain, column: pd.Series) -> str | None:
-    """What shows that a domain was made from its real column, if anything does."""
+def quotes_the_rows(text: str, table: pd.DataFrame) -> bool:
+    """Whether a text has a number that equals a real value or statistic to many digits."""
+    return any(is_from_the_rows(float(each), table) for each in re.findall(r"\d+\.?\d*", text))
+
+
+def rule_that_lists_the_rows(study: Study, table: pd.DataFrame) -> str | None:
+    """The name of a rule that allows many single rows' values, and hardly any that no row has.
+
+    Under a public rule, values that no one has are about as common as those that one person has.
+    """
+    if not study.rules:
+        return None
+    rows = min(_INVENTED_VALUES // len(study.unit_columns), _MOST_INVENTED_ROWS)
+    invented = study.probe_table(rows)
+    for name, rule in study.rules.items():
+        if columns := list(study.rule_columns[name]):
+            counts = _hashes(table[columns]).value_counts()
+            allowed = _hashes(invented.loc[obeying_rows(name, rule, invented), columns]).unique()
+            rows_with = counts.reindex(allowed, fill_value=0)
+            singles, unseen = (rows_with == 1).sum(), (rows_with == 0).sum()
+            if singles >= _FEWEST_SINGLES and unseen < singles / 5:
+                return name
+    return None
+
+
+def _hashes(table: pd.DataFrame) -> pd.Series:
+    return pd.util.hash_pandas_object(table, index=False)
+
+
+def sign_in_domain(domain: Domain, column: pd.Series, *, may_be_read: bool = False) -> str | None:
+    """What shows that a domain was made from its real column, if anything does.
+
+    `may_be_read` says that it may come from a codebook, which gives arrays as a table does.
+    """
     if isinstance(domain, Categorical):
-        return _sign_in_levels(domain, column)
+        return _sign_in_levels(domain, column, domain.is_from_array and not may_be_read)
     assert isinstance(domain, Numeric)
     values = _present(pd.Series(domain.pack(column)))
     if not len(values):
         return None
+    # Even edges follow from the bounds, and could meet a value by chance.
+    is_uneven = domain.has_given_edges and np.ptp(np.diff(domain.edges)) > domain.whole + 1e-9
     roles = {
         # A bound is often put one past the last value.
         "its low": [domain.low, domain.low + 1],
         "its high": [domain.high, domain.high - 1],
         "a spike": domain.spikes,
-        # Even edges follow from the bounds, and could meet a value by chance.
-        "an edge": domain.edges[1:-1]
-        if np.ptp(np.diff(domain.edges)) > domain.whole + 1e-9
-        else [],
+        "an edge": domain.edges[1:-1] if is_uneven else [],
     }
     for role, numbers in roles.items():
-        if any(_is_telling(number, domain, values) for number in numbers):
+        if any(_is_telling(each, values, domain) for each in numbers):
             return f"{role} equals a value or a statistic of the real column to many digits"
+    is_padded = np.isclose(domain.high, values.max() * np.array(_MARGINS), rtol=1e-12, atol=0).any()
+    if is_padded and _is_telling(values.max(), values):
+        return "its high is a multiple of the largest real value"
     return None
 
 
@@ -85,11 +115,13 @@ def _digits(number: float) -> tuple[int, float]:
     return 1 if set(digits[:-1]) == {9} else len(digits), 10.0 ** int(exponent)
 
 
-def _is_telling(number: float, domain: Numeric, values: Array) -> bool:
+def _is_telling(number: float, values: Array, domain: Numeric | None = None) -> bool:
     digits, unit = _digits(number)
     if isinstance(domain, Date):
         days = pd.to_datetime(np.array([number, number + 1]).astype("datetime64[D]"))
         digits, unit = 1 if 1 in days.day else _FEW_DIGITS + 1, 1
+    if domain and domain.grain is not None:
+        unit = max(unit, domain.grain.spacing)
     # Many rows at one value, as at a top code, show that it is no one's own.
     if digits <= _FEW_DIGITS or (values == number).sum() > _NEIGHBOURS:
         return False
@@ -98,7 +130,7 @@ def _is_telling(number: float, domain: Numeric, values: Array) -> bool:
     return (is_sparse or digits >= _MANY_DIGITS) and _matches(number, values)
 
 
-def _sign_in_levels(domain: Categorical, column: pd.Series) -> str | None:
+def _sign_in_levels(domain: Categorical, column: pd.Series, is_array: bool) -> str | None:
     codes, count = domain.encode(column).astype(int), len(domain.values)
     codes = codes[codes < count]
     rows = np.bincount(codes, minlength=count)
@@ -108,6 +140,11 @@ def _sign_in_levels(domain: Categorical, column: pd.Series) -> str | None:
     # Where several levels occur once, a public list would also have some that never occur.
     if (rows == 1).sum() >= _SINGLE_LEVELS and not is_run and count < len(codes):
         return "it lists just the values that occur, and several of them occur in one row only"
+    if is_array and not (is_run and domain.values == tuple(sorted(domain.values))):
+        return "it is an array of just the values that occur"
+    labelled = list(zip(rows, domain.labels.values(), strict=False))
+    if labelled and all(re.search(rf"\b{size}\b", label) for size, label in labelled):
+        return "its labels give each level's number of rows"
     if (pd.unique(codes) != np.arange(count)).any():
         return None
     # A file that is sorted by the column, or goes through its levels in turn, has that order too.
@@ -116,7 +153,6 @@ def _sign_in_levels(domain: Categorical, column: pd.Series) -> str | None:
         return None
     # This is the chance that rows in random order show the levels in the declared order.
     chance = np.prod(rows / rows[::-1].cumsum()[::-1])
-    is_unique_result = domain.is_from_array and not (is_run and domain.rising_codes()[0] == 0)
-    if chance < _RARE_CHANCE or is_unique_result:
+    if chance < _RARE_CHANCE:
         return "its levels are in the order in which they first appear in the rows"
     return None

@@ -10,9 +10,15 @@ import numpy as np
 import pandas as pd
 
 from synrd_pytest.errors import SynrdError
+from synrd_pytest.release.copies import is_copy, is_like_the_table, tables_near
 from synrd_pytest.release.holdings import MOST_VALUES, Holding, holdings_of, is_large, is_table
 from synrd_pytest.release.reads import Read, Target, Watch, is_among
-from synrd_pytest.release.resemblance import is_from_the_rows, is_like_the_table, sign_in_domain
+from synrd_pytest.release.resemblance import (
+    is_from_the_rows,
+    quotes_the_rows,
+    rule_that_lists_the_rows,
+    sign_in_domain,
+)
 from synrd_pytest.run.collecting import Collected
 from synrd_pytest.study.findings import in_workload
 
@@ -43,7 +49,7 @@ class Screen:
         assert watch.source is not None
         self._collected, self._watch, self.source = collected, watch, watch.source
         self._is_from_file = is_from_file
-        self._has_read = False
+        self._read: set[Target] = set()
         self._data_holdings = list(holdings_of(collected.study.data, "data"))
 
     @cached_property
@@ -93,22 +99,46 @@ class Screen:
     def check_reads(self, reads: Iterable[Read]) -> None:
         """Refuse code that read the table, or another table with the same people in it."""
         for read in reads:
-            self._has_read = True
             if is_among(read.target, self.forbidden):
-                raise self._refusal(read, "which data= reads for the study's table")
-            if read.rows and is_like_the_table(read.columns, read.rows, self.table):
+                raise self._refusal(read, self._why_forbidden(read))
+            is_new_file = isinstance(read.target, Path) and read.target not in self._read
+            if is_like_the_table(read.columns, read.rows, self._declared) or (
+                is_new_file and is_copy(Path(read.target), self._declared)
+            ):
                 raise self._refusal(read, "which has the rows or the columns of the study's table")
+            self._read.add(read.target)
+
+    def unread_tables(self) -> set[Path]:
+        """The tables near the study and its data that its code was not seen to read."""
+        known = [*self._places, self._collected.study.declared_in]
+        folders = {Path.cwd(), *(each.parent for each in known if isinstance(each, Path))}
+        return set(tables_near(folders)) - self._read
+
+    @property
+    def _declared(self) -> pd.DataFrame:
+        return self.table[list(self._collected.study.columns)]
 
     def check_values(self) -> None:
         """Where the code may have had the rows by an unseen way, refuse the signs of that."""
+        study, table = self._collected.study, self.table
         is_within_reach = not (self._is_from_file and self.is_table_in_a_file)
-        if is_within_reach or self._has_read:
-            for name, domain in self._collected.study.columns.items():
-                if sign := sign_in_domain(domain, self.table[name]):
+        if is_within_reach or self._read:
+            for name, domain in study.columns.items():
+                if sign := sign_in_domain(domain, table[name], may_be_read=not is_within_reach):
                     raise SynrdError(
                         f"the domain of {name!r} came from the rows, and would be published: "
                         f"{sign}. Type the range or the list that the codebook gives"
                     )
+            for name in study.rules:
+                if quotes_the_rows(name, table):
+                    raise SynrdError(
+                        f"the name of the rule {name!r} has a real value, and would be published"
+                    )
+        if rule := rule_that_lists_the_rows(study, table):
+            raise SynrdError(
+                f"the rule {rule!r} allows just the values that occur, so it would copy real rows. "
+                "Write only rules that the questionnaire or the codebook states"
+            )
         if is_within_reach:
             for owner, holding in self._holdings():
                 if what := self._why_not_public(holding):
@@ -120,6 +150,9 @@ class Screen:
     def _holdings(self) -> Iterator[tuple[str, Holding]]:
         for name, rule in self._collected.study.rules.items():
             yield from ((f"the rule {name!r}", each) for each in holdings_of(rule, "its function"))
+        for name, formula in self._collected.study.derived.items():
+            held = holdings_of(formula, "its function")
+            yield from ((f"the derived column {name!r}", each) for each in held)
         for finding in in_workload(self._collected.findings):
             shared = dict.fromkeys(["a per_table value"], finding.values)
             parts = {"its function": finding.function, **shared, **finding.parameters}
@@ -130,14 +163,22 @@ class Screen:
         value = holding.value
         if is_table(value):
             return "a table that may have come from the real rows"
-        if is_large(value):
+        if is_large(value) or (isinstance(value, str) and value.count(",") > MOST_VALUES):
             return f"more than {MOST_VALUES} values that may have come from the real rows"
-        is_number = isinstance(value, float | np.integer | np.floating)
+        is_number = isinstance(value, int | float | np.integer | np.floating)
         # The NumPy integers in a list are most often a range.
         is_count = holding.is_item and isinstance(value, np.integer)
         if is_number and not is_count and is_from_the_rows(value, self.table):
-            return "a number that was computed from the real rows"
+            return "a number that may have been computed from the real rows"
         return None
+
+    def _why_forbidden(self, read: Read) -> str:
+        if len(self._places) == 1:
+            return "which data= reads for the study's table"
+        return (
+            "which data= reads too (if it is a public codebook, read it once at the top of the "
+            "file, and not inside that function)"
+        )
 
     def _refusal(self, read: Read, why: str) -> SynrdError:
         if isinstance(read.target, Path):

@@ -15,7 +15,7 @@ from synrd_pytest.files.spelling import is_blank
 from synrd_pytest.scaffold.columns import guess_column
 from synrd_pytest.scaffold.names import named_as
 from synrd_pytest.scaffold.non_data_rows import check_non_data_rows
-from synrd_pytest.scaffold.people import find_panel, may_name_people, repeating_ids
+from synrd_pytest.scaffold.people import find_panel, may_hold_people, repeating_ids
 from synrd_pytest.scaffold.proposal import Guess, LeftOut, Proposal
 from synrd_pytest.scaffold.units import with_unit
 from synrd_pytest.study.domains import Continuous, Date
@@ -29,7 +29,7 @@ def propose(path: Path, chosen: Sequence[str] = ()) -> tuple[Proposal, pd.DataFr
         names = [name.strip() for name in sheet.names]
         wanted = _positions(sheet, chosen)
         # People have several rows whether or not their id is among the chosen columns.
-        keys = [at for at, name in enumerate(names) if may_name_people(name)]
+        keys = [at for at, name in enumerate(names) if may_hold_people(name, at)]
         keys += [at for at, name in enumerate(names) if keys and named_as(name, "period")]
         positions = list(dict.fromkeys([*wanted, *keys]))
         loaded, row = load_records(sheet, positions, may_be_empty=len(names) == 1)

@@ -21,7 +21,7 @@ _PATTERNS = {
         r"|^(case|p|hh|pers|person|resp|user|subj|subject|u|fam|pat|patient)(id|no|num)\b"
     ),
     "person": (
-        r"^(id|nr|seqn|pid|pidp|uid|idcode|hhidpn|usubjid)$"
+        r"^(id|nr|seqn|pid|pidp|uid|idcode|idno|hhidpn|usubjid|cpsidp|mergeid|dupersid|pubid)$"
         rf"|^(id )?(person|pers|individual|child|case|{_PEOPLE})( ?{_NUMBER})?$"
     ),
     # An id that may stand for people, and one that does so however few values it has.
@@ -33,7 +33,11 @@ _PATTERNS = {
         rf"|^({_OTHER_PEOPLE})$|^((full|person|{_PEOPLE}|{_OTHER_PEOPLE}) )?name$"
     ),
     "certain id": rf"^({_PEOPLE}|{_OTHER_PEOPLE}) ?id$|^(ssn|mrn|usubjid)$",
-    "household": rf"^(serial|hid)$|^(id )?(household|hh|hhld|family|fam)( ?{_NUMBER})?$",
+    "household": (
+        r"^((cb)?serial|hidp?|cpsid|duid|ssuid|hrhhid)$"
+        rf"|^(id )?(household|hh|hhld|family|fam)( ?({_NUMBER}|index))?$"
+    ),
+    "thing": rf"\b({_THINGS})\b",
     "period": (
         r"\b(s?year|yr|wave|round|period|visit|time|quarter|month|week|day|date|occasion|session)\b"
         r"|^t$"

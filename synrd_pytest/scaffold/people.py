@@ -1,5 +1,6 @@
 """Finding that a person or household has several rows."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
@@ -16,6 +17,10 @@ _MOST_PERIODS = 60
 # Fewer values than these are categories, such as a kind of household.
 _FEWEST_IDS = 5
 _FEWEST_OTHERS = 20
+# An id under any name stands near the start of a file, and keeps each person's rows together.
+_LEADING_COLUMNS = 12
+_FEWEST_RUNS = 100
+_LONGEST_MEAN_RUN = 20
 # In a smaller share, repeats are a few people's own and not the table's design.
 _LEAST_REPEATS = 0.05
 
@@ -50,13 +55,31 @@ class Repeats:
         return bool((values == values[first_rows(self.people)][self.people]).all())
 
 
-def may_name_people(name: str) -> bool:
-    """Whether a column is one of those that `repeating_ids` looks at."""
+def may_hold_people(name: str, position: int) -> bool:
+    """Whether a column is one of those that `repeating_ids` should be given."""
+    return _is_named_as_people(name) or (position < _LEADING_COLUMNS and _may_be_any_id(name))
+
+
+def _is_named_as_people(name: str) -> bool:
     return named_as(name, "person", "household", "other id")
 
 
+def _may_be_any_id(name: str) -> bool:
+    others = ("period", "weight", "amount", "stratum", "cluster", "postal code", "code", "thing")
+    return bool(name.strip()) and not named_as(name, *others)
+
+
+def _is_shaped_as_people(column: Column) -> bool:
+    """Whether a column has many whole numbers or codes, each in one short run of rows."""
+    people, cells = column.distinct()
+    runs = 1 + np.count_nonzero(np.diff(people))
+    if not _FEWEST_RUNS <= len(cells) == runs >= len(people) / _LONGEST_MEAN_RUN:
+        return False
+    return all(re.fullmatch(r"\w+", str(cell).strip()) for cell in cells)
+
+
 def repeating_ids(columns: Mapping[str, Column]) -> list[Repeats]:
-    """The columns named like ids of people that repeat, however seldom. The likeliest is first."""
+    """The columns named or shaped like ids of people, if any value repeats. Likeliest first."""
 
     def likelihood(each: Repeats) -> tuple[bool, bool, int]:
         return named_as(each.id, "person", "household"), each.is_common, each.people.max()
@@ -64,7 +87,8 @@ def repeating_ids(columns: Mapping[str, Column]) -> list[Repeats]:
     named = {
         name: column
         for name, column in columns.items()
-        if may_name_people(name) and not _is_plainly_unique(column)
+        if _is_named_as_people(name) or (_may_be_any_id(name) and _is_shaped_as_people(column))
+        if not _is_plainly_unique(column)
     }
     found = (Repeats(name, people) for name, people in _candidates(named, set()))
     return sorted(found, key=likelihood, reverse=True)
