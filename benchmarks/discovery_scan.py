@@ -19,7 +19,7 @@ from synrd_pytest.run.loading import LoadedStudy
 from synrd_pytest.run.settings import Settings
 from synrd_pytest.study import bundled
 from synrd_pytest.synthesizers import registry
-from synrd_pytest.synthesizers.methods.graphical import sampling
+from synrd_pytest.synthesizers.methods import rounding
 
 STUDIES = (
     "abadie2003semiparametric",
@@ -49,7 +49,7 @@ def scan_fits(subject, name, options):
 def measure(subject, options):
     """Print one study's row."""
     runs = [scan_fits(subject, name, options) for name in ("resample", "mst")]
-    with mock.patch.object(sampling, "shuffle_within_groups", unshuffled):
+    with mock.patch.object(rounding, "shuffle_within_groups", unshuffled):
         runs.append(scan_fits(subject, "mst", options))
     pairs = runs[0][0]["unassociated_pairs"]
     if not pairs or not runs[0][0]["signed_pairs"]:

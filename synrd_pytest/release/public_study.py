@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from synrd_pytest.errors import SynrdError, describe
@@ -22,20 +23,19 @@ from synrd_pytest.release.public_process import (
     first_request,
     public_process,
 )
-from synrd_pytest.release.reads import Watch
+from synrd_pytest.release.reads import Watch, is_watching
 from synrd_pytest.release.screening import WHAT_TO_WRITE, Screen
 from synrd_pytest.release.secure_method import GUESSED_DOMAINS
 from synrd_pytest.run.collecting import Collected, collect
 from synrd_pytest.run.inference.workload import Inference
 from synrd_pytest.run.load_failures import explaining_load
-from synrd_pytest.study.domains import Array
 from synrd_pytest.study.findings import in_workload
-from synrd_pytest.study.rules import obeying_rows
-from synrd_pytest.study.schema import Schema
 from synrd_pytest.study.sources import data_folder
 from synrd_pytest.study.study import Study
-from synrd_pytest.study.units import Unit
+from synrd_pytest.synthesizers.methods.constraints import Constraints
+from synrd_pytest.synthesizers.methods.marginals import Codes
 from synrd_pytest.synthesizers.protocol import Workload
+from synrd_pytest.synthesizers.rules.sampler import check_drawable
 
 _PROBE_ROWS = 200
 # Calls a function with the collected findings and some more arguments, away from the table.
@@ -43,34 +43,43 @@ _Call = Callable[..., Any]
 
 
 @dataclass(frozen=True)
-class Sides:
-    """`study` and `workload` may be published. `table`, from `source`, is for the fit alone.
-
-    `declared_in` is the file that declares the study, if one does.
-    """
+class Declaration:
+    """What a study's own code says, away from the table. `study` has no data and no functions."""
 
     study: Study
+    rules: list[str]
+    derived: list[str]
     workload: Workload
-    table: pd.DataFrame
-    source: Path | pd.DataFrame
-    declared_in: Path | None
+    constraints: Constraints | None
+    invented: pd.DataFrame
 
 
 @dataclass(frozen=True)
-class _Declaration:
-    id: str
-    columns: Schema
-    unit: Unit | None
-    rules: list[str]
-    workload: Workload
+class Sides:
+    """`public` may be published. `table`, from `source`, is for the fit alone.
+
+    `draw` turns a model's way to draw codes into a table of some units. `declared_in` is the file
+    that declares the study, if one does.
+    """
+
+    public: Declaration
+    draw: Callable[[Callable[[int], Codes], int], pd.DataFrame]
+    table: pd.DataFrame
+    source: Path | pd.DataFrame
+    declared_in: Path | None
 
 
 @contextmanager
 def sides_of(given: str | Collected, data: Path | None, *, is_tuned: bool) -> Iterator[Sides]:
     """Screen a findings file, a bundled study, or findings that were collected in memory.
 
-    The study's rules work until the block ends. `is_tuned` asks for the workload.
+    `Sides.draw` works until the block ends. `is_tuned` asks for the workload.
     """
+    if is_watching():
+        raise SynrdError(
+            "a findings file cannot make a release as it is imported, since every run of pytest "
+            'would then spend budget. Put the call under `if __name__ == "__main__":`'
+        )
     watch = Watch()
     with watch.watching():
         collected = collect(given) if isinstance(given, str) else given
@@ -81,22 +90,18 @@ def sides_of(given: str | Collected, data: Path | None, *, is_tuned: bool) -> It
     with ExitStack() as cleanup:
         with _refusing(study):
             _check_study(study, screen)
+            call: _Call = partial(_call_here, collected, screen)
+            call(_try_on_invented_rows)
             if isinstance(given, str):
                 process = cleanup.enter_context(public_process())
                 function = None if screen.is_table_in_a_file else study.data
-                request = first_request(given, screen.forbidden, function)
+                request = first_request(given, screen.forbidden, screen.unread_tables(), function)
                 _value_of(process.ask(request), screen, is_import=True)
-                call: _Call = partial(_call_in_child, process, screen)
-            else:
-                call = partial(_call_here, collected, screen)
-            declared: _Declaration = call(_declaration_of, is_tuned)
-            table = screen.table
+                call = partial(_call_in_child, process, screen)
+            public: Declaration = call(_declaration_of, is_tuned)
             screen.check_values()
-        rules = {name: partial(call, _obeying_rows, name) for name in declared.rules}
-        public = Study(
-            declared.id, data=_no_table, columns=declared.columns, unit=declared.unit, rules=rules
-        )
-        yield Sides(public, declared.workload, table, screen.source, study.declared_in)
+            check_drawable(study, public.constraints, study.to_units(screen.table))
+        yield Sides(public, partial(_draw, call), screen.table, screen.source, study.declared_in)
 
 
 def obstacle_to_release(collected: Collected, watch: Watch) -> str | None:
@@ -107,8 +112,9 @@ def obstacle_to_release(collected: Collected, watch: Watch) -> str | None:
     screen = Screen(collected, watch, is_from_file=True)
     try:
         _check_study(collected.study, screen)
-        _ = screen.table
         screen.check_values()
+        study = collected.study
+        check_drawable(study, collected.sampler.constraints, study.to_units(screen.table))
     except SynrdError as error:
         return str(error)
     return None
@@ -151,30 +157,47 @@ def _value_of(reply: Reply, screen: Screen, *, is_import: bool = False) -> Any:
     if is_import or os.strerror(errno.EACCES) in reply.error:
         raise SynrdError(
             f"{reply.place or 'its code'} fails where the study's table cannot be read "
-            f"({reply.error}). {WHAT_TO_WRITE}"
+            f"({reply.error}). {WHAT_TO_WRITE}. Read a codebook with pandas or with open()"
         )
     raise SynrdError(reply.error)
 
 
-def _declaration_of(collected: Collected, is_tuned: bool) -> _Declaration:
-    study = collected.study
-    # Each rule and finding runs once, so that one which reads the table is refused by any method.
-    table = study.probe_table(_PROBE_ROWS)
-    study.obeys_rules(table)
+def _try_on_invented_rows(collected: Collected) -> list[BaseException]:
+    """Run each rule and finding once, to see what they read. Returns what the findings raised."""
+    table = collected.study.probe_table(_PROBE_ROWS)
+    collected.study.obeys_rules(table)
     analyst = Analyst(table)
-    for finding in in_workload(collected.findings):
-        if finding not in collected.pytest_only:
-            with redirect_stdout(io.StringIO()), warnings.catch_warnings(action="ignore"):
-                error = analyst.observe(finding).exception
-            # Any other failure may be the invented rows' fault.
-            if error and os.strerror(errno.EACCES) in describe(error):
-                raise error
-    workload = Inference(study, in_workload(collected.declared)).workload() if is_tuned else ()
-    return _Declaration(study.id, study.columns, study.unit, list(study.rules), workload)
+    findings = (f for f in in_workload(collected.findings) if f not in collected.pytest_only)
+    with redirect_stdout(io.StringIO()), warnings.catch_warnings(action="ignore"):
+        return [error for finding in findings if (error := analyst.observe(finding).exception)]
 
 
-def _obeying_rows(collected: Collected, name: str, table: pd.DataFrame) -> Array:
-    return obeying_rows(name, collected.study.rules[name], table)
+def _declaration_of(collected: Collected, is_tuned: bool) -> Declaration:
+    for error in _try_on_invented_rows(collected):
+        # Any other failure may be the invented rows' fault.
+        if os.strerror(errno.EACCES) in describe(error):
+            raise error
+    study = collected.study
+    return Declaration(
+        study=Study(study.id, data=_no_table, columns=study.columns, unit=study.unit),
+        rules=list(study.rules),
+        derived=list(study.derived),
+        workload=Inference(study, in_workload(collected.declared)).workload() if is_tuned else (),
+        constraints=collected.sampler.constraints,
+        invented=study.probe_table(_PROBE_ROWS),
+    )
+
+
+def _draw(call: _Call, draw_codes: Callable[[int], Codes], units: int) -> pd.DataFrame:
+    return call(_table_of, draw_codes(units + call(_spare_rows, units)), units)
+
+
+def _spare_rows(collected: Collected, units: int) -> int:
+    return collected.sampler.spare_rows(units)
+
+
+def _table_of(collected: Collected, codes: Codes, units: int) -> pd.DataFrame:
+    return collected.sampler.table(codes, units, np.random.default_rng())
 
 
 def _no_table() -> pd.DataFrame:

@@ -24,9 +24,8 @@ from synrd_pytest.files.dictionary import Dictionary, read_dictionary
 from synrd_pytest.files.labelling import with_labels
 from synrd_pytest.files.writing import write_table
 from synrd_pytest.release.ledger import Entry, Ledger, Totals, ledger_paths
-from synrd_pytest.release.public_study import Sides, sides_of
+from synrd_pytest.release.public_study import Declaration, Sides, sides_of
 from synrd_pytest.release.request import Request
-from synrd_pytest.release.rows import released_rows
 from synrd_pytest.release.secure_method import MOST_LEFT_OUT, PrivateFit
 from synrd_pytest.release.statement import Release, statement
 from synrd_pytest.run.collecting import Collected, collect_functions
@@ -34,8 +33,6 @@ from synrd_pytest.run.outputs import check_outputs
 from synrd_pytest.study.limits import MAX_ROWS, MAX_VALUES_PER_FIT
 from synrd_pytest.study.study import Study
 from synrd_pytest.synthesizers.protocol import Job
-
-_PROBE_ROWS = 200
 
 
 @dataclass(frozen=True)
@@ -51,14 +48,12 @@ def release(given: str | Collected, request: Request) -> Released:
     """Make the table of a findings file, a bundled study or a `Study`, and write its files."""
     method = request.method
     with sides_of(given, request.options.data, is_tuned=method.reads_workload) as sides:
-        study = sides.study
-        paths = ledger_paths(
-            study.id, sides.declared_in, request.ledger, is_from_file=isinstance(given, str)
-        )
+        study = sides.public.study
+        paths = ledger_paths(study.id, sides.declared_in, request.ledger)
         unit = study.unit.id if study.unit else None
         ledger = Ledger(paths, study.id, unit, request.budget, request.may_raise_budget)
-        dictionary = read_dictionary(sides.source, study.columns)
-        _rehearse(study, dictionary, ledger, request)
+        dictionary = read_dictionary(sides.source, [*study.columns, *sides.public.derived])
+        _rehearse(sides.public, dictionary, ledger, request)
         ledger.check(request.epsilon)
 
         fit, date = _fit(sides, request), datetime.date.today().isoformat()
@@ -68,13 +63,14 @@ def release(given: str | Collected, request: Request) -> Released:
         entry = Entry(date, method.about.name, spend.epsilon, spend.delta, spend.rho, None, name)
         with _telling_of_the_spend(paths[0]) as on_spend, threadpool_limits(1):
             totals = ledger.record(entry, on_spend)
-            table = released_rows(study, fit.draw, units, np.random.default_rng())
+            table = sides.draw(fit.draw, units)
             facts = Release(
                 study=study.id,
                 date=date,
                 columns=study.columns,
                 unit=study.unit,
-                rules=list(study.rules),
+                rules=sides.public.rules,
+                derived=sides.public.derived,
                 method=method.about,
                 tuned_for=[_declared_names(study, names) for names in fit.tuned_for],
                 spend=spend,
@@ -113,8 +109,11 @@ def _declared_names(study: Study, unit_columns: Iterable[str]) -> tuple[str, ...
     return tuple(dict.fromkeys(filter(None, map(study.long_column, unit_columns))))
 
 
-def _rehearse(study: Study, dictionary: Dictionary, ledger: Ledger, request: Request) -> None:
+def _rehearse(
+    public: Declaration, dictionary: Dictionary, ledger: Ledger, request: Request
+) -> None:
     """Try the paths, and the format on invented rows, while a mistake costs no budget."""
+    study = public.study
     refuse_existing(request.files)
     outputs = dict(zip(("--output", "the statement"), request.files, strict=False))
     names = ("--ledger", "the study's ledger")[not request.ledger :]
@@ -124,15 +123,14 @@ def _rehearse(study: Study, dictionary: Dictionary, ledger: Ledger, request: Req
     if (request.rows or 0) * len(study.unit_columns) > MAX_VALUES_PER_FIT:
         raise SynrdError(f"--rows asks for more than {MAX_VALUES_PER_FIT:,} values")
     if output := request.output:
-        probe = study.probe_table(_PROBE_ROWS)
         with tempfile.TemporaryDirectory() as folder:
             draft = Path(folder, "probe")
-            write_table(draft, probe, study.columns, name=output, dictionary=dictionary)
+            write_table(draft, public.invented, study.columns, name=output, dictionary=dictionary)
 
 
 def _fit(sides: Sides, request: Request) -> PrivateFit:
     """The one step that is given the real rows."""
-    study, method, rows = sides.study, request.method, request.rows
+    study, method, rows = sides.public.study, request.method, request.rows
     # This generator is used for nothing else, since its state depends on the rows.
     units = study.to_units(sides.table, np.random.default_rng())
     if len(units) > MAX_ROWS:
@@ -154,7 +152,8 @@ def _fit(sides: Sides, request: Request) -> PrivateFit:
         seed=0,
         bootstraps=1,
         table_rows=len(units),
-        workload=sides.workload,
+        workload=sides.public.workload,
+        constraints=sides.public.constraints,
     )
     with threadpool_limits(1):
         return method.fit(job, rows)

@@ -18,8 +18,7 @@ from synrd_pytest.synthesizers.methods.balancing import balanced
 from synrd_pytest.synthesizers.methods.marginals import Codes, Columns
 from synrd_pytest.synthesizers.protocol import Draw, Job
 
-_FLOOR = "independent"
-METHODS = tuple(name for name in builtin.MODULES if name != _FLOOR)
+METHODS = tuple(name for name in builtin.MODULES if name != builtin.FLOOR)
 # Below this, noisy counts are so large that their rounding could pass the allowance for it.
 SMALLEST_EPSILON = 1e-3
 LARGEST_DELTA = 1e-5
@@ -60,7 +59,7 @@ class PrivateFit:
 def why_not_releasable(name: str, epsilon: float, delta: float) -> str | None:
     """What stands in the way of a release by this method at this budget, if anything does."""
     choices = f"choose from {', '.join(METHODS)}"
-    if name == _FLOOR:
+    if name == builtin.FLOOR:
         return f"{name} is a control that keeps no relation between columns; {choices}"
     if name in controls.PRIVACY:
         return f"{name} is a control that gives away real rows; {choices}"
@@ -91,13 +90,11 @@ class SecureMethod(builtin.BuiltIn):
             # This generator is used for nothing else, since its state depends on the true count.
             codes = np.asfortranarray(_entropy().choice(codes, public_rows, replace=False))
         # `rng` makes the choices that need no secrecy, such as the rounding of synthetic counts.
-        rng, keywords = _entropy(), self.about.options | self._findings(job)
+        rng = _entropy()
         with secure_fit() as secure:
-            model = self._module.fit(
-                codes, job.schema.sizes, epsilon=job.epsilon, delta=job.delta, rng=rng, **keywords
-            )
+            model = self._model(codes, job, rng)
         spend = _checked_spend(secure, model.spent, job.epsilon, job.delta)
-        uses, names = keywords.get("uses", ()), list(job.schema)
+        uses, names = self._findings(job).get("uses", ()), list(job.schema)
         return PrivateFit(
             draw=_even_sampler(model, list(job.schema.values()), uses, rng),
             noisy_rows=_noisy_rows(secure),

@@ -59,6 +59,7 @@ class Release:
     columns: Schema
     unit: Unit | None
     rules: Sequence[str]
+    derived: Sequence[str]
     method: About
     tuned_for: Sequence[tuple[str, ...]]
     spend: Spend
@@ -165,6 +166,7 @@ def _method(release: Release) -> Iterator[str]:
         "Noise": "OpenDP's exact samplers, from a secure source of randomness with no seed",
         "Versions": ", ".join(f"{name} {metadata.version(name)}" for name in packages),
         "Rules that every row obeys": _codes(release.rules) or "none",
+        "Columns computed from the others": _codes(release.derived) or "none",
     }
     yield "## The method"
     yield _table(["Item", "Value"], facts.items())
@@ -179,10 +181,16 @@ def _domains(release: Release) -> Iterator[str]:
     yield "## The domains"
     yield "The publisher declared these as public. Within a bin, values are drawn evenly."
     rows = [
-        (_code(name), _values(domain), "allowed" if domain.missing else "no")
+        (_code(name), _values(domain), _missing_values(domain))
         for name, domain in release.columns.items()
     ]
     yield _table(["Column", "Values", "Missing values"], rows)
+
+
+def _missing_values(domain: Domain) -> str:
+    if domain.missing_codes:
+        return f"allowed, and coded in the source as {_codes(domain.missing_codes)}"
+    return "allowed" if domain.missing else "no"
 
 
 def _values(domain: Domain) -> str:
@@ -194,7 +202,12 @@ def _values(domain: Domain) -> str:
         return f"{'in rising order: ' if domain.ordered else ''}{_codes(levels)}"
     about = domain.describe()
     text = f"{about['type']} from {about['low']} to {about['high']}"
-    if not domain.holds_integers or len(about["edges"]) - 1 <= about["high"] - about["low"]:
+    if "step" in about:
+        step = f"one {about['step']}" if about["type"] == "date" else _listed([about["step"]])
+        text += f" in steps of {step}"
+    if "days" in about:
+        text += f", only on {_listed(about['days'])}"
+    if domain.has_bins:
         text += f", in bins that start at {_listed(about['edges'][:-1])}"
     if about["spikes"]:
         text += f", with a level of its own for {_listed(about['spikes'])}"

@@ -95,6 +95,7 @@ def evaluate_fits(
             for watcher in watchers:
                 watcher.on_failure(job, error)
             break
+        draw = loaded.completed(job, draw)
         for watcher in watchers:
             watcher.on_draw(job, draw, cached)
         by_table = []

@@ -9,6 +9,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ from synrd_pytest.study.declare import declaration_of, declares_findings
 from synrd_pytest.study.definition import times_defined
 from synrd_pytest.study.findings import Finding, findings_of, prefix_of, supplied
 from synrd_pytest.study.study import Study
+from synrd_pytest.synthesizers.rules.sampler import Sampler
 
 STUDY_HELP = "Give a findings file, which `synrd init` writes, or the id of a bundled study."
 
@@ -38,6 +40,11 @@ class Collected:
     declared: list[Finding]
     findings: list[Finding] = field(default_factory=list)
     pytest_only: dict[Finding, str] = field(default_factory=dict)
+
+    @cached_property
+    def sampler(self) -> Sampler:
+        """The study's way to keep its rules."""
+        return Sampler(self.study)
 
     def add(self, finding: Finding, marks: Iterable[str]) -> None:
         """Add one case of a finding, whose test has marks of these names."""

@@ -25,6 +25,7 @@ def make_job(
     seed: int,
 ) -> Job:
     """One fit to `table`, which has one row for each of a study's units."""
+    sampler = loaded.sampler if synthesizer.keeps_rules else None
     return Job(
         study=loaded.study.id,
         table=table,
@@ -39,4 +40,6 @@ def make_job(
         workload=loaded.workload if synthesizer.reads_workload else (),
         outside=settings.outside,
         layout=loaded.study.layout,
+        constraints=sampler.constraints if sampler else None,
+        spare_rows=sampler.spare_rows(settings.bootstraps * len(table)) if sampler else 0,
     )

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from synrd_pytest.errors import SynrdError
 from synrd_pytest.parity.checks import Inspector
 from synrd_pytest.parity.fidelity import FidelityMeter, rounded
 from synrd_pytest.parity.records import Levels
@@ -19,7 +20,8 @@ from synrd_pytest.study.domains import Array
 from synrd_pytest.study.findings import Finding, in_workload
 from synrd_pytest.study.ownership import is_own
 from synrd_pytest.study.study import Study
-from synrd_pytest.synthesizers.protocol import Workload
+from synrd_pytest.synthesizers.protocol import Draw, Job, Workload
+from synrd_pytest.synthesizers.rules.sampler import Sampler, check_drawable
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +61,20 @@ class LoadedStudy:
     @cached_property
     def _inference(self) -> Inference:
         return Inference(self.study, in_workload(self.declared))
+
+    @cached_property
+    def sampler(self) -> Sampler | None:
+        """How built-in methods keep the rules, or None if they cannot, as a warning then says."""
+        try:
+            sampler = Sampler(self.study)
+            check_drawable(self.study, sampler.constraints, self.units)
+        except SynrdError:
+            return None
+        return sampler
+
+    def completed(self, job: Job, draw: Draw) -> Draw:
+        """A fit's rows as they are scored, which for a built-in method is as they are released."""
+        return self.sampler.completed(job, draw) if job.constraints and self.sampler else draw
 
     @cached_property
     def inspector(self) -> Inspector:

@@ -16,10 +16,12 @@ class Tables(Sequence[pd.DataFrame]):
     def __init__(self, cell: Cell, draw_all: DrawAll) -> None:
         self._jobs = cell.jobs()
         self._from_units = cell.loaded.study.from_units
+        self._completed = cell.loaded.completed
         self._draw_all = partial(draw_all, cell.synthesizer)
 
     def _draws(self) -> Iterator[tuple[Job, Draw]]:
-        return zip(self._jobs, (draw for draw, _ in self._draw_all(self._jobs)), strict=True)
+        for job, (draw, _) in zip(self._jobs, self._draw_all(self._jobs), strict=True):
+            yield job, self._completed(job, draw)
 
     def __iter__(self) -> Iterator[pd.DataFrame]:
         for job, draw in self._draws():

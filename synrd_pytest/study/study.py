@@ -23,7 +23,7 @@ from synrd_pytest.study.schema import Schema
 from synrd_pytest.study.sources import Download, read_download, table_path
 from synrd_pytest.study.units import Unit, check_rows, id_columns, whole_ids
 from synrd_pytest.study.watching import columns_read
-from synrd_pytest.study.wide import ColumnSets, WideLayout
+from synrd_pytest.study.wide import WideLayout
 
 Data: TypeAlias = str | os.PathLike[str] | pd.DataFrame | Callable[[], pd.DataFrame] | Download
 
@@ -251,13 +251,12 @@ class Study:
             obeys &= obeying_rows(name, rule, table)
         return obeys
 
-    def rule_columns(self) -> ColumnSets:
+    @cached_property
+    def rule_columns(self) -> dict[str, tuple[str, ...]]:
         """The declared columns that each rule reads. The real table plays no part."""
-        if not self.rules:
-            return ()
-        table = self.probe_table(_PROBE_ROWS, seed=0)
-        read = (columns_read(rule, table) for rule in self.rules.values())
-        return tuple(filter(None, map(self.declared_behind, read)))
+        table = self.probe_table(_PROBE_ROWS) if self.rules else None
+        read = {name: columns_read(rule, table) for name, rule in self.rules.items()}
+        return {name: self.declared_behind(columns) for name, columns in read.items()}
 
     def probe_table(self, rows: int, seed: int = 0) -> pd.DataFrame:
         """A long table of `rows` rows, drawn evenly from the public domains alone."""
@@ -288,5 +287,6 @@ def _module_being_imported() -> Path | None:
     # The main script of a program, such as pytest's, has no part in what its functions declare.
     if frame is None or (frame is not declaring and frame.f_globals.get("__name__") == "__main__"):
         return None
+    # Code that was given to `exec`, such as a notebook's cell, has no file of its own.
     file = frame.f_globals.get("__file__")
-    return Path(file).resolve() if file else None
+    return Path(file).resolve() if file and Path(frame.f_code.co_filename).is_file() else None

@@ -12,6 +12,7 @@ from synrd_pytest.study.domains import Array
 from synrd_pytest.study.estimates import Estimate
 from synrd_pytest.study.schema import Schema
 from synrd_pytest.study.wide import WideLayout
+from synrd_pytest.synthesizers.methods.constraints import Constraints
 
 Claim = Literal["dp", "gaussian", "none"]
 Neighbours = Literal["add-remove", "replace"]
@@ -24,10 +25,12 @@ class Job:
     """One fit, and the rows wanted from it. It can be sent to another machine.
 
     `seed` is below 2^31 and differs between fits. `workload` is empty unless the synthesizer reads
-    it. It holds the declared or inferred sets of columns of each scored finding and each rule, and
+    it. It holds the declared or inferred sets of columns of each scored finding, and
     then the findings' `Estimate` tuples, whichever findings were selected.
     `outside` says what to do with synthetic values that lie outside their domain.
     `layout` leads from a study's long rows to those of `table`, if it has a unit.
+    A synthesizer that `keeps_rules` is given the `constraints` that the study's rules and unit put
+    on the codes, and draws `spare_rows` more rows, since some will break a rule all the same.
     """
 
     study: str
@@ -43,6 +46,8 @@ class Job:
     workload: Workload = ()
     outside: Outside = "error"
     layout: WideLayout | None = None
+    constraints: Constraints | None = None
+    spare_rows: int = 0
 
     @property
     def rows(self) -> int:
@@ -116,6 +121,8 @@ class Synthesizer(Protocol):
     about: About
     # Whether its rows depend on `Job.workload`.
     reads_workload: bool = False
+    # Whether its rows are made to obey the study's rules, as those of a release are.
+    keeps_rules: bool = False
     # Whether it needs this machine's files, and so cannot be sent to a cluster.
     runs_locally: bool = False
     # Whether `draw` only waits for another process, so that several threads can call it at once.

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 
+from synrd_pytest.synthesizers.methods import rounding
 from synrd_pytest.synthesizers.methods.graphical import sampling
 from synrd_pytest.synthesizers.methods.marginals import count
 
@@ -22,7 +23,7 @@ def test_columns_that_only_share_a_parent_come_out_uncorrelated():
 
 def test_without_the_shuffle_they_would_not(monkeypatch):
     monkeypatch.setattr(
-        sampling, "shuffle_within_groups", lambda groups, rng: np.argsort(groups, kind="stable")
+        rounding, "shuffle_within_groups", lambda groups, rng: np.argsort(groups, kind="stable")
     )
     assert correlations(STAR)[1:, 1:].min() > 0.9
 
@@ -53,7 +54,7 @@ def test_rows_follow_it_across_blocks(name):
 def test_rounding_is_to_a_neighbouring_number_and_unbiased():
     shares = np.array([0.0, 0.02, 0.31, 0.0, 0.67, 0.0])
     groups = np.full(20_000, 7)
-    counts = sampling.round_counts(groups, np.tile(shares, (20_000, 1)), np.random.default_rng(0))
+    counts = rounding.round_counts(groups, np.tile(shares, (20_000, 1)), np.random.default_rng(0))
     assert np.all(counts.sum(axis=1) == 7)
     assert np.all(np.abs(counts - 7 * shares) < 1)
     np.testing.assert_allclose(counts.mean(axis=0), 7 * shares, atol=0.015)

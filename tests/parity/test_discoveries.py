@@ -13,7 +13,7 @@ from synrd_pytest.run.settings import Settings
 from synrd_pytest.study import bundled
 from synrd_pytest.study.schema import Schema
 from synrd_pytest.synthesizers import registry
-from synrd_pytest.synthesizers.methods.graphical import sampling
+from synrd_pytest.synthesizers.methods import rounding
 
 BIT = Categorical([0, 1])
 
@@ -114,7 +114,7 @@ def test_the_scan_separates_mst_from_a_sampler_that_does_not_shuffle(monkeypatch
 
     sound = discoveries_now()
     monkeypatch.setattr(
-        sampling, "shuffle_within_groups", lambda groups, rng: np.argsort(groups, kind="stable")
+        rounding, "shuffle_within_groups", lambda groups, rng: np.argsort(groups, kind="stable")
     )
     broken = discoveries_now()
     assert sound["resample"] == broken["resample"]

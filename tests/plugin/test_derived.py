@@ -98,7 +98,7 @@ def test_a_derived_column_stands_for_its_sources_in_what_findings_use(project):
     assert inference.uses(stay) == (("days",),)
     assert inference.uses(density) == (("area",),)
     assert columns_of(density) == ["area"]
-    assert module.study.rule_columns() == (("area", "came", "days"),)
+    assert [*module.study.rule_columns.values()] == [("area", "came", "days")]
 
 
 def test_evaluate_and_plan_take_them(project, capsys):

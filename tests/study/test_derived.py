@@ -88,7 +88,7 @@ def test_a_formula_sees_the_rows_of_a_unit_and_a_rule_sees_the_formula():
         rules={"an adult lives there": lambda t: t.oldest >= 18},
     )
     assert study.from_units(study.to_units(study.load())).oldest.tolist() == [40, 40, 50]
-    assert study.rule_columns() == (("age",),)
+    assert [*study.rule_columns.values()] == [("age",)]
 
 
 @pytest.mark.parametrize("suffix", [None, "csv", "parquet", "xlsx"])

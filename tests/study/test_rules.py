@@ -81,7 +81,7 @@ def test_a_mistake_in_a_rule_is_named(rules, message):
 
 def test_the_columns_of_rules_are_found_without_the_real_table():
     study = study_of(data=lambda: pytest.fail("the real table was read"))
-    first, second = study.rule_columns()
+    first, second = study.rule_columns.values()
     assert (first, set(second)) == (("wage", "works"), {"age", "year"})
 
 

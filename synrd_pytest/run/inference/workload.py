@@ -31,9 +31,9 @@ class Inference:
         self._orders: dict[Finding, list[int]] = {}
 
     def workload(self) -> Workload:
-        """The sets of a unit's columns that findings and rules use, then each `Estimate`."""
+        """The sets of a unit's columns that findings use, then each `Estimate`."""
         sets = [used for finding in self._cases for used in finding.uses or self.uses(finding)]
-        wide_sets = self._study.unit_workload((*sets, *self._study.rule_columns()))
+        wide_sets = self._study.unit_workload(sets)
         return (*map(tuple, wide_sets), *self.estimates())
 
     def uses(self, finding: Finding) -> ColumnSets:

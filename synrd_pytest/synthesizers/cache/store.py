@@ -72,6 +72,7 @@ class DrawStore:
             [int(each) for each in (job.fit, job.seed, job.bootstraps, job.table_rows)],
             job.outside,
             job.workload if synthesizer.reads_workload else None,
+            [job.constraints.digest(), job.spare_rows] if job.constraints else None,
         ]
         return _hash(parts)
 

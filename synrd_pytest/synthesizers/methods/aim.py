@@ -13,6 +13,7 @@ from synrd_pytest.synthesizers.methods.accountant import (
     selection_epsilon_for,
     sigma_for,
 )
+from synrd_pytest.synthesizers.methods.constraints import Constraints
 from synrd_pytest.synthesizers.methods.graphical import junction_tree
 from synrd_pytest.synthesizers.methods.graphical.estimation import Estimator
 from synrd_pytest.synthesizers.methods.graphical.model import GraphicalModel
@@ -46,6 +47,7 @@ def fit(
     epsilon: float,
     delta: float,
     rng: np.random.Generator,
+    constraints: Constraints | None = None,
     workload: Mapping[Columns, float] | None = None,
     degree: int = 2,
     max_cells: int = 10_000,
@@ -66,7 +68,7 @@ def fit(
 
     accountant = Accountant.zcdp(epsilon, delta, rng)
     round_rho = accountant.budget / (rounds_per_column * len(sizes))
-    estimator = Estimator(sizes)
+    estimator = Estimator(sizes, constraints)
     first_rho = _MEASURING_SHARE * round_rho * len(sizes)
     for measurement in measure_each_column(codes, sizes, accountant, first_rho):
         estimator.add(measurement)

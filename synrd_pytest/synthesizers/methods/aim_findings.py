@@ -9,6 +9,8 @@ from synrd_pytest.study.domains import Domain
 from synrd_pytest.study.estimates import Estimate
 from synrd_pytest.synthesizers.methods import aim
 from synrd_pytest.synthesizers.methods.accountant import Accountant, sigma_for
+from synrd_pytest.synthesizers.methods.constrained import Constrained
+from synrd_pytest.synthesizers.methods.constraints import Constraints
 from synrd_pytest.synthesizers.methods.graphical.sampling import Fitted
 from synrd_pytest.synthesizers.methods.marginals import Codes, Columns, Table
 from synrd_pytest.synthesizers.methods.measuring import measure, require_counts, require_positive
@@ -39,6 +41,7 @@ def fit(
     uses: Sequence[Columns],
     domains: Sequence[Domain],
     estimates: Sequence[Estimate] = (),
+    constraints: Constraints | None = None,
     lead: float = 1.5,
     counts_share: float = 0.2,
     estimates_share: float = 0.55,
@@ -57,7 +60,7 @@ def fit(
     varying = (tuple(c for c in dict.fromkeys(used) if sizes[c] > 1) for used in uses)
     uses = [used for used in varying if used]
     if not uses:
-        return aim.fit(codes, sizes, epsilon=epsilon, delta=delta, rng=rng)
+        return aim.fit(codes, sizes, epsilon=epsilon, delta=delta, rng=rng, constraints=constraints)
 
     accountant = gaussian_accountant(epsilon, delta, rng)
     weights = column_weights(len(sizes), uses, lead)
@@ -86,7 +89,11 @@ def fit(
         columns[at] = columns[at].centred(probabilities @ fitted.weights)
         fitted = fitted.extended(at, probabilities, population, rng)
     chain = Chain(columns, regressions, accountant.spent)
-    return calibrate(chain, codes, estimates, rows, accountant, rng) if saved else chain
+    if not saved:
+        return chain
+    # The estimates are corrected on rows that obey the rules, so the rules cannot undo that.
+    model = Constrained(chain, sizes, constraints, rng) if constraints else chain
+    return calibrate(model.sample, codes, estimates, rows, accountant, rng)
 
 
 def _measure_columns(

@@ -1,5 +1,6 @@
 """The adapter for the built-in methods, which fit on codes and in this process."""
 
+import inspect
 import signal
 import threading
 import time
@@ -14,6 +15,8 @@ import numpy as np
 from synrd_pytest.errors import FitError, describe
 from synrd_pytest.study.estimates import Estimate
 from synrd_pytest.synthesizers.cache.versions import own_code, package_version
+from synrd_pytest.synthesizers.methods.constrained import Constrained, Stepwise
+from synrd_pytest.synthesizers.methods.marginals import Codes
 from synrd_pytest.synthesizers.options import keyword_defaults, parse
 from synrd_pytest.synthesizers.protocol import About, Draw, Job, Synthesizer, timed_out
 from synrd_pytest.synthesizers.shuffling import shuffled
@@ -27,7 +30,10 @@ MODULES = {
     "independent": "synrd_pytest.synthesizers.methods.independent",
 }
 
-_FROM_THE_JOB = {"epsilon", "delta", "rng", "uses", "domains", "estimates"}
+# This method is a control, which relates no columns, not even by a rule.
+FLOOR = "independent"
+
+_FROM_THE_JOB = {"epsilon", "delta", "rng", "uses", "domains", "estimates", "constraints"}
 _LONGEST_ALARM = 10**8
 
 
@@ -35,8 +41,9 @@ class BuiltIn(Synthesizer):
     """A module with `PRIVACY` and `fit(codes, sizes, *, epsilon, delta, rng, ...) -> model`.
 
     The other keywords of `fit` that have a plain default are the user's options. A module that
-    sets `TUNED_TO_FINDINGS` also gets `uses`, `domains` and any `estimates`. A module that is not
-    Gaussian DP or zCDP for adding or removing a row must set `CLAIM` and `NEIGHBOURS`.
+    sets `TUNED_TO_FINDINGS` also gets `uses`, `domains` and any `estimates`, and a `fit` that can
+    use the `constraints` takes them. A module that is not Gaussian DP or zCDP for adding or
+    removing a row must set `CLAIM` and `NEIGHBOURS`.
     """
 
     def __init__(self, name: str, options: Mapping[str, str]) -> None:
@@ -54,6 +61,7 @@ class BuiltIn(Synthesizer):
             neighbours=getattr(module, "NEIGHBOURS", "add-remove"),
         )
         self.reads_workload = getattr(module, "TUNED_TO_FINDINGS", False)
+        self.keeps_rules = name != FLOOR
         # Hash the files now: by the first fit they may no longer be what was imported.
         self.code_version()
 
@@ -76,13 +84,10 @@ class BuiltIn(Synthesizer):
     def _draw(self, job: Job) -> Draw:
         cpu_started = time.thread_time()
         rng = np.random.default_rng(job.seed)
-        fit, sizes = self._module.fit, job.schema.sizes
-        codes = job.schema.encode(job.table)
-        keywords = self.about.options | self._findings(job)
-        started = time.perf_counter()
-        model = fit(codes, sizes, epsilon=job.epsilon, delta=job.delta, rng=rng, **keywords)
+        codes, started = job.schema.encode(job.table), time.perf_counter()
+        model = self._model(codes, job, rng)
         fitted = time.perf_counter()
-        pairs = zip(model.sample(job.rows, rng).T, sizes, strict=True)
+        pairs = zip(model.sample(job.rows + job.spare_rows, rng).T, job.schema.sizes, strict=True)
         columns = [np.ascontiguousarray(each, np.min_scalar_type(size)) for each, size in pairs]
         columns = shuffled(columns, rng)
         return Draw(
@@ -92,6 +97,19 @@ class BuiltIn(Synthesizer):
             sample_seconds=time.perf_counter() - fitted,
             cpu_seconds=time.thread_time() - cpu_started,
         )
+
+    def _model(self, codes: Codes, job: Job, rng: np.random.Generator) -> Any:
+        """The model of these rows, for an evaluation and for a release alike."""
+        sizes, keywords = job.schema.sizes, self.about.options | self._findings(job)
+        if "constraints" in inspect.signature(self._module.fit).parameters:
+            keywords["constraints"] = job.constraints
+        model = self._module.fit(
+            codes, sizes, epsilon=job.epsilon, delta=job.delta, rng=rng, **keywords
+        )
+        # A model that is not stepwise is a pool of rows, which was drawn under the constraints.
+        if job.constraints and isinstance(model, Stepwise):
+            return Constrained(model, sizes, job.constraints, rng)
+        return model
 
     def _findings(self, job: Job) -> dict[str, Any]:
         if not self.reads_workload:

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -12,9 +13,11 @@ from synrd_pytest.synthesizers.methods.accountant import (
     selection_epsilon_for,
     sigma_for,
 )
+from synrd_pytest.synthesizers.methods.constrained import Step
+from synrd_pytest.synthesizers.methods.constraints import Allowed, Constraints, Truths
 from synrd_pytest.synthesizers.methods.graphical.estimation import Estimator, Measurement
 from synrd_pytest.synthesizers.methods.graphical.model import GraphicalModel
-from synrd_pytest.synthesizers.methods.graphical.sampling import sample
+from synrd_pytest.synthesizers.methods.graphical.sampling import sample, steps_of
 from synrd_pytest.synthesizers.methods.marginals import (
     Codes,
     Columns,
@@ -48,6 +51,16 @@ class Compression:
         """The compressed code of each value."""
         return self._recoding.astype(values.dtype).take(values) if self._rare.size else values
 
+    def merge(self, cells: Truths, axis: int) -> Truths:
+        """A table of allowed cells with this column's axis compressed."""
+        merged = np.zeros((self.size, *np.delete(cells.shape, axis)), bool)
+        np.logical_or.at(merged, self._recoding, np.moveaxis(cells, axis, 0))
+        return np.moveaxis(merged, 0, axis)
+
+    def spread(self, chances: Table) -> Table:
+        """Chances of the compressed codes as those of the values, along the last axis."""
+        return chances[..., self._recoding] / np.bincount(self._recoding)[self._recoding]
+
     def expand(self, compressed: Codes, rng: np.random.Generator) -> Codes:
         """The value of each code, with the shared code spread evenly over the rare values."""
         if not self._rare.size:
@@ -77,6 +90,14 @@ class FittedTree:
 
     sample_by_rounding = sample
 
+    def steps(self) -> list[Step]:
+        return [Step(step.column, partial(self._chances, step)) for step in steps_of(self.model)]
+
+    def _chances(self, step: Step, codes: Codes) -> tuple[Table, Codes]:
+        pairs = zip(self.compressions, codes.T, strict=True)
+        chances, groups = step.chances(np.array([each.compress(own) for each, own in pairs]).T)
+        return self.compressions[step.column].spread(chances), groups
+
 
 def fit(
     codes: Codes,
@@ -85,6 +106,7 @@ def fit(
     epsilon: float,
     delta: float,
     rng: np.random.Generator,
+    constraints: Constraints | None = None,
     model_cells: int = 2_000_000,
     steps: int = 1000,
 ) -> FittedTree:
@@ -96,7 +118,7 @@ def fit(
     compressions = [Compression(m) for m in measure_each_column(codes, sizes, accountant, share)]
     compressed_sizes = [compression.size for compression in compressions]
     compressed = empty_codes(len(codes), compressed_sizes)
-    estimator = Estimator(compressed_sizes)
+    estimator = Estimator(compressed_sizes, constraints and _compressed(constraints, compressions))
     for column, compression in enumerate(compressions):
         compressed[:, column] = compression.compress(codes[:, column])
         estimator.add(compression.measurement)
@@ -110,6 +132,15 @@ def fit(
             estimator.add(measure(compressed, compressed_sizes, pair, accountant, sigma))
         model = estimator.fit(steps)
     return FittedTree(model, compressions, sizes, accountant.spent)
+
+
+def _compressed(constraints: Constraints, compressions: Sequence[Compression]) -> Constraints:
+    tables = []
+    for columns, cells in constraints.tables:
+        for axis, column in enumerate(columns):
+            cells = compressions[column].merge(cells, axis)
+        tables.append(Allowed(columns, cells))
+    return Constraints(tuple(tables))
 
 
 def pair_scores(codes: Codes, model: GraphicalModel, pairs: Sequence[Columns]) -> Table:

@@ -13,8 +13,8 @@ import numpy as np
 
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.synthesizers.methods.accountant import Accountant
+from synrd_pytest.synthesizers.methods.constrained import Step, table_step
 from synrd_pytest.synthesizers.methods.denoising import denoised, sum_to
-from synrd_pytest.synthesizers.methods.graphical.sampling import fill_by_rounding
 from synrd_pytest.synthesizers.methods.marginals import (
     Codes,
     Columns,
@@ -26,6 +26,7 @@ from synrd_pytest.synthesizers.methods.marginals import (
     empty_codes,
 )
 from synrd_pytest.synthesizers.methods.measuring import require_counts, require_positive
+from synrd_pytest.synthesizers.methods.rounding import fill_by_rounding
 
 PRIVACY = "Pure ε-DP, for tables that differ by replacing one row, so the row count is public."
 CLAIM = "dp"
@@ -62,6 +63,10 @@ class BayesianNetwork:
         for (column, *parents), conditional in zip(self.families, self.conditionals, strict=True):
             fill_by_rounding(codes, self.sizes, [column], parents, conditional, rng)
         return codes
+
+    def steps(self) -> list[Step]:
+        pairs = zip(self.families, self.conditionals, strict=True)
+        return [table_step(family[0], family[1:], self.sizes, table) for family, table in pairs]
 
 
 def fit(

@@ -9,6 +9,7 @@ import numpy as np
 
 from synrd_pytest.synthesizers.methods import independent
 from synrd_pytest.synthesizers.methods.accountant import ZCDP_CLAIM, Accountant, sigma_for
+from synrd_pytest.synthesizers.methods.constraints import Constraints
 from synrd_pytest.synthesizers.methods.graphical import junction_tree
 from synrd_pytest.synthesizers.methods.graphical.estimation import Estimator
 from synrd_pytest.synthesizers.methods.graphical.junction_tree import JunctionTree
@@ -43,6 +44,7 @@ def fit(
     epsilon: float,
     delta: float,
     rng: np.random.Generator,
+    constraints: Constraints | None = None,
     theta: float = 6.0,
     clique_cells: int = 30_000,
     model_cells: int = 150_000,
@@ -68,7 +70,7 @@ def fit(
     initial = initial_marginals(tree, strength, rows / (theta * planned_sigma), rng)
     additions = int(_ADDED_PER_COLUMN * width)
     sigma = sigma_for(_MARGINALS_SHARE * rho / (len(initial) + additions))
-    estimator = Estimator(sizes)
+    estimator = Estimator(sizes, constraints)
     for columns in initial:
         estimator.add(measure(codes, sizes, columns, accountant, sigma))
 

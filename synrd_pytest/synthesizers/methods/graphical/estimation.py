@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from synrd_pytest.synthesizers.methods.constraints import Constraints
 from synrd_pytest.synthesizers.methods.graphical.inference import Beliefs, Propagation
 from synrd_pytest.synthesizers.methods.graphical.junction_tree import JunctionTree
 from synrd_pytest.synthesizers.methods.graphical.model import GraphicalModel
@@ -40,9 +41,13 @@ class _Term:
 
 
 class Estimator:
-    """Collects measurements and fits a model to them. Each fit starts from the one before."""
+    """Collects measurements and fits a model to them. Each fit starts from the one before.
 
-    def __init__(self, sizes: Sequence[int]) -> None:
+    A cell that the constraints forbid is known to be empty, so its noise is left out.
+    """
+
+    def __init__(self, sizes: Sequence[int], constraints: Constraints | None = None) -> None:
+        self._constraints = constraints
         self.sizes = tuple(sizes)
         self._terms: dict[Columns, _Term] = {}
         self._propagation = Propagation(JunctionTree(sizes, []))
@@ -62,7 +67,10 @@ class Estimator:
     def add(self, measurement: Measurement) -> None:
         """Take in a measurement. Repeats merge by inverse variance, which keeps the optimum."""
         axes = np.argsort(measurement.columns)
-        counts = measurement.counts.transpose(axes).flatten()
+        counts = measurement.counts
+        if self._constraints:
+            counts = counts * self._constraints.cells_over(measurement.columns, counts.shape)
+        counts = counts.transpose(axes).flatten()
         variance = np.full(measurement.counts.shape, measurement.sigma**2).transpose(axes).ravel()
         self._weighted_totals += counts.sum() / variance.sum()
         self._total_precision += 1 / variance.sum()

@@ -1,6 +1,6 @@
 """The second round: measure the errors in the model's estimates, and reweight its rows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -11,7 +11,6 @@ from scipy.special import log_softmax
 from synrd_pytest.study.estimates import Estimate
 from synrd_pytest.synthesizers.methods.accountant import Accountant, sigma_for
 from synrd_pytest.synthesizers.methods.marginals import Codes, Table
-from synrd_pytest.synthesizers.methods.moments.chain import Chain
 from synrd_pytest.synthesizers.methods.moments.scores import Scores, shortened
 
 # A pool of k times the rows adds 1/k of the sampling variance to whatever is not measured again.
@@ -55,7 +54,7 @@ def pool_size(rows: float, columns: int, estimates: int) -> int:
 
 
 def calibrate(
-    chain: Chain,
+    sample: Callable[[int, np.random.Generator], Codes],
     codes: Codes,
     estimates: Sequence[Estimate],
     rows: float,
@@ -63,7 +62,7 @@ def calibrate(
     rng: np.random.Generator,
 ) -> Pool:
     """Spend what is left of the budget on the estimates. `rows` is the noisy number of rows."""
-    pool = chain.sample(pool_size(rows, codes.shape[1], len(estimates)), rng)
+    pool = sample(pool_size(rows, codes.shape[1], len(estimates)), rng)
     weights = np.full(len(pool), 1 / len(pool))
     vectors = directions = np.zeros((0, len(pool)), np.float32)
     targets = ridge = np.zeros(0)

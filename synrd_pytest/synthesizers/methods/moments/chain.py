@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
+from synrd_pytest.synthesizers.methods.constrained import Step
 from synrd_pytest.synthesizers.methods.marginals import Codes, Table, empty_codes
 from synrd_pytest.synthesizers.methods.moments.features import Column
 from synrd_pytest.synthesizers.methods.moments.regression import Regression
@@ -33,14 +35,31 @@ class Chain:
                     block[:, at] = _codes(column, block[:, at], rng)
         return codes
 
+    def steps(self) -> list[Step]:
+        return [Step(each.design.column, partial(self._chances, each)) for each in self.regressions]
 
-def _draw(regression: Regression, levels: Codes, rng: np.random.Generator) -> Codes:
+    def _chances(self, regression: Regression, codes: Codes) -> tuple[Table, Codes]:
+        levels = np.zeros(codes.shape, np.uint8, order="F")
+        for parent in regression.design.parents:
+            levels[:, parent] = self.columns[parent].level_of.take(codes[:, parent])
+        chances, groups = _level_chances(regression, levels)
+        column = self.columns[regression.design.column]
+        within_level = column.code_shares / column.shares[column.level_of]
+        return chances.T[:, column.level_of] * within_level, groups
+
+
+def _level_chances(regression: Regression, levels: Codes) -> tuple[Table, Codes]:
+    """Levels × the distinct combinations of the parents, and the combination of each row."""
     distinct, index = regression.design.distinct(levels)
     batches = np.array_split(distinct, 1 + len(distinct) // _BATCH_ROWS)
-    probabilities = np.hstack([regression.probabilities(batch) for batch in batches])
+    return np.hstack([regression.probabilities(batch) for batch in batches]), index
+
+
+def _draw(regression: Regression, levels: Codes, rng: np.random.Generator) -> Codes:
+    probabilities, index = _level_chances(regression, levels)
     uniform = rng.random(len(levels))
     drawn = np.zeros(len(levels), np.uint8)
-    below: Table = np.zeros(len(distinct))
+    below: Table = np.zeros(probabilities.shape[1])
     for probability in probabilities[:-1]:
         below += probability
         drawn += below.take(index) <= uniform
