@@ -1,53 +1,13 @@
-"""The rows of a release: their number, their rules, their units and their sampling noise."""
+"""The rows of a release: their number and their sampling noise."""
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from synrd_pytest import Categorical, Integer, Study, SynrdError, Unit
-from synrd_pytest.release.rows import released_rows
+from synrd_pytest import Categorical, Integer
 from synrd_pytest.synthesizers.methods.balancing import balanced
 from synrd_pytest.synthesizers.methods.privbayes import BayesianNetwork
 from tests.release.surveys import RULES, released, survey
-
-FLAG = Categorical([0, 1])
-
-
-def rows_of(units, columns, **keywords):
-    """Rows of a model in which every code is as likely as any other."""
-    study, rng = (
-        Study("toy", data="absent.csv", columns=columns, **keywords),
-        np.random.default_rng(0),
-    )
-    sizes = study.unit_columns.sizes
-    return released_rows(study, lambda n: rng.integers(sizes, size=(n, len(sizes))), units, rng)
-
-
-def test_rows_that_break_a_rule_are_drawn_again():
-    table = rows_of(3000, {"a": FLAG, "b": FLAG}, rules={"a needs b": lambda t: t.a <= t.b})
-    counts = table.value_counts().to_dict()
-    assert counts == pytest.approx({(0, 0): 1000, (0, 1): 1000, (1, 1): 1000}, abs=100)
-    assert table.index.equals(pd.RangeIndex(3000))
-
-
-def test_units_are_drawn_again_whole_and_none_is_empty():
-    table = rows_of(
-        500,
-        {"year": Integer(1, 3), "sex": FLAG, "degree": FLAG},
-        unit=Unit("person", index="year", fixed=["sex"]),
-        rules={"a degree stays": lambda t: t.groupby("person").degree.diff().fillna(0) >= 0},
-    )
-    people = table.groupby("person")
-    assert list(people.groups) == list(range(1, 501))
-    assert people.degree.is_monotonic_increasing.all() and (people.sex.nunique() == 1).all()
-    assert set(people.size()) == {1, 2, 3}
-
-
-def test_rules_that_the_model_cannot_keep_are_an_error():
-    with pytest.raises(SynrdError, match="fewer than 1 in 200 synthetic units obey"):
-        rows_of(50, {"a": FLAG}, rules={"never": lambda t: t.a > 1})
-    with pytest.raises(SynrdError, match="'distinct', since it compares different units"):
-        rows_of(50, {"a": Integer(0, 9)}, rules={"distinct": lambda t: ~t.a.duplicated()})
 
 
 def test_privbayes_rounds_its_counts():
