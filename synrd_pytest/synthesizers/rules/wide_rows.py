@@ -59,7 +59,7 @@ class WideRows:
     ) -> Array:
         """A value for each code: its bin's lowest at -1, its highest at 1, and any one at 0."""
         domain = self.domains[column]
-        values = domain.pack(pd.Series(domain.decode(codes, rng)))
+        values = domain.pack(pd.Series(domain.decode(codes, rng))).copy()
         if domain.has_bins and at_end.any():
             ends = domain.pack(pd.Series(domain.ends(codes, at_end > 0)))
             return np.where(at_end == 0, values, ends)
