@@ -1,7 +1,7 @@
-"""Releases of three studies with rules, beside their real tables and beside `synrd plan`.
+"""Releases of four studies with rules, beside their real tables and beside `synrd plan`.
 
-The studies are in `benchmarks/rules/`. Exits 1 if a target is missed. A release has no seed, so
-the figures differ a little from run to run.
+The studies are in `benchmarks/rules/`. Exits 1 if a release fails or a target is missed. A release
+has no seed, so the figures differ a little from run to run.
 """
 
 import argparse
@@ -37,6 +37,7 @@ MEASURES = {
         "rows": (len, lambda real: 0.03 * real),
     },
     "stay": {"not discharged, %": (lambda t: 100 * t.discharged.isna().mean(), lambda real: 1)},
+    "wages": {},
 }
 
 
@@ -78,6 +79,12 @@ def power_rows(collected, tables, plan):
         )
 
 
+def k_marginal(paths, options):
+    """The mean of NIST's score over some released tables."""
+    scores = output_of(options.sdnist, HERE / "_k_marginal.py", options.nist, *paths)
+    return fmean(map(float, scores.split()))
+
+
 def cost_rows(file, method, paths, seconds, options):
     """The census with its rules, beside the same study with none."""
     os.environ["NO_RULES"] = "1"
@@ -86,15 +93,7 @@ def cost_rows(file, method, paths, seconds, options):
     del os.environ["NO_RULES"]
     is_quick = seconds <= MOST_SLOWDOWN * plain_seconds
     yield "CPU seconds, with no rules and with", f"{plain_seconds:.1f}", f"{seconds:.1f}", is_quick
-    plain, ruled = (
-        fmean(
-            map(
-                float,
-                output_of(options.sdnist, HERE / "_k_marginal.py", options.nist, *each).split(),
-            )
-        )
-        for each in (plain_paths, paths)
-    )
+    plain, ruled = k_marginal(plain_paths, options), k_marginal(paths, options)
     yield "k-marginal, with no rules and with", f"{plain:.1f}", f"{ruled:.1f}", ruled >= plain
 
 
@@ -122,8 +121,9 @@ def main():
     if "census" in options.studies:
         if not (options.nist and options.sdnist):
             parser.error("the census needs --nist and --sdnist")
-        os.environ["CENSUS"] = str(options.nist.resolve() / "national" / "national2019.csv")
-        os.environ["CENSUS_CODEBOOK"] = str(options.nist.resolve() / "data_dictionary.json")
+        root = options.nist.resolve()
+        os.environ["CENSUS"] = str(root / "national" / "national2019.csv")
+        os.environ["CENSUS_CODEBOOK"] = str(root / "data_dictionary.json")
     print(f"| Study | Method | Measure | Reference | Released | Target |\n{'|---' * 6}|")
     met = []
     for study in options.studies:
