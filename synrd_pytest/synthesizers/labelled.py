@@ -12,6 +12,7 @@ class Labelled(Synthesizer):
         self.inner = inner
         self.about = dataclasses.replace(inner.about, name=label, spec=inner.about.name)
         self.reads_workload = inner.reads_workload
+        self.keeps_rules = inner.keeps_rules
         self.runs_locally = inner.runs_locally
         self.runs_in_child = inner.runs_in_child
 

@@ -8,6 +8,7 @@ from synrd_pytest import Categorical, Continuous, Date, Integer, Study, SynrdErr
 from synrd_pytest.run.jobs import make_job
 from synrd_pytest.run.loading import LoadedStudy
 from synrd_pytest.run.settings import Settings
+from synrd_pytest.synthesizers.labelled import Labelled
 from synrd_pytest.synthesizers.methods.builtin import BuiltIn
 from synrd_pytest.synthesizers.methods.constraints import Allowed, Choices
 from synrd_pytest.synthesizers.methods.raking import chosen_evenly, raked
@@ -69,10 +70,11 @@ def panel(people=3_000, **unit):
     )
 
 
-def evaluated(study, method="mst"):
+def evaluated(study, method="mst", label=None):
     """One table as a run scores it."""
     loaded = LoadedStudy(study, study.load())
     synthesizer = BuiltIn(method, {key: str(value) for key, value in QUICK.get(method, {}).items()})
+    synthesizer = Labelled(label, synthesizer) if label else synthesizer
     settings = Settings(bootstraps=1)
     job = make_job(loaded, synthesizer, loaded.units, settings, epsilon=3, fit=0, seed=1)
     (table,) = loaded.completed(job, synthesizer.draw(job)).tables(job)
@@ -102,6 +104,11 @@ def test_a_rule_across_periods_keeps_the_people_with_many_periods(unit):
     assert study.obeys_rules(table).all() and table.person.nunique() == 3_000
     assert table.groupby("person").poor.first().mean() == pytest.approx(0.25, abs=0.02)
     assert len(table) == pytest.approx(len(study.load()), rel=0.03)
+
+
+def test_a_label_changes_no_row():
+    study = stays(500)
+    pd.testing.assert_frame_equal(evaluated(study, label="new"), evaluated(study))
 
 
 def test_the_floor_relates_no_columns_even_by_a_rule():
