@@ -188,8 +188,8 @@ def _domains(release: Release) -> Iterator[str]:
 
 
 def _missing_values(domain: Domain) -> str:
-    if domain.missing_codes:
-        return f"allowed, and coded in the source as {_codes(domain.missing_codes)}"
+    if codes := domain.describe().get("missing_codes"):
+        return f"allowed, and coded in the source as {_codes(codes)}"
     return "allowed" if domain.missing else "no"
 
 

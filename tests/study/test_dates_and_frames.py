@@ -71,7 +71,7 @@ def test_a_bound_must_be_a_day(low):
 
 
 def test_days_keep_their_bins_and_spikes():
-    domain = Date(datetime.date(2020, 1, 1), "9999-12-31", spikes=["9999-12-31"], missing=True)
+    domain = Date(datetime.date(2020, 1, 1), "2029-12-31", spikes=["9999-12-31"], missing=True)
     days = domain.conform(pd.Series(["2020-01-01", "9999-12-31", None]))
     drawn = pd.Series(domain.decode(domain.encode(days), np.random.default_rng(0)))
     assert domain.encode(drawn).tolist() == [0, 20, 21]

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from synrd_pytest import Categorical, Continuous, Integer, SynrdError
+from synrd_pytest import Categorical, Continuous, Date, Integer, SynrdError
 from synrd_pytest.study import limits
 from synrd_pytest.study.schema import Schema
 from tests.study.strategies import domains, plain, tables
@@ -62,7 +62,18 @@ def test_a_bin_of_whole_numbers_does_not_add_to_a_spike_inside_it():
         (lambda: Integer(0, 1.5), "high must be a whole number"),
         (lambda: Continuous(0, float("inf")), "high must be a finite number"),
         (lambda: Continuous("0", 1), "low must be a finite number, not '0'"),
-        (lambda: Continuous(0, 1, spikes=[2]), "spikes [2] lie outside"),
+        (lambda: Continuous(0, 1, spikes=[2], missing=[2]), "2 is in both spikes= and missing="),
+        (lambda: Continuous(0, 1, step=0), "step= takes a number above 0"),
+        (lambda: Continuous(0, 1e15, step=0.01), "more than 15 digits"),
+        (lambda: Integer(0, 10, step=0.5), "step must be a whole number"),
+        (lambda: Integer(0, 1, missing="N"), "as in missing=['N']"),
+        (lambda: Integer(0, 1, missing=[None]), "must be text or numbers, not None"),
+        (lambda: Integer(0, 1, missing=[0, 1]), "missing= lists every value"),
+        (lambda: Categorical(["n", "y"], missing=["N"]), "'n' both among its values and in"),
+        (lambda: Date("2020-01-01", "2021-01-01", step="week"), '"day", "month" or "year"'),
+        (lambda: Date("2020-01-01", "2021-01-01", days=["2020-01-01"]), "must be low and high"),
+        (lambda: Date("2020-01-01", "9999-12-31", spikes=["9999-12-31"]), "high is a code"),
+        (lambda: Date("0001-01-01", "2020-12-31", missing=["0001-01-01"]), "low is a code"),
         (lambda: Continuous(0, 1, spikes=0), "spikes= takes a list"),
         (lambda: Continuous(0, 1, bins=0), "bins= takes a count or a list of edges"),
         (lambda: Continuous(0, 1, bins=[0, 0.7, 0.3, 1]), "must rise from low to high"),

@@ -8,13 +8,8 @@ from synrd_pytest.study.domains.base import Array, Domain, OutsideDomain, Value
 from synrd_pytest.study.domains.categorical import Categorical
 from synrd_pytest.study.domains.date import Date
 from synrd_pytest.study.domains.days_between import DaysBetween
-from synrd_pytest.study.domains.numeric import (
-    DEFAULT_BINS,
-    MOST_UNBINNED_INTEGERS,
-    Continuous,
-    Integer,
-    Numeric,
-)
+from synrd_pytest.study.domains.numeric import Continuous, Integer, Numeric
+from synrd_pytest.study.domains.ranges import DEFAULT_BINS, MOST_UNBINNED_INTEGERS
 
 __all__ = [
     "DEFAULT_BINS",

@@ -64,6 +64,18 @@ class Date(Numeric):
             raise SynrdError("Date takes step= or days=, not both")
         self._days = None if days is None else sorted({self._number(d, "a day") for d in days})
         super().__init__(low, high, step=step, bins=bins, spikes=spikes, missing=missing)  # type: ignore[arg-type]
+        self._check_bounds_are_days()
+
+    def _check_bounds_are_days(self) -> None:
+        """Refuse a range that runs on to a code, where no edge tells where the real days end."""
+        for role, day in (("low", self.low), ("high", self.high)):
+            is_code = day in (*self.spikes, *self._missing_numbers)
+            if is_code and self.has_bins and self._show(day).startswith(("0001", "9")):
+                raise SynrdError(
+                    f"{self!r}: {role} is a code, so days would be drawn from the centuries "
+                    f"between it and the real ones. Set {role} to a real day; spikes= and "
+                    "missing= may lie outside the range"
+                )
 
     def _grain(self) -> Grain:
         if self._days is None:

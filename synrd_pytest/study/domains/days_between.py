@@ -39,16 +39,23 @@ class DaysBetween(Integer):
                 f"DaysBetween('admitted', 'discharged', 0, 60), not with {start!r} and {end!r}"
             )
         self.start, self.end = start, end
-        self._missing_ends = missing or True
-        super().__init__(low, high, missing=bool(missing), **keywords)
+        super().__init__(low, high, **keywords)
+        self._declare_missing(missing or False)
+        # The codes stand in the cells of `end`, so a length that equals one is still a length.
+        self._end_codes, self.missing_codes = list(self.missing_codes), ()
+        self._lay_out_codes()
 
     def _bounds(self) -> str:
         return f"{self.start!r}, {self.end!r}, {super()._bounds()}"
 
+    def describe(self) -> dict[str, Any]:
+        codes = {"missing_codes": self._end_codes} if self._end_codes else {}
+        return {**super().describe(), **codes}
+
     def end_domain(self, start: Date) -> Date:
         """The domain that reads the cells of `end`. It is the lengths that are checked."""
         low, high = np.array([start.low + self.low, start.high + self.high], "datetime64[D]")
-        return Date(low, high, missing=self._missing_ends)
+        return Date(low, high, missing=self._end_codes or True)
 
     def lengths(self, dates: pd.DataFrame, start: Date) -> Array:
         """Each row's length, or NaN where it lacks one of the two dates."""

@@ -1,4 +1,4 @@
-"""Columns of numbers in a range, cut into bins."""
+"""Columns of numbers: their declaration, and the check of values against it."""
 
 import copy
 import math
@@ -11,16 +11,15 @@ import pandas as pd
 
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.study.domains.base import Array, Domain, Missing, OutsideDomain, plain
+from synrd_pytest.study.domains.bins import Bins
 from synrd_pytest.study.domains.gaps import is_spelled_as_code, without_gaps
 from synrd_pytest.study.domains.grains import Grain, Steps, WholeNumbers
-from synrd_pytest.study.limits import check_levels
+from synrd_pytest.study.domains.ranges import Range
 
 if TYPE_CHECKING:
     from synrd_pytest.files.conventions import Conventions
     from synrd_pytest.files.sheet import Column
 
-DEFAULT_BINS = 20
-MOST_UNBINNED_INTEGERS = 100
 # A float gives back any number of 15 digits.
 _MOST_EXACT = 10**15
 
@@ -67,8 +66,10 @@ class Numeric(Domain):
         self.has_given_edges = isinstance(bins, Iterable)
         self._gaps: list[tuple[float, float]] = []
         self.edges = self._given_edges(bins) if self.has_given_edges else self._even_edges(bins)
-        check_levels(len(self.edges) - 1, "Lower bins=")
-        self._join_bins_of_missing_codes()
+        if self.grain is not None and self._missing_numbers:
+            first, end = self._range.positions()
+            if len(self._range.points_among(self._missing_numbers)) == end - first:
+                raise SynrdError(f"{self!r}: missing= lists every value of the range")
         self._lay_out_codes()
 
     def _number(self, value: Any, role: str) -> float:
@@ -106,40 +107,22 @@ class Numeric(Domain):
         """Whether the declaration names the points of the range that can occur."""
         return self.step is not None or not isinstance(self.grain, WholeNumbers | None)
 
-    def _span(self) -> tuple[int, int]:
-        """The grain's first position in the range, and the first beyond it."""
-        assert self.grain is not None
-        return int(self.grain.first_from(self.low)), int(self.grain.last_up_to(self.high)) + 1
-
     @property
-    def _end(self) -> float:
-        """The last edge. Bins hold their left edge, so a grain ends one point past `high`."""
-        return self.high if self.grain is None else float(self.grain.point(self._span()[1]))
+    def _range(self) -> Range:
+        return Range(self.low, self.high, self.grain)
 
     def _even_edges(self, bins: Any) -> Array:
         if bins is not None and (not isinstance(bins, Integral) or int(bins) < 1):
             raise SynrdError(f"{self!r}: bins= takes a count or a list of edges, not {bins!r}")
-        if self.grain is None:
-            count = int(bins or DEFAULT_BINS) if self.low < self.high else 1
-            check_levels(count, "Lower bins=")
-            return np.linspace(self.low, self.high, count + 1)
-        first, end = self._span()
-        points = end - first
-        usual = points if points <= MOST_UNBINNED_INTEGERS else DEFAULT_BINS
-        count = min(int(bins or usual), points)
-        check_levels(count, "Lower bins=")
-        if isinstance(self.grain, WholeNumbers):
-            return np.round(np.linspace(first, end, count + 1))
-        # Rounding down keeps round edges round, though the range also holds its high.
-        return self.grain.point([first + points * at // count for at in range(count + 1)])
+        return self._range.even_edges(None if bins is None else int(bins))
 
     def _given_edges(self, bins: Any) -> Array:
         edges = [self._number(edge, "an edge") for edge in bins]
-        last_edges = (self.high, self.high + self.whole, self._end)
+        last_edges = (self.high, self.high + self.whole, self._range.end)
         spans = len(edges) > 1 and edges[0] == self.low and edges[-1] in last_edges
         if not spans or (np.diff(np.array(edges, float)) <= 0).any():
             raise SynrdError(f"{self!r}: the edges in bins= must rise from low to high")
-        codes = [spike for spike in self.spikes if self._looks_like_code(spike)]
+        codes = [*filter(self._looks_like_code, self.spikes), *self._missing_numbers]
         kept = without_gaps([*edges[:-1], self.high], codes, self._gap_ratio)
         if kept[0] > self.low:
             self._gaps.append((self.low, kept[0]))
@@ -147,59 +130,17 @@ class Numeric(Domain):
         if kept[-1] < self.high:
             self._gaps.append((kept[-1] - self.whole, self.high))
             self.high = kept[-1] - self.whole
-        if self.grain is None:
-            return np.array(kept, float)
-        # An edge moves up to a point, and a bin that has no point is left out.
-        starts = self.grain.point(self.grain.first_from(kept[:-1]))
-        return np.unique([*starts, self._end])
-
-    def _bins_of(self, values: Any) -> Array:
-        return np.searchsorted(self.edges[1:-1], values, side="right")
-
-    def _points_among(self, numbers: Iterable[float]) -> list[float]:
-        """Those of the numbers that are points of the range, from the lowest."""
-        assert self.grain is not None
-        grain, inside = self.grain, [n for n in set(numbers) if self.low <= n <= self.high]
-        return sorted(n for n in inside if grain.point(grain.nearest(n)) == n)
-
-    def _join_bins_of_missing_codes(self) -> None:
-        """A bin whose every point means "missing" has no value to give, so it joins another."""
-        if self.grain is None or not (codes := self._points_among(self._missing_numbers)):
-            return
-        widths = np.diff(self.grain.nearest(self.edges))
-        has_values = np.bincount(self._bins_of(codes), minlength=len(widths)) < widths
-        if not has_values.any():
-            raise SynrdError(f"{self!r}: missing= lists every value of the range")
-        self.edges = np.array([self.edges[0], *self.edges[:-1][has_values][1:], self.edges[-1]])
+        return self._range.edges_from(kept[:-1])
 
     def _lay_out_codes(self) -> None:
-        """Each code gets a start and a width, which on a grain are counted in positions."""
-        others = [*self.spikes, np.nan] if self.missing else self.spikes
-        edges = self.edges if self.grain is None else self.grain.nearest(self.edges)
-        self._starts = np.array([*edges[:-1], *[edges[0]] * len(others)])
-        self._widths = np.array([*np.diff(edges), *[0.0] * len(others)])
-        self._own_values = np.array([*self.edges[:-1], *others])
-        self._stepped_over: list[tuple[int, float]] = []
-        if self.grain is not None:
-            self._step_over(self._missing_numbers, self.grain)
-            self._step_over(self.spikes, self.grain)
-
-    def _step_over(self, numbers: Iterable[float], grain: Grain) -> None:
-        """Narrow each bin by those of the numbers that are in it, and list their positions.
-
-        A bin's rows are not at a spike, so its draws must not be. A bin of spikes alone stays.
-        """
-        points = self._points_among(numbers)
-        bins = self._bins_of(points)
-        counts = np.bincount(bins, minlength=self.size)
-        counts[counts == self._widths] = 0
-        self._widths -= counts
-        pairs = zip(bins, grain.nearest(points), strict=True)
-        self._stepped_over = sorted([*self._stepped_over, *(p for p in pairs if counts[p[0]])])
+        self._bins = Bins(
+            self._range, self.edges, self.spikes, self._missing_numbers, missing=self.missing
+        )
+        self.edges = self._bins.edges
 
     @property
     def size(self) -> int:
-        return len(self._starts)
+        return self._bins.size
 
     @property
     def holds_integers(self) -> bool:
@@ -212,14 +153,16 @@ class Numeric(Domain):
 
     def count_values(self) -> int:
         """How many values a domain with a grain holds."""
-        first, end = self._span()
-        taken = self._points_among([*self.spikes, *self._missing_numbers])
+        first, end = self._range.positions()
+        taken = self._range.points_among([*self.spikes, *self._missing_numbers])
         return end - first - len(taken) + len(self.spikes)
 
     def all_values(self) -> list[Any]:
         """The values of a domain with a grain, from the lowest."""
         assert self.grain is not None
-        points = np.setdiff1d(self.grain.point(np.arange(*self._span())), self._missing_numbers)
+        points = np.setdiff1d(
+            self.grain.point(np.arange(*self._range.positions())), self._missing_numbers
+        )
         values = np.union1d(points, self.spikes)
         return (values.astype(np.int64) if self.holds_integers else self._values(values)).tolist()
 
@@ -234,21 +177,14 @@ class Numeric(Domain):
             return np.full(len(column), np.nan)
         return pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
 
-    def _nearest_in_range(self, numbers: Array) -> Array:
-        inside = np.clip(numbers, self.low, self.high)
-        if self.grain is None:
-            return inside
-        first, end = self._span()
-        return self.grain.point(np.clip(self.grain.nearest(inside), first, end - 1))
-
     def _checked(self, column: pd.Series) -> tuple[Array, Array]:
         """The values as the domain holds them, and for each whether it is outside."""
         values = numbers = self._numbers(column)
         allowed = (numbers >= self.low) & (numbers <= self.high)
         if self.is_stepped:
             assert self.grain is not None
-            values = self._nearest_in_range(numbers)
-            is_near = (numbers >= self.low) & (numbers < self._end)
+            values = self._range.nearest(numbers)
+            is_near = (numbers >= self.low) & (numbers < self._range.end)
             is_point = self.grain.point(self.grain.nearest(numbers)) == values
             allowed = (is_point & self.grain.holds(numbers)) | (is_near & self._rounds)
         elif self.whole:
@@ -283,7 +219,7 @@ class Numeric(Domain):
                 )
         if not (self.is_stepped and self.low <= number <= self.high):
             return ""
-        nearest = self._show(self._nearest_in_range(np.array([number]))[0])
+        nearest = self._show(self._range.nearest(np.array([number]))[0])
         return f"the nearest value that it holds is {nearest}. {self._off_grain_remedy()}"
 
     def _off_grain_remedy(self) -> str:
@@ -291,7 +227,7 @@ class Numeric(Domain):
 
     def clip(self, column: pd.Series) -> pd.Series:
         numbers = self._numbers(column)
-        values = self._nearest_in_range(numbers)
+        values = self._range.nearest(numbers)
         for kept in (*self.spikes, *self._missing_numbers):
             is_nearer = (abs(numbers - kept) < abs(numbers - values)) & (kept in self.spikes)
             values = np.where(is_nearer | (numbers == kept), kept, values)
@@ -330,61 +266,22 @@ class Numeric(Domain):
         is_full = not self.is_stepped and not self._missing_numbers
         is_short = is_plain and is_full and self.high - self.low < len(column)
         if is_short and self.low <= column.min() and column.max() <= self.high:
-            lookup = self._codes_of(np.arange(self.low, self.high + 1))
+            lookup = self._bins.codes_of(np.arange(self.low, self.high + 1))
             return lookup.take(column.to_numpy() - self.low)
-        return self._codes_of(self.pack(column))
-
-    def _codes_of(self, values: Array) -> Array:
-        codes = self._bins_of(values)
-        for code, spike in enumerate(self.spikes, start=len(self.edges) - 1):
-            codes[values == spike] = code
-        codes[np.isnan(values)] = self.size - 1
-        return codes.astype(np.min_scalar_type(self.size))
+        return self._bins.codes_of(self.pack(column))
 
     def decode(self, codes: Array, rng: np.random.Generator) -> Array:
-        index = codes.astype(np.intp)
-        offsets = rng.random(len(index)) * self._widths[index] if self.has_bins else 0.0
-        return self.unpack(self._at(index, offsets))
+        return self.unpack(self._bins.draw(codes, rng))
 
     def ends(self, codes: Array, upper: Array) -> Array:
-        index = codes.astype(np.intp)
-        if self.grain is not None:
-            return self.unpack(self._at(index, np.maximum(self._widths[index] - 1, 0) * upper))
-        # A bin does not hold its right edge, unless it is the last, and it holds no spike.
-        bins = len(self.edges) - 1
-        lowest, highest = self._own_values.astype(float), self._own_values.astype(float)
-        highest[:bins] = [*np.nextafter(self.edges[1:-1], -np.inf), self.high]
-        for values, inward in ((lowest[:bins], np.inf), (highest[:bins], -np.inf)):
-            is_taken = np.isin(values, [*self.spikes, *self._missing_numbers])
-            is_taken &= self._widths[:bins] > 0
-            values[is_taken] = np.nextafter(values[is_taken], inward)
-        return np.where(upper, highest[index], lowest[index])
+        return self.unpack(self._bins.ends(codes, upper))
 
     @property
     def has_bins(self) -> bool:
-        return bool(self._widths.max() > (self.grain is not None))
-
-    def _at(self, index: Array, offsets: Array | float) -> Array:
-        """The numbers that lie this far into the bins with these codes."""
-        if self.grain is None:
-            values = np.minimum(self._starts[index] + offsets, self.high)
-        else:
-            positions = self._starts[index] + np.floor(offsets)
-            for code, position in self._stepped_over:
-                positions += (index == code) & (positions >= position)
-            values = self.grain.point(positions)
-        bins = len(self.edges) - 1
-        return (
-            np.where(index < bins, values, self._own_values[index]) if self.size > bins else values
-        )
-
-    def _bin_tops(self) -> Array:
-        if self.grain is None:
-            return self.edges[1:]
-        return self.grain.point(self.grain.nearest(self.edges[1:]) - 1)
+        return self._bins.are_wide
 
     def _value_labels(self) -> list[str]:
-        spans = zip(self.edges[:-1], self._bin_tops(), strict=True)
+        spans = zip(self.edges[:-1], self._bins.tops(), strict=True)
         return [
             f"value {self._show(low)}"
             if low == high
@@ -399,7 +296,7 @@ class Numeric(Domain):
         return np.argsort(self.scale()[0], kind="stable")
 
     def scale(self) -> tuple[list[float], int]:
-        middles = self.edges[:-1] / 2 + self._bin_tops() / 2
+        middles = self.edges[:-1] / 2 + self._bins.tops() / 2
         return [*middles, *self.spikes], len(middles)
 
     def describe(self) -> dict[str, Any]:
