@@ -15,9 +15,11 @@ _THINGS = (
     r"|cluster|psu|strat(um|a)|interviewer|product|item|category|type|occupation|industry|job"
     r"|party|question|survey|wave|batch|drug|diagnosis|treatment"
 )
+# "phone minutes" is an amount, and "home phone" and "phone 2" are not.
+_CONTACT = rf"\b(phone|e ?mail)( ({_NUMBER}|addr(ess)?|home|work|mobile|cell))?( \d)?$"
 _PATTERNS = {
     "identifier": (
-        r"\b(ids?|uuid|ssn|identifier|index|serial|seqn|phone|e ?mail|name|unnamed|respondent)\b"
+        rf"\b(ids?|uuid|ssn|identifier|index|serial|seqn|name|unnamed|respondent)\b|{_CONTACT}"
         r"|^(case|p|hh|pers|person|resp|user|subj|subject|u|fam|pat|patient)(id|no|num)\b"
     ),
     "person": (
@@ -27,7 +29,7 @@ _PATTERNS = {
     # An id that may stand for people, and one that does so however few values it has.
     "other id": (
         rf"^(?!.*\b({_THINGS}) id\b|id ({_THINGS})\b).*\b(id|uuid|identifier)\b"
-        r"|\b(ssn|mrn|phone|e ?mail)\b"
+        rf"|\b(ssn|mrn)\b|{_CONTACT}"
         rf"|\b(person|member|account|record|nhs|serial|cust|emp|bene) ?{_NUMBER}\b"
         rf"|\b({_PEOPLE}|{_OTHER_PEOPLE}) ?{_NUMBER}\b"
         rf"|^({_OTHER_PEOPLE})$|^((full|person|{_PEOPLE}|{_OTHER_PEOPLE}) )?name$"

@@ -3,11 +3,14 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from synrd_pytest.files.dates import day_readings
 from synrd_pytest.files.sheet import Array, Column
+from synrd_pytest.files.spelling import MISSING_WORDS, fold_name, readings
 from synrd_pytest.files.table import identifiers
 from synrd_pytest.scaffold.code import literal
 from synrd_pytest.scaffold.names import named_as
@@ -21,6 +24,8 @@ _FEWEST_OTHERS = 20
 _LEADING_COLUMNS = 12
 _FEWEST_RUNS = 100
 _LONGEST_MEAN_RUN = 20
+_CODE = re.compile(r"\w[\w./-]*")
+_CELLS_TRIED = 200
 # In a smaller share, repeats are a few people's own and not the table's design.
 _LEAST_REPEATS = 0.05
 
@@ -70,12 +75,29 @@ def _may_be_any_id(name: str) -> bool:
 
 
 def _is_shaped_as_people(column: Column) -> bool:
-    """Whether a column has many whole numbers or codes, each in one short run of rows."""
-    people, cells = column.distinct()
+    """Whether a column has many numbers or codes, but not days, each in one short run of rows."""
+    people = pd.factorize(column.cells.mask(column.cells.isin(MISSING_WORDS)))[0]
+    people = people[people >= 0]
     runs = 1 + np.count_nonzero(np.diff(people))
-    if not _FEWEST_RUNS <= len(cells) == runs >= len(people) / _LONGEST_MEAN_RUN:
+    if not _FEWEST_RUNS <= people.max(initial=0) + 1 == runs >= len(people) / _LONGEST_MEAN_RUN:
         return False
-    return all(re.fullmatch(r"\w+", str(cell).strip()) for cell in cells)
+    cells = [str(cell).strip() for cell in _first_cells(column)]
+    return all(map(_CODE.fullmatch, cells)) and not all(map(day_readings, cells))
+
+
+def _first_cells(column: Column) -> list[Any]:
+    cells = pd.Series(column.cells.dropna().unique()[:_CELLS_TRIED])
+    return cells[~cells.isin(MISSING_WORDS)].tolist()
+
+
+def _holds_fractions(name: str, column: Column) -> bool:
+    """Whether a column holds shares or measures. One that is called an id may count 7.1, 7.2."""
+    numbers = [readings(cell).values() for cell in _first_cells(column)]
+    fractions = [min(each) for each in numbers if each and all(number % 1 for number in each)]
+    if len(fractions) <= len(numbers) / 4:
+        return False
+    is_called_id = fold_name(name).endswith("id") and _is_named_as_people(name)
+    return not (is_called_id and min(fractions) > 1)
 
 
 def repeating_ids(columns: Mapping[str, Column]) -> list[Repeats]:
@@ -123,6 +145,8 @@ def _candidates(columns: Mapping[str, Column], amounts: set[str]) -> Iterator[tu
     for name in sorted(columns, key=rank):
         is_named = not all(rank(name))
         if not is_named and (name in amounts or named_as(name, "period", "weight", "amount")):
+            continue
+        if _holds_fractions(name, columns[name]):
             continue
         people = _codes(columns[name])
         count, rows = people.max(initial=-1) + 1, (people >= 0).sum()

@@ -38,6 +38,9 @@ def test_a_limit_must_be_stated():
         ("customer_id", ROWS // 40),
         ("MRN", [f"M{n}" for n in ONE_REPEAT]),
         ("study_id", ONE_REPEAT),
+        ("HomePhone", 5_550_000 + ONE_REPEAT),
+        ("email_address", [f"{n}@example.org" for n in ONE_REPEAT]),
+        ("person_id", 1 + ONE_REPEAT / 10),
         ("person", np.where(ROWS % 7, ROWS // 2, np.nan)),
         ("person", ["7.0", *ROWS[1:]]),
     ],
@@ -84,7 +87,11 @@ def test_every_id_that_repeats_is_named_and_a_unit_on_any_is_a_choice():
         ("school_id", ROWS // 20),
         ("county_name", ROWS // 20),
         ("price_index", ROWS // 20),
-        ("emp", ROWS // 20),
+        ("emp", ROWS % 150),
+        ("PctHousNoPhone", ROWS % 100 / 100),
+        ("student", ROWS % 100 / 100),
+        ("id", ROWS % 100 / 100),
+        ("phone_minutes", ROWS % 150),
         ("PID", ROWS % 7),
         ("person_number", ROWS % 6),
         ("household", ROWS % 4),
@@ -93,6 +100,44 @@ def test_every_id_that_repeats_is_named_and_a_unit_on_any_is_a_choice():
 )
 def test_other_columns_need_no_choice(name, values):
     check(table(**{name: values}))
+
+
+@pytest.mark.parametrize("as_file", [False, True])
+@pytest.mark.parametrize(
+    "ids",
+    [
+        pytest.param(ROWS // 20, id="numbers"),
+        pytest.param(ONE_REPEAT, id="one repeat"),
+        pytest.param(ROWS // 3 * 7919 % 1000, id="in no order"),
+        pytest.param([f"A-{n // 3:04}" for n in ROWS], id="codes"),
+        pytest.param(np.where(ROWS % 50, ROWS // 3, np.nan), id="with blanks"),
+    ],
+)
+def test_an_id_under_any_name_is_found_by_its_shape(tmp_path, ids, as_file):
+    frame = table(emp=ids)
+    frame.to_csv(tmp_path / "t.csv", index=False)
+    with pytest.raises(SynrdError, match="'emp' has the same value"):
+        check(tmp_path / "t.csv" if as_file else frame)
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        pytest.param({"x": ROWS}, id="no repeat"),
+        pytest.param({"x": ROWS % 1000}, id="scattered rows"),
+        pytest.param({"x": ROWS // 25}, id="long runs"),
+        pytest.param({"x": np.where(ROWS < 297, ROWS // 3, np.nan)}, id="99 values"),
+        pytest.param({"x": ROWS // 3 / 8}, id="fractions"),
+        pytest.param({"x": np.datetime64("2020-01-01") + ROWS // 3}, id="days"),
+        pytest.param({"x": [f"Upper Town {n // 3}" for n in ROWS]}, id="words"),
+        pytest.param({"income": ROWS // 3, "school": ROWS // 5}, id="named otherwise"),
+        pytest.param({**dict.fromkeys("abcdefghijkl", 1), "x": ROWS // 3}, id="13th column"),
+    ],
+)
+def test_other_shapes_are_no_id(tmp_path, columns):
+    table(**columns).to_csv(tmp_path / "t.csv", index=False)
+    check(table(**columns))
+    check(tmp_path / "t.csv")
 
 
 def test_a_header_that_comes_again_is_no_repeated_id(tmp_path):
