@@ -13,6 +13,7 @@ from synrd_pytest.files.coding import Coded, shortened, with_codes
 from synrd_pytest.files.names import check_spss_names
 from synrd_pytest.files.variables import Dictionary
 from synrd_pytest.study.domains import Categorical, Domain
+from synrd_pytest.study.schema import some
 
 _TIME_OFFSET = 101
 _DAYS_FROM_1582_TO_1970 = 141_428
@@ -41,8 +42,8 @@ def write_spss(
             missing[name] = [
                 low if low == high else {"lo": low, "hi": high} for low, high in ranges
             ]
-        if column.labels:
-            labels[name] = {_stored(column, code): text for code, text in column.labels.items()}
+        if named := {**_source_labels(column, ranges), **column.labels}:
+            labels[name] = {_stored(column, code): text for code, text in named.items()}
     measures = {
         name: "ordinal" if domain.ordered else "nominal"
         for name, domain in domains.items()
@@ -71,16 +72,29 @@ def write_spss(
 
 
 def _check(name: str, column: Coded) -> None:
-    if any(len(label.encode()) > _VALUE_LABEL_BYTES for label in column.labels.values()):
+    labels = column.labels
+    if long := [code for code in labels if len(labels[code].encode()) > _VALUE_LABEL_BYTES]:
+        start = shortened(labels[long[0]], 40, "utf-8")
+        others = f" (also too long: those of {some(long[1:])})" if long[1:] else ""
         raise SynrdError(
-            f"a label of {name!r} is longer than {_VALUE_LABEL_BYTES} bytes, which SPSS does not "
-            "allow; shorten it, or choose another format"
+            f"in {name!r}, the label of the code {long[0]}, {start!r}, is longer than "
+            f"{_VALUE_LABEL_BYTES} bytes, which SPSS does not allow{others}; shorten it, or "
+            "choose another format"
         )
     if column.is_date and min(column.extent) <= -_DAYS_FROM_1582_TO_1970:
         raise SynrdError(
             f"{name!r} allows a date before 1582-10-15, which SPSS does not; "
             "start its domain later, or choose another format"
         )
+
+
+def _source_labels(column: Coded, ranges: Ranges) -> dict[Any, str]:
+    """The source's labels of the codes that are declared missing, even if no level has one."""
+    return {
+        code: shortened(label, _VALUE_LABEL_BYTES, "utf-8")
+        for code, label in column.variable.missing_labels.items()
+        if not isinstance(code, str) and _covers(ranges, code)
+    }
 
 
 def _stored(column: Coded, numbers: Any) -> Any:

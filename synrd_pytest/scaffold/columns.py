@@ -89,8 +89,11 @@ def guess_column(
     except BadCell as fault:
         where = placed(fault, lambda cell: row(column.first(cell)))
         raise LeftOut(f"in {where.replace(':', ',', 1)}") from None
+    if guess.kind is Categorical:
+        _keep_missing_codes(column, guess)
+    answers |= {cell: counts[cell] for cell in declared if cell in guess.no_answers}
     if sum(answers.values()) < len(positions):
-        guess.keywords["missing"] = codes or True
+        guess.keywords["missing"] = [*codes, *_merged_codes(column, guess)] or True
     if spelled := [c for c in (*codes, *declared, *absent) if c not in answers and not is_blank(c)]:
         merged = ", merged into one missing value" if len(spelled) > 1 else ""
         guess.notes.append(f"Read as missing: {some(spelled)}{merged}.")
@@ -101,6 +104,18 @@ def guess_column(
     if guess.kind is Categorical and len(guess.arguments[0]) > _MANY_LEVELS:
         guess.notes.append("So many levels are mostly noise under privacy: group them if you can.")
     return guess
+
+
+def _labelled_missing_codes(column: Column) -> dict[Any, str]:
+    """The codes that the file both labels and declares missing. A blank is no code."""
+    codes = [code for code in column.labels if column.declares_missing(code) and not is_blank(code)]
+    return {c if isinstance(c, str) else tidy(c): column.labels[c] for c in sorted(codes)}
+
+
+def _merged_codes(column: Column, guess: Guess) -> list[float]:
+    """The labelled missing codes among plain numbers, in whose mean they must not count."""
+    numbers = [code for code in _labelled_missing_codes(column) if not isinstance(code, str)]
+    return [] if guess.no_answers else numbers
 
 
 def _no_answer_codes(column: Column) -> list[str]:
@@ -172,6 +187,20 @@ def _guess_labelled(column: Column, answers: dict[Any, int]) -> Guess | None:
         return None
     codes = {code if is_text else tidy(code): code for code in sorted([*labels, *bare])}
     return Guess(Categorical, ({v: labels.get(code, str(v)) for v, code in codes.items()},))
+
+
+def _keep_missing_codes(column: Column, guess: Guess) -> None:
+    """List the file's labelled missing codes after the answers, so that a release has them."""
+    levels = guess.arguments[0]
+    if not isinstance(levels, dict) or not (codes := _labelled_missing_codes(column)):
+        return
+    levels.update(codes)
+    guess.no_answers = list(codes)
+    guess.notes.append(
+        f"The file declares {some(list(codes))} missing, and so will a release. Findings see such "
+        "a code as a level: before you take a mean or a slope of this column, mask it, or move "
+        "it to missing=[...]."
+    )
 
 
 def _guess_numbers(name: str, column: Column, decimal: str | None, chosen: bool) -> Guess:

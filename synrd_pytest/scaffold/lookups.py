@@ -45,7 +45,8 @@ def propose_lookups(proposal: Proposal, table: pd.DataFrame) -> None:
                     sources.setdefault(name, []).append(source)
     for name in filter(sources.__contains__, schema):
         source = min(sources[name], key=levels.__getitem__)
-        proposal.lookups[name] = _lookup(table, schema, source, name)
+        no_answers = proposal.columns[name].no_answers
+        proposal.lookups[name] = _lookup(table, schema, source, name, no_answers)
         proposal.replace_column(name, {})
     for source in {lookup.source for lookup in proposal.lookups.values()}:
         if _are_scattered(schema[source], table[source]):
@@ -65,7 +66,8 @@ def _determined(
 ) -> Iterator[tuple[str, list[str]]]:
     """Each column of levels, with the columns that follow from it beyond chance."""
     names = list(schema)
-    codes = np.array([pd.factorize(table[name])[0] for name in names], np.int32)
+    answers = (proposal.columns[name].answers_in(table[name]) for name in names)
+    codes = np.array([pd.factorize(column)[0] for column in answers], np.int32)
     people = proposal.people
     if people is None or len(people) != len(table):
         people = np.arange(len(table))
@@ -137,7 +139,10 @@ def _is_a_fact_about_levels(column: Array, source: Array, people: Array) -> bool
     return bool(logs.sum() < np.log(_CHANCE))
 
 
-def _lookup(table: pd.DataFrame, schema: Schema, source: str, name: str) -> Lookup:
+def _lookup(
+    table: pd.DataFrame, schema: Schema, source: str, name: str, no_answers: list[Any]
+) -> Lookup:
+    """A derived column cannot declare a code missing, so each of `no_answers` gives None."""
     rows, domain = table.drop_duplicates(source), schema[name]
     seen = dict(zip(rows[source].tolist(), rows[name].tolist(), strict=True))
     levels = _levels_of(schema[source], table[source])
@@ -145,6 +150,7 @@ def _lookup(table: pd.DataFrame, schema: Schema, source: str, name: str) -> Look
     categories: list[Any] = []
     if isinstance(domain, Categorical) and (domain.labels or table[name].dtype == "category"):
         shown = dict(zip(domain.values, _names_of(domain), strict=True))
+        shown = {value: text for value, text in shown.items() if value not in no_answers}
         values = {level: shown.get(value) for level, value in values.items()}
         categories = list(shown.values())
     return Lookup(

@@ -16,9 +16,10 @@ from synrd_pytest.scaffold.proposal import Guess, Proposal, SkipPattern
 from synrd_pytest.study.units import Unit
 
 NOT_PUBLIC = (
-    "The domains were guessed from the rows, so they are NOT PUBLIC: a range or a rare category "
-    "can give someone away, and no privacy claim holds for them. Check each against the codebook, "
-    "then remove domains_checked=False. Until then, every report says so."
+    "The domains were guessed from the rows, and so were their bins, spikes and steps, and any "
+    "lookups. They are NOT PUBLIC: a range, an edge or a rare category can give someone away, and "
+    "no privacy claim holds for them. Check each against the codebook, and replace or remove what "
+    "it does not give. Then remove domains_checked=False. Until then, every report says so."
 )
 RECODING = (
     "To recode values and leave the data file as it is, give data= a function that reads the file "
@@ -126,6 +127,9 @@ def _rules(patterns: list[SkipPattern]) -> list[str]:
         start = f"| ~t[{literal(each.after)}].isin(["
         # It is folded one level deeper than it stands, which leaves room for the # signs.
         answers = lines(Brackets(start, [*map(literal, each.answers)], "])"), 4)
+        if each.codes:
+            start = f"| t[{literal(each.column)}].isin(["
+            answers[:0] = lines(Brackets(start, [*map(literal, each.codes)], "])"), 4)
         code += [
             f"{INDENT}{literal(f'{each.column} is skipped')}: lambda t: (",
             f"{INDENT * 2}t[{literal(each.column)}].isna()",

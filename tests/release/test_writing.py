@@ -7,7 +7,7 @@ import pandas as pd
 import pyreadstat
 import pytest
 
-from synrd_pytest import Categorical, Date, Integer, SynrdError
+from synrd_pytest import Categorical, Continuous, Date, Integer, SynrdError
 from synrd_pytest.files import read_table
 from synrd_pytest.files.atomic import creating
 from synrd_pytest.files.writing import write_table
@@ -27,6 +27,8 @@ AWKWARD = {
     "postcode": Categorical(["007", "010"]),
     "large": Integer(0, 10**12),
     "born": Date("1600-01-01", "2400-01-01"),
+    "price": Continuous(0, 270, step=0.01, spikes=[9999], missing=["N", -9]),
+    "month": Date("2019-01-31", "2040-12-31", step="month", spikes=["9999-12-31"]),
     "empty": Categorical([], missing=True),
     "refused": Categorical({-9: "-9 refused", 1: "+ yes", 2: "'s no"}, missing=True),
 }
@@ -102,7 +104,11 @@ def test_the_apostrophe_before_a_formula_is_not_read_back(tmp_path, names):
         ("csv", {"a": Categorical(["=1", "'=1"])}, "would be the same text in a CSV file"),
         ("dta", {"net pay": Integer(0, 1)}, "does not allow the column name 'net pay'"),
         ("sav", {"net pay": Integer(0, 1)}, "net pay"),
-        ("sav", {"a": Categorical({1: "x" * 121})}, "a label of 'a' is longer than 120 bytes"),
+        (
+            "sav",
+            {"a": Categorical({1: "x" * 120, 7: "é" * 61, 9: "z" * 121})},
+            r"in 'a', the label of the code 7, 'é+\.\.\.', is longer than 120 bytes.*those of 9\)",
+        ),
     ],
 )
 def test_what_a_format_cannot_hold_is_refused(tmp_path, suffix, columns, message):

@@ -78,6 +78,9 @@ def test_it_says_what_it_guessed_and_left_out(capsys):
     assert study.columns["savings"].spikes == (0,)
     for text in (capsys.readouterr().out, Path("test_t.py").read_text(encoding="utf-8")):
         assert "NOT PUBLIC" in text and "an identifier" in text and "free text" in text
+        words = " ".join(text.replace("#", "").split())
+        assert "so were their bins, spikes and steps, and any lookups" in words
+        assert "replace or remove" in words
 
 
 @pytest.mark.parametrize(
@@ -94,6 +97,7 @@ def test_it_says_what_it_guessed_and_left_out(capsys):
         (["1", "2", "3+"], "Categorical(['1', '2', '3+'])"),
         (["TRUE", "false"], "Categorical([False, True])"),
         ([10, 20, 99], "Categorical([10, 20, 99])"),
+        ([1, 2, 3, "-"], "Integer(1, 3, missing=['-'])"),
         (["1.0", "2", "3", "."], "Integer(1, 3, missing=True)"),
         (np.arange(30) / 7 + 0.3, "Continuous(0, 5)"),
         (["Often", "Never", "Rarely"], "Categorical(['Never', 'Rarely', 'Often'], ordered=True)"),
@@ -144,7 +148,8 @@ def test_columns_that_are_left_out(capsys, name, cells, reason):
         ([1, 2, ".a", ".b"], "'.a', '.b', merged into one missing value"),
         ([*pd.date_range("2020", periods=40).date, "9999-12-31"], "Check '9999-12-31'"),
         (["None", "Some"], "Read as an answer: 'None'"),
-        ([1, 2, 3, "-"], "read as text, because of '-'"),
+        ([1, 2, 3, "-"], "Read as missing: '-'"),
+        ([1, 2, 3, "K"], "read as text, because of 'K'"),
         (["Male", "Female", "Female."], "may be one value: 'Female', 'Female.'"),
     ],
 )
@@ -173,8 +178,9 @@ def test_labels_and_missing_codes_come_from_the_file():
     )
     assert main(["init", "t.sav"]) == 0
     columns = checked("test_t.py")[0].columns
-    assert columns["vote"].labels == {1: "Yes", 2: "No", 3: "Void"}
-    assert repr(columns["age"]) == "Integer(20, 45, missing=True)"
+    assert columns["vote"].labels == {1: "Yes", 2: "No", 3: "Void", 9: "?"}
+    assert not columns["vote"].missing
+    assert repr(columns["age"]) == "Integer(20, 45, missing=[999])"
 
 
 @pytest.mark.parametrize(

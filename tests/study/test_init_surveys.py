@@ -102,7 +102,11 @@ def panel(person="person", periods=(2001, 2003, 2005)):
 def test_a_panel_gets_a_unit(person, periods):
     study, findings = init(panel(person, periods))
     assert study.unit == Unit(person, index="year", fixed=["sex"])
-    assert study.columns["year"].values == periods
+    index = study.columns["year"]
+    if "/" in str(periods[0]):
+        assert index.describe()["days"] == ["2020-01-13", "2020-06-01", "2021-02-01"]
+    else:
+        assert index.values == periods
     assert [finding.declared.uses for finding in findings] == [("sex",), ("pay", "sex")]
 
 
