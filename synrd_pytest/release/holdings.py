@@ -12,26 +12,28 @@ from types import BuiltinMethodType, CodeType, FunctionType, MethodType, ModuleT
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from synrd_pytest.release.reads import is_users_code
 from synrd_pytest.study.declare import PerTable
+from synrd_pytest.study.domains import Array, Domain
 from synrd_pytest.study.study import Study
 
 # A lookup of the 50 states is smaller than this, and any useful part of a table is larger.
 MOST_VALUES = 100
-_COLLECTIONS = (list, tuple, set, frozenset, deque)
+COLLECTIONS = (list, tuple, set, frozenset, deque)
 
 
 class Holding(NamedTuple):
     """A value, the name under which the code reaches it, and the file and line of that code.
 
-    `is_item` says that it is one of several values in a list or a set.
+    `within` is the list, set, dict or other object that it is a part of, if it is a part.
     """
 
     value: Any
     name: str
     place: str
-    is_item: bool = False
+    within: Any = None
 
 
 def holdings_of(function: object, name: str) -> Iterator[Holding]:
@@ -49,8 +51,7 @@ def holdings_of(function: object, name: str) -> Iterator[Holding]:
         if isinstance(value, FunctionType):
             waiting.extend(_of_function(value, holding))
         elif not is_large(value):
-            is_item = isinstance(value, _COLLECTIONS)
-            parts = (holding._replace(value=part, is_item=is_item) for part in _parts(value, names))
+            parts = (holding._replace(value=part, within=value) for part in _parts(value, names))
             waiting.extend((part, names) for part in parts)
 
 
@@ -68,13 +69,34 @@ def is_large(value: object) -> bool:
             count += each.size
         elif isinstance(each, Mapping):
             waiting += [key for key in each if isinstance(key, tuple)] + list(each.values())
-        elif isinstance(each, _COLLECTIONS):
+        elif isinstance(each, COLLECTIONS):
             waiting += each
         else:
             count += 1
         if count > MOST_VALUES or len(waiting) > 10 * MOST_VALUES:
             return True
     return False
+
+
+def numbers_in(value: object) -> Array:
+    """The numbers in a table, an array or a collection, however they nest."""
+    found, waiting, seen = [np.empty(0)], [value], set()
+    for each in waiting:
+        if id(each) in seen:
+            continue
+        seen.add(id(each))
+        if isinstance(each, pd.DataFrame):
+            waiting += [column for _, column in each.items()]
+        elif isinstance(each, pd.Series | pd.Index | np.ndarray):
+            cells = pd.Series(np.ravel(each) if each.dtype.kind in "iufOU" else [], dtype=object)
+            found.append(pd.to_numeric(cells, errors="coerce").to_numpy(float, na_value=np.nan))
+        elif isinstance(each, Mapping):
+            waiting += each.values()
+        elif isinstance(each, COLLECTIONS):
+            waiting += each
+        elif isinstance(each, int | float | np.integer | np.floating) and -1e300 < each < 1e300:
+            found.append(np.array([each], float))
+    return np.concatenate(found)
 
 
 def _of_function(
@@ -114,7 +136,7 @@ def _parts(value: Any, names: frozenset[str]) -> list[Any]:
     """What an object holds. `names` are the attributes that the code which reached it mentions."""
     if isinstance(value, Mapping):
         return list(value.values())
-    if isinstance(value, _COLLECTIONS):
+    if isinstance(value, COLLECTIONS):
         return list(value)
     if isinstance(value, PerTable):
         return [value.function]
@@ -126,7 +148,8 @@ def _parts(value: Any, names: frozenset[str]) -> list[Any]:
         return [value.__self__]
     if isinstance(value, Study) or (isinstance(value, ModuleType) and is_users_code(vars(value))):
         return [part for name, part in vars(value).items() if name in names]
-    if isinstance(value, ModuleType) or is_table(value):
+    # A domain, such as the one whose lengths give a second date, is screened as a domain.
+    if isinstance(value, ModuleType | Domain) or is_table(value):
         return []
     if hasattr(value, "cache_info"):
         # functools gives no other way to see the answers that a cache keeps.

@@ -201,19 +201,21 @@ class Ledger:
 def ledger_paths(study: str, declared_in: Path | None, named: Path | None) -> list[Path]:
     """The files that count a study's releases. None of them depends on the working folder.
 
-    A study has its ledger beside the file that declares it, and a `named` one is kept in step
-    with that. Any other study has the named one, or else one in the user's data folder.
+    A study has its ledger beside the file that declares it, or else in the user's data folder,
+    and a `named` one is kept in step with that. A bundled study, whose table is public, keeps
+    the named one alone.
     """
-    has_folder = declared_in is not None and declared_in not in bundled.paths().values()
-    if declared_in and has_folder:
+    is_bundled = declared_in in bundled.paths().values()
+    if declared_in and not is_bundled:
         folder = declared_in.parent
     else:
         folder = platformdirs.user_data_path("synrd") / "ledgers"
     own = folder / f"{study}-ledger.json"
     if named is None:
         return [own]
-    can_keep_own = os.access(folder, os.W_OK) or own.exists()
-    if has_folder and can_keep_own and named.resolve() != own.resolve():
+    nearest = next(each for each in own.parents if os.path.exists(each))  # noqa: PTH110
+    can_keep_own = os.access(nearest, os.W_OK) or os.path.exists(own)  # noqa: PTH110
+    if can_keep_own and not is_bundled and named.resolve() != own.resolve():
         return [named, own]
     return [named]
 

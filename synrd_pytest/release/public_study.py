@@ -93,13 +93,11 @@ def sides_of(given: str | Collected, data: Path | None, *, is_tuned: bool) -> It
             call: _Call = partial(_call_here, collected, screen)
             call(_try_on_invented_rows)
             if isinstance(given, str):
-                process = cleanup.enter_context(public_process())
-                function = None if screen.is_table_in_a_file else study.data
-                request = first_request(given, screen.forbidden, screen.unread_tables(), function)
-                _value_of(process.ask(request), screen, is_import=True)
-                call = partial(_call_in_child, process, screen)
-            public: Declaration = call(_declaration_of, is_tuned)
-            screen.check_values()
+                call, public = _start_child(given, study, screen, cleanup, is_tuned=is_tuned)
+            else:
+                public = call(_declaration_of, is_tuned)
+            _check_formulas_stand_alone(study, public)
+            screen.check_values(is_tuned=is_tuned)
             check_drawable(study, public.constraints, study.to_units(screen.table))
         yield Sides(public, partial(_draw, call), screen.table, screen.source, study.declared_in)
 
@@ -127,6 +125,19 @@ def _check_study(study: Study, screen: Screen) -> None:
     check_unit(study, screen.source)
 
 
+def _check_formulas_stand_alone(study: Study, public: Declaration) -> None:
+    """Refuse a formula whose lookup is filled as the table loads, and is empty without it."""
+    for name in public.derived:
+        if (
+            public.invented[name].isna().all()
+            and study.probe_table(_PROBE_ROWS)[name].notna().any()
+        ):
+            raise SynrdError(
+                f"the derived column {name!r} has values only once the table has been read. "
+                f"{WHAT_TO_WRITE}"
+            )
+
+
 @contextmanager
 def _refusing(study: Study) -> Iterator[None]:
     try:
@@ -134,6 +145,24 @@ def _refusing(study: Study) -> Iterator[None]:
     except SynrdError as error:
         cause = str(error).removeprefix(f"study {study.id}: ")
         raise SynrdError(f"study {study.id} cannot be released: {cause}") from error.__cause__
+
+
+def _start_child(
+    given: str, study: Study, screen: Screen, cleanup: ExitStack, *, is_tuned: bool
+) -> tuple[_Call, Declaration]:
+    """A way to call the study's code in a process of its own, and what it declares there."""
+    function = None if screen.is_table_in_a_file else study.data
+    while True:
+        unread = screen.unread_tables()
+        process = cleanup.enter_context(public_process())
+        imported = process.ask(first_request(given, screen.forbidden, unread, function))
+        declared = imported if imported.error else process.ask((_declaration_of, (is_tuned,)))
+        screen.check_reads([*imported.reads, *declared.reads])
+        # A codebook that this process had cached is first seen now, and was kept from the child.
+        if unread <= screen.unread_tables():
+            public = _value_of(declared, screen, is_import=declared is imported)
+            return partial(_call_in_child, process, screen), public
+        cleanup.close()
 
 
 def _call_here(collected: Collected, screen: Screen, function: _Call, *arguments: Any) -> Any:

@@ -1,9 +1,10 @@
-"""Signs that a domain, a number or a rule came from the real rows.
+"""Signs that a domain, a number, a rule or a formula came from the real rows.
 
 They matter where the code that made these could have had the rows. Each sign is one that a public
 value would show only by a rare chance.
 """
 
+import datetime
 import math
 import re
 from decimal import Decimal
@@ -11,32 +12,66 @@ from decimal import Decimal
 import numpy as np
 import pandas as pd
 
+from synrd_pytest.errors import SynrdError
+from synrd_pytest.study.derived import values_of
 from synrd_pytest.study.domains import Array, Categorical, Date, Domain, Numeric
 from synrd_pytest.study.rules import obeying_rows
 from synrd_pytest.study.study import Study
 
-_RARE_CHANCE = 1e-3
+RARE_CHANCE = 1e-3
 # A number with this many digits is not hit by chance, however closely the values lie.
 _MANY_DIGITS = 7
 _FEW_DIGITS = 2
 # The values near a bound are sparse if they lie this many of its last digit's units apart.
 _SPARSE = 10
-_NEIGHBOURS = 5
+NEIGHBOURS = 5
 _SINGLE_LEVELS = 5
+# A number that was saved as text and read again keeps this many decimals.
+EXACT_DECIMALS = 8
 # A bound is often the last value with some room to spare.
 _MARGINS = (1.01, 1.02, 1.05, 1.1, 1.2, 1.25, 1.5, 2)
 _INVENTED_VALUES, _MOST_INVENTED_ROWS = 1_000_000, 200_000
 _FEWEST_SINGLES = 20
+_PROBE_ROWS = 1_000
+_NO_ONES_ID = 10**15
 
 
 def is_from_the_rows(number: float | np.number, table: pd.DataFrame) -> bool:
     """Whether a number that a program computed is a value or a statistic of a real column."""
     if not math.isfinite(number):
         return False
-    columns = [_present(column) for _, column in table.select_dtypes("number").items()]
+    columns = [present(column) for _, column in table.select_dtypes("number").items()]
     # No one types a NumPy number, so its digits need not be telling.
     matches = _matches if isinstance(number, np.generic) else _is_telling
     return any(matches(float(number), values) for values in columns if len(values))
+
+
+def are_from_the_rows(numbers: Array, table: pd.DataFrame) -> bool:
+    """Whether a short list has a column's largest value, or several others, to many digits.
+
+    The numbers are rounded to `EXACT_DECIMALS`.
+    """
+    # The longer a public list is, the likelier it is to meet one real value.
+    enough = 1 if len(numbers) <= 2 else max(2, len(numbers) / 5)
+    for _, column in table.select_dtypes("number").items():
+        if len(values := present(column)):
+            known = _known(values)
+            met = np.unique(known[np.isin(known.round(EXACT_DECIMALS), numbers)])
+            telling = {each for each in met if _is_telling(each, values)}
+            if len(telling) >= enough or values.max() in telling:
+                return True
+    return False
+
+
+def is_first_or_last_date(date: datetime.date | np.datetime64, table: pd.DataFrame) -> bool:
+    """Whether a date is a few rows' own end of a real column, and no month starts or ends on it."""
+    day = pd.Timestamp(date)
+    if day is pd.NaT or day.is_month_start or day.is_month_end:
+        return False
+    columns = (column for _, column in table.select_dtypes("datetime").items())
+    return any(
+        day in (each.min(), each.max()) and (each == day).sum() <= NEIGHBOURS for each in columns
+    )
 
 
 def quotes_the_rows(text: str, table: pd.DataFrame) -> bool:
@@ -55,12 +90,35 @@ def rule_that_lists_the_rows(study: Study, table: pd.DataFrame) -> str | None:
     invented = study.probe_table(rows)
     for name, rule in study.rules.items():
         if columns := list(study.rule_columns[name]):
-            counts = _hashes(table[columns]).value_counts()
-            allowed = _hashes(invented.loc[obeying_rows(name, rule, invented), columns]).unique()
+            counts, obeys = (
+                _hashes(table[columns]).value_counts(),
+                obeying_rows(name, rule, invented),
+            )
+            allowed = _hashes(invented.loc[obeys, columns]).unique()
             rows_with = counts.reindex(allowed, fill_value=0)
             singles, unseen = (rows_with == 1).sum(), (rows_with == 0).sum()
-            if singles >= _FEWEST_SINGLES and unseen < singles / 5:
+            # Over many columns, only a few of the invented rows are among the real ones.
+            is_sparse = singles and not unseen and obeys.mean() < RARE_CHANCE
+            if is_sparse or (
+                singles >= _FEWEST_SINGLES and unseen < singles / 5 and not obeys.all()
+            ):
                 return name
+    return None
+
+
+def formula_that_looks_up_ids(study: Study) -> str | None:
+    """The name of a derived column that knows some ids, and has one answer or none for others."""
+    if not (study.unit and study.derived):
+        return None
+    invented, ids = study.probe_table(_PROBE_ROWS), study.unit.id
+    strangers = invented.assign(**{ids: invented[ids] + _NO_ONES_ID})
+    for name, formula in study.derived.items():
+        try:
+            answers = values_of(name, formula, strangers)
+        except SynrdError:
+            return name
+        if answers.astype(str).nunique() <= 1 < invented[name].astype(str).nunique():
+            return name
     return None
 
 
@@ -76,7 +134,7 @@ def sign_in_domain(domain: Domain, column: pd.Series, *, may_be_read: bool = Fal
     if isinstance(domain, Categorical):
         return _sign_in_levels(domain, column, domain.is_from_array and not may_be_read)
     assert isinstance(domain, Numeric)
-    values = _present(pd.Series(domain.pack(column)))
+    values = present(pd.Series(domain.pack(column)))
     if not len(values):
         return None
     # Even edges follow from the bounds, and could meet a value by chance.
@@ -97,18 +155,22 @@ def sign_in_domain(domain: Domain, column: pd.Series, *, may_be_read: bool = Fal
     return None
 
 
-def _present(column: pd.Series) -> Array:
+def present(column: pd.Series) -> Array:
+    """A column's numbers, without the missing ones."""
     return column.dropna().to_numpy(float)
 
 
-def _matches(number: float, values: Array) -> bool:
+def _known(values: Array) -> Array:
     spreads = [values.std(), pd.Series(values).std()]
     shares = np.unique([part / parts for parts in (*range(3, 13), 100) for part in range(parts)])
-    known = np.concatenate([values, np.quantile(values, shares), [values.mean(), *spreads]])
-    return bool(np.isclose(known, number, rtol=1e-12, atol=0).any())
+    return np.concatenate([values, np.quantile(values, shares), [values.mean(), *spreads]])
 
 
-def _digits(number: float) -> tuple[int, float]:
+def _matches(number: float, values: Array) -> bool:
+    return bool(np.isclose(_known(values), number, rtol=1e-12, atol=0).any())
+
+
+def digits_of(number: float) -> tuple[int, float]:
     """The count of a number's significant digits, and the unit of the last one."""
     _, digits, exponent = Decimal(repr(float(number))).normalize().as_tuple()
     # A code such as 99999 is as round as 100000.
@@ -116,17 +178,17 @@ def _digits(number: float) -> tuple[int, float]:
 
 
 def _is_telling(number: float, values: Array, domain: Numeric | None = None) -> bool:
-    digits, unit = _digits(number)
+    digits, unit = digits_of(number)
     if isinstance(domain, Date):
         days = pd.to_datetime(np.array([number, number + 1]).astype("datetime64[D]"))
         digits, unit = 1 if 1 in days.day else _FEW_DIGITS + 1, 1
     if domain and domain.grain is not None:
         unit = max(unit, domain.grain.spacing)
     # Many rows at one value, as at a top code, show that it is no one's own.
-    if digits <= _FEW_DIGITS or (values == number).sum() > _NEIGHBOURS:
+    if digits <= _FEW_DIGITS or (values == number).sum() > NEIGHBOURS:
         return False
-    others = np.unique(abs(values[values != number] - number))[:_NEIGHBOURS]
-    is_sparse = len(others) == _NEIGHBOURS and others[-1] / _NEIGHBOURS >= _SPARSE * unit
+    others = np.unique(abs(values[values != number] - number))[:NEIGHBOURS]
+    is_sparse = len(others) == NEIGHBOURS and others[-1] / NEIGHBOURS >= _SPARSE * unit
     return (is_sparse or digits >= _MANY_DIGITS) and _matches(number, values)
 
 
@@ -153,6 +215,6 @@ def _sign_in_levels(domain: Categorical, column: pd.Series, is_array: bool) -> s
         return None
     # This is the chance that rows in random order show the levels in the declared order.
     chance = np.prod(rows / rows[::-1].cumsum()[::-1])
-    if chance < _RARE_CHANCE:
+    if chance < RARE_CHANCE:
         return "its levels are in the order in which they first appear in the rows"
     return None

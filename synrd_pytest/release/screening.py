@@ -1,8 +1,9 @@
 """Refusing a study whose domains, rules or findings have had the real rows."""
 
+import datetime
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 
@@ -10,15 +11,26 @@ import numpy as np
 import pandas as pd
 
 from synrd_pytest.errors import SynrdError
-from synrd_pytest.release.copies import is_copy, is_like_the_table, tables_near
-from synrd_pytest.release.holdings import MOST_VALUES, Holding, holdings_of, is_large, is_table
+from synrd_pytest.release.copies import content_of, is_copy, is_like_the_table, tables_near
+from synrd_pytest.release.holdings import (
+    COLLECTIONS,
+    MOST_VALUES,
+    Holding,
+    holdings_of,
+    is_large,
+    is_table,
+    numbers_in,
+)
 from synrd_pytest.release.reads import Read, Target, Watch, is_among
 from synrd_pytest.release.resemblance import (
+    formula_that_looks_up_ids,
+    is_first_or_last_date,
     is_from_the_rows,
     quotes_the_rows,
     rule_that_lists_the_rows,
     sign_in_domain,
 )
+from synrd_pytest.release.summaries import Summaries
 from synrd_pytest.run.collecting import Collected
 from synrd_pytest.study.findings import in_workload
 
@@ -31,12 +43,20 @@ _WHAT_TO_DECLARE = (
     "Type the values if they are public, or declare the study in a findings file whose data= is "
     "a path, where code may read a public codebook"
 )
+_WHAT_TO_COMPUTE = (
+    "Compute a statistic from the table that the function is given. If the numbers are public, "
+    "type them in a findings file whose data= is a path"
+)
 _SOURCES = {
     "table": "loads the study's table",
     "network": "uses the network, as data= does to get the table",
     "database": "queries a database, as data= does to get the table",
     "program": "starts a program, which could read the table",
 }
+
+
+def _is_in_collection(holding: Holding) -> bool:
+    return isinstance(holding.within, (Mapping, *COLLECTIONS))
 
 
 class Screen:
@@ -49,7 +69,8 @@ class Screen:
         assert watch.source is not None
         self._collected, self._watch, self.source = collected, watch, watch.source
         self._is_from_file = is_from_file
-        self._read: set[Target] = set()
+        # What the code was allowed to read, with each file's content.
+        self._read: dict[Target, object] = {}
         self._data_holdings = list(holdings_of(collected.study.data, "data"))
 
     @cached_property
@@ -101,25 +122,34 @@ class Screen:
         for read in reads:
             if is_among(read.target, self.forbidden):
                 raise self._refusal(read, self._why_forbidden(read))
-            is_new_file = isinstance(read.target, Path) and read.target not in self._read
-            if is_like_the_table(read.columns, read.rows, self._declared) or (
-                is_new_file and is_copy(Path(read.target), self._declared)
-            ):
+            is_refused = is_like_the_table(read.columns, read.rows, self._declared)
+            if read.target not in self._read and not is_refused:
+                content = content_of(read.target) if isinstance(read.target, Path) else None
+                is_refused = isinstance(content, pd.DataFrame) and is_copy(content, self._declared)
+                self._read[read.target] = content
+            if is_refused:
+                self._read.pop(read.target, None)
                 raise self._refusal(read, "which has the rows or the columns of the study's table")
-            self._read.add(read.target)
 
     def unread_tables(self) -> set[Path]:
         """The tables near the study and its data that its code was not seen to read."""
         known = [*self._places, self._collected.study.declared_in]
         folders = {Path.cwd(), *(each.parent for each in known if isinstance(each, Path))}
-        return set(tables_near(folders)) - self._read
+        return set(tables_near(folders)) - self._read.keys()
 
-    @property
+    @cached_property
     def _declared(self) -> pd.DataFrame:
         return self.table[list(self._collected.study.columns)]
 
-    def check_values(self) -> None:
-        """Where the code may have had the rows by an unseen way, refuse the signs of that."""
+    @cached_property
+    def _summaries(self) -> Summaries:
+        return Summaries(self.table, self._collected.study.columns)
+
+    def check_values(self, *, is_tuned: bool = False) -> None:
+        """Where the code may have had the rows by an unseen way, refuse the signs of that.
+
+        `is_tuned` says that the findings will steer the fit.
+        """
         study, table = self._collected.study, self.table
         is_within_reach = not (self._is_from_file and self.is_table_in_a_file)
         if is_within_reach or self._read:
@@ -130,30 +160,54 @@ class Screen:
                         f"{sign}. Type the range or the list that the codebook gives"
                     )
             for name in study.rules:
-                if quotes_the_rows(name, table):
+                if quotes_the_rows(name, self._summaries.amounts):
                     raise SynrdError(
                         f"the name of the rule {name!r} has a real value, and would be published"
                     )
+            self._check_holdings(is_within_reach, has_findings=is_within_reach or is_tuned)
         if rule := rule_that_lists_the_rows(study, table):
             raise SynrdError(
                 f"the rule {rule!r} allows just the values that occur, so it would copy real rows. "
                 "Write only rules that the questionnaire or the codebook states"
             )
-        if is_within_reach:
-            for owner, holding in self._holdings():
-                if what := self._why_not_public(holding):
-                    raise SynrdError(
-                        f"{owner} holds {holding.name}, {what}"
-                        f"{f' ({holding.place})' if holding.place else ''}. {_WHAT_TO_DECLARE}"
-                    )
+        if derived := formula_that_looks_up_ids(study):
+            raise SynrdError(
+                f"the derived column {derived!r} looks up the unit's id, so it would give the new "
+                "ids real people's values. Put the column in the table, and declare it in columns="
+            )
 
-    def _holdings(self) -> Iterator[tuple[str, Holding]]:
+    def _check_holdings(self, is_within_reach: bool, *, has_findings: bool) -> None:
+        files = {at.name: content for at, content in self._read.items() if isinstance(at, Path)}
+        checked: set[int] = set()
+        for owner, holding in self._holdings(has_findings):
+            value, place = holding.value, f" ({holding.place})" if holding.place else ""
+            if is_within_reach and (what := self._why_not_public(holding)):
+                raise SynrdError(f"{owner} holds {holding.name}, {what}{place}. {_WHAT_TO_DECLARE}")
+            name = holding.name
+            # A function that reads a file as it runs holds only the file's name.
+            if isinstance(value, str | Path) and Path(value).name in files:
+                name, value = Path(value).name, files[Path(value).name]
+            # A number in a collection is judged together with the others.
+            elif _is_in_collection(holding) and np.isscalar(value):
+                continue
+            parts = (
+                [each for _, each in value.items()] if isinstance(value, pd.DataFrame) else [value]
+            )
+            lists = map(numbers_in, parts)
+            if id(value) not in checked and any(map(self._summaries.are_among, lists)):
+                raise SynrdError(
+                    f"{owner} holds {name}, which has values or statistics of the real rows"
+                    f"{place}. {_WHAT_TO_COMPUTE}"
+                )
+            checked.add(id(value))
+
+    def _holdings(self, has_findings: bool) -> Iterator[tuple[str, Holding]]:
         for name, rule in self._collected.study.rules.items():
             yield from ((f"the rule {name!r}", each) for each in holdings_of(rule, "its function"))
         for name, formula in self._collected.study.derived.items():
             held = holdings_of(formula, "its function")
             yield from ((f"the derived column {name!r}", each) for each in held)
-        for finding in in_workload(self._collected.findings):
+        for finding in in_workload(self._collected.findings) if has_findings else ():
             shared = dict.fromkeys(["a per_table value"], finding.values)
             parts = {"its function": finding.function, **shared, **finding.parameters}
             for name, part in parts.items():
@@ -165,10 +219,15 @@ class Screen:
             return "a table that may have come from the real rows"
         if is_large(value) or (isinstance(value, str) and value.count(",") > MOST_VALUES):
             return f"more than {MOST_VALUES} values that may have come from the real rows"
-        is_number = isinstance(value, int | float | np.integer | np.floating)
+        if isinstance(value, datetime.date | np.datetime64):
+            is_real = is_first_or_last_date(value, self.table)
+            return "a date that may have been computed from the real rows" if is_real else None
         # The NumPy integers in a list are most often a range.
-        is_count = holding.is_item and isinstance(value, np.integer)
-        if is_number and not is_count and is_from_the_rows(value, self.table):
+        is_count = isinstance(holding.within, COLLECTIONS) and isinstance(value, np.integer)
+        is_computed = isinstance(value, np.integer | np.floating) and not is_count
+        is_lone_number = isinstance(value, int | float) and not _is_in_collection(holding)
+        columns = self._declared if is_computed else self._summaries.amounts
+        if (is_computed or is_lone_number) and is_from_the_rows(value, columns):
             return "a number that may have been computed from the real rows"
         return None
 

@@ -3,6 +3,7 @@
 import errno
 import json
 import os
+import runpy
 import shutil
 import signal
 
@@ -56,6 +57,43 @@ def test_a_study_imported_from_its_file_shares_that_files_ledger(project):
     project.pytester.syspathinsert()
     synthesize(__import__("test_toy").study, synth="mst", eps=1, options={"mst.steps": 20})
     assert spent(project.path / "toy-ledger.json") == [1]
+
+
+def test_a_named_ledger_is_kept_in_step_with_that_of_an_imported_study(project):
+    project.pytester.syspathinsert()
+    study = __import__("test_toy").study
+    released(study, findings=[], ledger="named.json", budget=2)
+    released(study, findings=[])
+    with pytest.raises(SynrdError, match="would pass the budget of 2"):
+        released(study, findings=[], ledger="named.json")
+    assert spent(project.path / "toy-ledger.json") == [1, 1]
+
+
+def test_a_named_ledger_is_kept_in_step_with_that_of_a_script(pytester):
+    script = pytester.makepyfile(
+        publish="""
+        from tests.release.surveys import COLUMNS, Study, people, released
+        study = Study("survey", data=people(200), columns=COLUMNS)
+        released(study, ledger="named.json")
+        """
+    )
+    runpy.run_path(str(script), run_name="__main__")
+    assert spent(pytester.path / "named.json") == spent(pytester.path / "survey-ledger.json") == [1]
+
+
+def test_a_study_in_memory_is_counted_whichever_ledger_is_named(tmp_path):
+    released(survey(), ledger=tmp_path / "first.json")
+    released(survey(), ledger=tmp_path / "second.json")
+    assert "over the 3 releases" in released(survey()).attrs["privacy"]
+
+
+def test_a_findings_file_cannot_release_as_it_is_imported(project, user_data):
+    file = project.path / "test_toy.py"
+    call = "from synrd_pytest import synthesize\nsynthesize(study, synth='mst', eps=1)\n"
+    file.write_text(f"{file.read_text()}\n{call}")
+    run = project.pytester.runpytest()
+    assert run.ret != 0 and "cannot make a release as it is imported" in run.stdout.str()
+    assert not [*project.path.glob("*ledger.json"), *user_data.iterdir()]
 
 
 def test_a_fit_that_fails_costs_nothing(tmp_path):

@@ -15,17 +15,21 @@ import pytest
 
 from synrd_pytest import SynrdError, synthesize
 from synrd_pytest.cli import main
+from synrd_pytest.release.public_study import obstacle_to_release
+from synrd_pytest.release.reads import Watch
+from synrd_pytest.release.screening import Screen
 from synrd_pytest.release.secure_method import SecureMethod
+from synrd_pytest.run.collecting import collect
 
 HEAD = """\
-import csv, functools, json, pathlib, sqlite3, subprocess
+import csv, functools, json, pathlib, pickle, sqlite3, subprocess
 import numpy as np, pandas as pd, pyarrow as pa, pyarrow.csv, pyarrow.parquet as pq, pyreadstat
 from synrd_pytest import Categorical, Integer, Kind, Study, finding
-AREAS, CUT, RULES = range(50), 50, {}
+AREAS, CUT, RULES, DERIVED = range(50), 50, {}, {}
 """
 TAIL = """
 columns = {"area": Categorical(AREAS), "age": Integer(18, 79), "sex": Categorical([0, 1])}
-study = Study("places", data=DATA, columns=columns, rules=RULES)
+study = Study("places", data=DATA, columns=columns, rules=RULES, derived=DERIVED)
 @finding(Kind.DESCRIPTIVE)
 def test_older(table, stat):
     '''Both sexes are among the older people.'''
@@ -61,6 +65,25 @@ def write(pytester):
 def release(synth="mst"):
     options = {"mst.steps": 20} if synth == "mst" else {}
     return synthesize("test_places.py", synth=synth, eps=1, options=options, output="out.csv")
+
+
+def watched():
+    watch = Watch()
+    with watch.watching():
+        collected = collect("test_places.py")
+        # Like the plugin, this must not count as the user's own code.
+        eval("study.load()", {"__name__": "synrd_pytest.plugin", "study": collected.study})
+    return collected, watch
+
+
+def obstacle():
+    """What `pytest` and `synrd plan` would warn of. It needs no second process, so it is quick."""
+    return obstacle_to_release(*watched())
+
+
+def skip_without_landlock():
+    if subprocess.run([sys.executable, "-c", HAS_LANDLOCK], check=False).returncode:
+        pytest.skip("this system has no Landlock")
 
 
 @pytest.fixture
@@ -108,8 +131,8 @@ def test_a_read_on_import_is_refused_by_its_line(write, refusal, data, read):
 
 @pytest.mark.release
 def test_a_table_that_data_holds_is_refused_however_it_was_changed(write, refusal):
-    pd.read_csv("places.csv").add_prefix("v_").to_csv("raw.csv", index=False)
-    write("frame = pd.read_csv('raw.csv').rename(columns=lambda name: name[2:])[9:]", "frame")
+    (pd.read_csv("places.csv") + 100).add_prefix("v_").to_csv("raw.csv", index=False)
+    write("frame = pd.read_csv('raw.csv').rename(columns=lambda name: name[2:])[9:] - 100", "frame")
     assert "test_places.py:5 reads raw.csv, which may be the table" in refusal()
 
 
@@ -174,10 +197,141 @@ def test_a_read_inside_a_function_is_refused(write, refusal, code, data, said):
     ],
 )
 def test_on_linux_a_reader_that_nothing_watches_cannot_open_the_table(write, refusal, code, data):
-    if subprocess.run([sys.executable, "-c", HAS_LANDLOCK], check=False).returncode:
-        pytest.skip("this system has no Landlock")
+    skip_without_landlock()
     write(code, data)
     assert "test_places.py:5 fails where the study's table cannot be read" in refusal()
+
+
+@pytest.mark.parametrize(
+    "read",
+    [
+        "pickle.load(open('places.pkl', 'rb'))",
+        "open('places.parquet', 'rb').read()",
+        "list(csv.DictReader(open('sample.csv')))",
+        "pd.read_csv('raw.csv', usecols=['q_age'], nrows=5)",
+        "json.load(open('records.json'))",
+        "np.load('ages.npy')",
+    ],
+)
+def test_a_copy_or_a_cache_of_the_table_is_refused(write, read):
+    table = pd.read_csv("places.csv")
+    table[:20].rename(columns=str.upper).to_csv("sample.csv")
+    pd.concat([table[::-1], table[:40].assign(age=-1)]).add_prefix("q_").to_csv("raw.csv")
+    table.to_json("records.json", orient="records")
+    np.save("ages.npy", table.age)
+    write(f"seen = {read}")
+    said = obstacle()
+    assert "test_places.py:5 reads" in said and "has the rows or the columns" in said
+
+
+@pytest.mark.release
+def test_on_linux_a_reader_that_nothing_watches_cannot_open_a_copy(write, refusal):
+    skip_without_landlock()
+    write("seen = pa.OSFile('places.parquet').read()")
+    assert "test_places.py:5 fails where the study's table cannot be read" in refusal()
+
+
+def test_the_tables_that_were_not_read_are_those_kept_from_the_code(write, pytester):
+    for name in ("codebook.csv", "old/wave.dta", "old/deep/far.csv", ".git/x.csv", "notes.md"):
+        (pytester.path / name).parent.mkdir(exist_ok=True)
+        (pytester.path / name).write_text("area\n1\n")
+    write("pd.read_csv('codebook.csv')")
+    screen = Screen(*watched(), is_from_file=True)
+    screen.check_declaration()
+    copies = {f"places.{suffix}" for suffix in ("csv", "db", "parquet", "sav")}
+    assert {each.name for each in screen.unread_tables()} == {*copies, "wave.dta"}
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "AREAS = pd.read_csv('areas.csv').area",
+        "AREAS = [int(row['area']) for row in csv.DictReader(open('areas.csv'))]",
+        "AREAS = json.load(open('areas.json'))['area']",
+        "book = pd.read_csv('areas.csv'); DERIVED = {'rent': lambda t: t.area.map(book.rent)}",
+        "AREAS = pd.read_csv('frequencies.csv').area",
+    ],
+)
+def test_a_codebook_is_no_copy(write, pytester, code):
+    rents = np.random.default_rng(1).integers(400, 2000, 350)
+    pd.DataFrame({"area": range(350), "rent": rents}).to_csv("areas.csv", index=False)
+    (pytester.path / "areas.json").write_text(json.dumps({"area": [*range(60)], "note": "2020"}))
+    pd.read_csv("places.csv").area.value_counts().reindex(range(50)).to_csv("frequencies.csv")
+    write(code)
+    assert obstacle() is None
+
+
+@pytest.mark.slow
+@pytest.mark.release
+def test_a_codebook_that_a_helper_module_read_earlier_stays_readable(write, pytester):
+    pd.DataFrame({"area": range(60)}).to_csv("codebook.csv")
+    pytester.makepyfile(book="import pandas\nAREAS = pandas.read_csv('codebook.csv').area")
+    pytester.syspathinsert()
+    __import__("book")
+    write("from book import AREAS")
+    assert "`58`, `59`" in release().attrs["privacy"]
+
+
+def test_a_codebook_that_data_reads_too_is_refused_with_the_remedy(write):
+    pd.DataFrame({"area": range(60)}).to_csv("book.csv", index=False)
+    data = "lambda: pd.read_csv('places.csv').merge(pd.read_csv('book.csv'))"
+    write("AREAS = pd.read_csv('book.csv').area", data)
+    assert "read it once at the top of the file" in obstacle()
+
+
+@pytest.mark.parametrize(
+    ("code", "said"),
+    [
+        (
+            "M = pd.read_csv('means.csv').age; DERIVED = {'m': lambda t: t.area.map(M)}",
+            "the derived column 'm' holds M",
+        ),
+        (
+            "DERIVED = {'m': lambda t: t.age / t.area.map(pd.read_csv('means.csv').age)}",
+            "the derived column 'm' holds means.csv",
+        ),
+        (
+            "S = json.load(open('s.json')); RULES = {'r': lambda t: t.age < 2 * S['mean']}",
+            "the rule 'r' holds S",
+        ),
+    ],
+)
+def test_a_summary_that_was_saved_from_the_rows_is_no_codebook(write, pytester, code, said):
+    table = pd.read_csv("places.csv")
+    table.groupby("area").age.mean().round(1).reindex(range(50)).fillna(50).to_csv("means.csv")
+    (pytester.path / "s.json").write_text(json.dumps({"mean": table.age.mean()}))
+    write(code)
+    assert f"{said}, which has values or statistics of the real rows" in obstacle()
+
+
+@pytest.mark.slow
+@pytest.mark.release
+def test_a_saved_threshold_is_refused_where_findings_steer_the_fit(write, refusal, pytester):
+    (pytester.path / "cut.json").write_text(json.dumps(pd.read_csv("places.csv").age.mean()))
+    write("CUT = json.load(open('cut.json'))")
+    assert obstacle() is None
+    assert "holds CUT, which has values or statistics" in refusal("aim-findings")
+
+
+@pytest.mark.slow
+@pytest.mark.release
+def test_a_lookup_that_the_data_function_fills_is_refused(write, refusal):
+    code = """
+        MEANS = {}
+        def load():
+            table = pd.read_csv('places.csv')
+            MEANS.update(table.groupby('sex').age.mean())
+            return table
+        DERIVED = {'mean': lambda t: t.sex.map(MEANS)}
+    """
+    write(code, "load")
+    assert "'mean' has values only once the table has been read" in refusal()
+
+
+def test_a_rule_that_lists_the_rows_is_refused_even_if_it_was_pasted(write):
+    rows = set(pd.read_csv("places.csv").itertuples(index=False, name=None))
+    write(f"S = {rows}\nRULES = {{'ok': lambda t: [r in S for r in zip(t.area, t.age, t.sex)]}}")
+    assert "the rule 'ok' allows just the values that occur" in obstacle()
 
 
 @pytest.mark.release

@@ -44,6 +44,7 @@ def run(study, method, folder, answers=(), **keywords):
         for name in ("gaussian", "laplace", "exponential"):
             patch.setattr(SecureNoise, name, watched(getattr(SecureNoise, name)))
         patch.setattr(np.random, "default_rng", lambda seed=0: seeded(seed))
+        patch.setattr("platformdirs.user_data_path", lambda name: folder.with_suffix(".user"))
         output = folder / f"table.{FORMATS[method]}"
         released(study, method, output=output, ledger=folder / "ledger.json", **keywords)
     made.files = {path.name: path.read_bytes() for path in folder.iterdir()}

@@ -10,14 +10,17 @@ from synrd_pytest import (
     Categorical,
     Continuous,
     Date,
+    DaysBetween,
     Integer,
     Kind,
     Study,
     SynrdError,
+    Unit,
     finding,
     per_table,
 )
-from synrd_pytest.release.resemblance import sign_in_domain
+from synrd_pytest.release.resemblance import rule_that_lists_the_rows, sign_in_domain
+from synrd_pytest.release.summaries import Summaries
 from synrd_pytest.study import bundled
 from tests.release.surveys import released
 
@@ -37,7 +40,16 @@ PEOPLE = pd.DataFrame(
 COLUMNS = {"age": Integer(18, 79), "job": Categorical(JOBS)}
 MEDIAN, MEAN = PEOPLE.age.median(), float(PEOPLE.income.mean())
 PAIRS = set(zip(PEOPLE.age, PEOPLE.job, strict=True))
+RICHEST, LAST_SEEN = int(PEOPLE.debt.max()), PEOPLE.seen.max()
+PASTED = ",".join(map(str, PEOPLE.age))
+PAY = PEOPLE.groupby("job").income.mean().round().to_dict()
+QUARTILES = PEOPLE.income.quantile([0, 0.25, 0.5, 0.75, 1]).to_numpy()
 RETIREMENT = dict.fromkeys(JOBS, 80)
+AMOUNTS = {
+    "income": Continuous(0, 1e7),
+    "debt": Integer(0, 10**7),
+    "seen": Date("1950-01-01", "2019-12-31"),
+}
 
 
 def study_with(**keywords):
@@ -79,14 +91,109 @@ class KnownAges:
         (lambda t, ages=PEOPLE.age: t.age.isin(ages), "holds ages, a table"),
         (functools.partial(lambda ages, t: t.age.isin(ages), [*PEOPLE.age]), "more than 100"),
         (KnownAges(), "more than 100 values"),
-        (lambda t: t.age <= oldest(), "holds oldest, a number that was computed"),
-        (lambda t: t.age < MEAN, "holds MEAN, a number that was computed"),
+        (lambda t: t.age <= oldest(), "holds oldest, a number that may have been computed"),
+        (lambda t: t.age < MEAN, "holds MEAN, a number that may have been computed"),
+        (lambda t: t.debt <= RICHEST, "holds RICHEST, a number that may have been computed"),
+        (lambda t: t.seen <= LAST_SEEN, "holds LAST_SEEN, a date that may have been computed"),
+        (lambda t: t.age.astype(str).isin(PASTED.split(",")), "holds PASTED, more than 100"),
     ],
 )
 def test_a_rule_that_holds_the_rows_is_refused(rule, said):
-    columns = COLUMNS | {"income": Continuous(0, 1e7)}
+    columns = COLUMNS | AMOUNTS
     with pytest.raises(SynrdError, match=f"the rule 'known' .*{said}"):
         released(study_with(columns=columns, rules={"known": rule}), findings=[])
+
+
+@pytest.mark.release
+@pytest.mark.parametrize(
+    ("formula", "said"),
+    [
+        (lambda t: t.income / PEOPLE.income.std(), "PEOPLE, a table"),
+        (lambda t: t.income - MEAN, "MEAN, a number"),
+        (lambda t: t.job.map(PAY), "PAY, which has values or statistics"),
+        (lambda t: pd.cut(t.income, QUARTILES), "QUARTILES, which has values or statistics"),
+        (lambda t: LAST_SEEN - t.seen, "LAST_SEEN, a date"),
+    ],
+)
+def test_a_formula_that_holds_real_values_is_refused(formula, said):
+    with pytest.raises(SynrdError, match=f"the derived column 'x' holds {said}"):
+        released(study_with(columns=COLUMNS | AMOUNTS, derived={"x": formula}), findings=[])
+
+
+@pytest.mark.release
+def test_formulas_with_public_numbers_are_released():
+    # One of these rates is someone's debt, as may happen by chance.
+    rates = dict(
+        zip(
+            JOBS,
+            [int(PEOPLE.debt.nlargest(2).iloc[1]), *range(20_111, 90_000, 10_007)],
+            strict=True,
+        )
+    )
+    bands, hours = np.array([0.0, 18, 65, 100]), {job: np.float64(38.51) for job in JOBS}
+    derived = {
+        "rate": lambda t: t.job.map(rates),
+        "hours": lambda t: t.job.map(hours),
+        "band": lambda t: pd.cut(t.age, bands),
+        "pay of the job": lambda t: t.groupby("job").income.transform("mean"),
+    }
+    stay = DaysBetween("seen", "left", 0, 400, bins=list(range(0, 401, 2)))
+    data = PEOPLE.assign(left=PEOPLE.seen + pd.Timedelta(days=4))
+    study = study_with(data=data, columns=COLUMNS | AMOUNTS | {"days": stay}, derived=derived)
+    assert {"left", *derived} < set(released(study, findings=[], rows=50))
+
+
+@pytest.mark.release
+def test_a_formula_may_use_the_ids_but_not_look_them_up():
+    data, unit = PEOPLE.assign(person=np.arange(600) // 10 + 1), Unit("person", max_rows=2)
+    phones = {person: f"555-{person:04}" for person in range(1, 61)}
+    derived = {"phone": lambda t: t.person.map(phones).fillna("none")}
+    with pytest.raises(SynrdError, match="'phone' looks up the unit's id"):
+        released(study_with(data=data, unit=unit, derived=derived), findings=[])
+    derived = {
+        "key": lambda t: "P" + t.person.astype(str),
+        "rows": lambda t: t.groupby("person").age.transform("size"),
+    }
+    assert "P1" in set(released(study_with(data=data, unit=unit, derived=derived), findings=[]).key)
+
+
+@pytest.mark.release
+def test_the_name_of_a_rule_cannot_quote_a_real_value():
+    rules = {f"at most {PEOPLE.income.max()}": lambda t: t.income >= 0}
+    with pytest.raises(SynrdError, match=r"the name of the rule .* has a real value"):
+        released(study_with(columns=COLUMNS | AMOUNTS, rules=rules), findings=[])
+
+
+def test_a_rule_that_lists_the_rows_shows_it_where_few_invented_rows_are_real():
+    keys = ["age", "born", "job", "town"]
+    columns = COLUMNS | {"born": Integer(1931, 2004), "town": Categorical(range(1, 301))}
+    data = PEOPLE[PEOPLE.town <= 300]
+    known = pd.MultiIndex.from_frame(data[keys])
+    rules = {"known": lambda t: pd.MultiIndex.from_frame(t[keys]).isin(known)}
+    assert rule_that_lists_the_rows(study_with(columns=columns, rules=rules), data) == "known"
+
+
+def test_a_rule_that_forbids_nothing_lists_no_rows():
+    design = pd.MultiIndex.from_product([range(18, 80), JOBS], names=list(COLUMNS)).to_frame()
+    study = study_with(rules={"adults": lambda t: (t.age >= 18) | (t.job == "cook")})
+    assert rule_that_lists_the_rows(study, design) is None
+
+
+@pytest.mark.parametrize("statistic", ["mean", "median", "sum", "max", "size"])
+def test_a_statistic_of_each_group_shows_among_other_numbers(statistic):
+    table = pd.concat([PEOPLE[["job", "income"]]] * 3, ignore_index=True)
+    numbers = table.groupby("job").income.agg(statistic).round(1).to_numpy(float)
+    summaries = Summaries(table, {"income": AMOUNTS["income"]})
+    assert summaries.are_among(np.append(numbers, [0, 1, 2020]))
+
+
+def test_public_numbers_show_no_statistic():
+    columns = COLUMNS | AMOUNTS | {"town": Categorical(sorted(PEOPLE.town.unique()))}
+    rng, summaries = np.random.default_rng(1), Summaries(PEOPLE, columns)
+    lists = [np.arange(0, 100_000, step) for step in (1, 7, 500)] + [np.arange(0, 100, 0.1)]
+    lists += [PEOPLE.town.unique(), np.arange(1931, 2005)]
+    lists += [rng.lognormal(mean, 0.5, 50).round(d) for mean in range(11) for d in (0, 1, 2)]
+    assert not any(summaries.are_among(each.astype(float)) for each in lists)
 
 
 @per_table
@@ -137,6 +244,9 @@ def test_a_domain_from_the_rows_is_refused_without_quoting_them():
         ("debt", Integer(0, PEOPLE.debt.max() + 1)),
         ("job", Categorical(PEOPLE.job.unique().tolist())),
         ("town", Categorical(sorted(PEOPLE.town.unique()))),
+        ("income", Continuous(0, PEOPLE.income.max() * 1.1)),
+        ("job", Categorical(np.unique(PEOPLE.job))),
+        ("job", Categorical({job: f"{job} (n={(PEOPLE.job == job).sum()})" for job in JOBS})),
         ("seen", Date(PEOPLE.seen.min(), PEOPLE.seen.max())),
     ],
 )
