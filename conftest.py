@@ -2,6 +2,7 @@
 
 import importlib.util
 import os
+import pkgutil
 import shutil
 from pathlib import Path
 
@@ -28,7 +29,11 @@ LIBRARIES = [
 
 @pytest.fixture(scope="session")
 def libraries():
-    return [importlib.import_module(name) for name in LIBRARIES]
+    loaded = [importlib.import_module(name) for name in LIBRARIES]
+    # pyreadstat writes through narwhals, which imports these late and caches some of their classes.
+    backend = importlib.import_module("narwhals._pandas_like")
+    parts = pkgutil.iter_modules(backend.__path__, f"{backend.__name__}.")
+    return loaded + [importlib.import_module(part.name) for part in parts]
 
 
 @pytest.fixture
