@@ -125,7 +125,10 @@ def _cautions(plan: Plan) -> Iterator[str]:
     for caveat in synthesizer["caveats"]:
         yield from _wrap(f"Caveat: {caveat}", indent=2)
     if not study["domains_checked"]:
-        yield from _wrap("Warning: the domains were guessed from the rows, which is not private.")
+        yield from _wrap(
+            "Warning: the domains were guessed from the rows, which is not private, and so were "
+            "their bins, spikes and steps, and any lookups."
+        )
     yield from _wrap("This plan is computed from the real table, so it is not itself private.")
 
 

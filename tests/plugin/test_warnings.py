@@ -55,7 +55,9 @@ def test_columns_with_a_large_error_are_named(project):
 def test_guessed_domains_are_named(project):
     study = "study = Study('toy', data=load, columns=COLUMNS, domains_checked=False)\n"
     project.write(study + FINDINGS)
-    assert "The domains of toy were guessed from the rows" in project.run("--synth=mst").text
+    text = " ".join(project.run("--synth=mst").text.split())
+    assert "The domains of toy were guessed from the rows" in text
+    assert "their bins, spikes and steps, and any lookups" in text
 
 
 def test_what_was_inferred_for_a_tuned_synthesizer_is_shown(project):
