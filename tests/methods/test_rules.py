@@ -106,6 +106,52 @@ def test_a_rule_across_periods_keeps_the_people_with_many_periods(unit):
     assert len(table) == pytest.approx(len(study.load()), rel=0.03)
 
 
+def test_a_rule_that_few_values_of_a_bin_obey_forbids_no_bin():
+    days = pd.Series(pd.date_range("2020-01-01", "2021-12-31"))
+    study = Study(
+        "clinic",
+        data=pd.DataFrame({"day": days, "open": (days.dt.day_of_week == 0) * 1}),
+        columns={"day": Date("2020-01-01", "2021-12-31"), "open": FLAG},
+        rules={"open on Mondays": lambda t: (t.open == 0) | (t.day.dt.day_of_week == 0)},
+    )
+    assert Sampler(study).constraints.hold_for(study.columns.encode(study.load())).all()
+    assert study.obeys_rules(evaluated(study)).all()
+
+
+def taxed(rule):
+    income, share = np.random.default_rng(0).random((2, 500))
+    return Study(
+        "tax",
+        data=pd.DataFrame({"income": income, "tax": income * share}),
+        columns={"income": Continuous(0, 1), "tax": Continuous(0, 1)},
+        derived={"decile": lambda t: pd.qcut(t.income, 10, labels=False)},
+        rules={"r": rule},
+    )
+
+
+def test_a_formula_that_needs_a_whole_table_does_not_stop_a_rule_on_other_columns():
+    study = taxed(lambda t: t.tax <= t.income)
+    table = evaluated(study)
+    assert study.obeys_rules(table).all() and set(table.decile.value_counts()) == {50}
+
+
+def test_a_rule_that_reads_such_a_formula_is_refused_with_the_cause():
+    with pytest.raises(SynrdError, match=r"'r' is tried on a few units.*'decile' failed"):
+        Sampler(taxed(lambda t: (t.tax <= t.income) & t.decile.notna()))
+
+
+def test_a_rule_that_only_the_limit_on_rows_breaks_is_still_kept():
+    home, place = np.nonzero(np.arange(4) <= np.arange(400)[:, None] % 4)
+    study = Study(
+        "homes",
+        data=pd.DataFrame({"home": home, "is_head": (place == 0) * 1}),
+        unit=Unit("home", max_rows=3),
+        columns={"is_head": FLAG},
+        rules={"one head": lambda t: t.groupby("home").is_head.transform("sum") == 1},
+    )
+    assert evaluated(study).groupby("home").is_head.sum().tolist() == [1] * 400
+
+
 def test_a_label_changes_no_row():
     study = stays(500)
     pd.testing.assert_frame_equal(evaluated(study, label="new"), evaluated(study))

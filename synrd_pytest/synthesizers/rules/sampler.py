@@ -104,7 +104,8 @@ class Sampler:
                 if (breaks != whole[rule][part]).any():
                     raise SynrdError(
                         f"the rule {rule!r} compares different units, so drawing cannot keep it. "
-                        "A rule may compare only the rows of one unit; check the rest in a finding"
+                        "A rule may compare only the rows of one unit; check the rest in a "
+                        'finding. If it sorts rows that can tie, sort with kind="stable"'
                     )
 
 
@@ -113,9 +114,12 @@ def check_drawable(study: Study, constraints: Constraints | None, real: pd.DataF
     if constraints is None or not study.rules:
         return
     units, rng = WideRows(study), np.random.default_rng(0)
-    codes = rng.permutation(units.schema.encode(real))[:_REAL_UNITS_TRIED]
+    tried = real.iloc[rng.permutation(len(real))[:_REAL_UNITS_TRIED]]
+    codes, own_values = units.schema.encode(tried), units.schema.pack(tried, "the table")
+    # A unit may break a rule because `max_rows` cut it, which is no fault of the bins.
+    codes = codes[~np.any(list(_breaking(units, codes, own_values).values()), axis=0)]
     values, is_usable = units.obeying_values(codes, rng)
-    if 1 - (is_usable & constraints.hold_for(codes)).mean() > _MOST_UNDRAWABLE_SHARE:
+    if (~is_usable | ~constraints.hold_for(codes)).sum() > _MOST_UNDRAWABLE_SHARE * len(codes):
         raise SynrdError(
             f"rows like the real ones cannot be drawn under {_hardest_rule(units, codes, values)}, "
             "which allows too few of the values in a bin. Give such a value a spike or a step, or "

@@ -17,6 +17,8 @@ from synrd_pytest.synthesizers.rules.wide_rows import WideRows
 _MOST_VALUES_TRIED = 20_000_000
 _MOST_PAIRS_OF_SLOTS = 200
 _DRAWS_INSIDE_BINS = 8
+# A cell that seems forbidden gets a second look, since few of its values may obey, as Mondays do.
+_MOST_SECOND_DRAWS, _MOST_VALUES_RETRIED = 96, 2_000_000
 _CHECKING_UNITS = 20_000
 
 _Slots = tuple[int, ...]
@@ -82,23 +84,38 @@ class _Search:
 
     def _grid(self, slots: _Slots) -> Truths | None:
         """The cells in which a unit with rows in these slots can obey, unless they are too many."""
-        units, rng = self._units, self._rng
+        units = self._units
         columns = units.columns_in(self._rule, slots)
         shape = [units.schema.sizes[at] for at in columns]
         binned = [at for at in columns if units.domains[at].has_bins]
         tries = 2 ** len(binned) + (_DRAWS_INSIDE_BINS if binned else 1)
         if not columns or math.prod(shape) * tries * len(units.domains) > _MOST_VALUES_TRIED:
             return None
-        codes = random_codes(units, math.prod(shape) * tries, rng)
-        *cells, attempt = np.indices([*shape, tries]).reshape(len(shape) + 1, -1)
-        codes[:, columns] = np.transpose(cells)
+        cells = np.indices(shape).reshape(len(shape), -1).T
+        allowed = self._can_obey(slots, cells, tries, binned, self._rng)
+        if binned and len(doubted := cells[~allowed]):
+            affordable = _MOST_VALUES_RETRIED // len(doubted) // len(units.domains)
+            if more := min(affordable, _MOST_SECOND_DRAWS):
+                allowed[~allowed] = self._can_obey(slots, doubted, more, [], self._rng.spawn(1)[0])
+        return allowed.reshape(shape)
+
+    def _can_obey(
+        self, slots: _Slots, cells: Codes, tries: int, cornered: list[int], rng: np.random.Generator
+    ) -> Truths:
+        """For each cell, whether any of so many units in it obeys the rule.
+
+        The first tries are the cell's corners in the columns `cornered`, where a rule such as
+        `a <= b` is at its best.
+        """
+        units = self._units
+        codes = random_codes(units, len(cells) * tries, rng)
+        codes[:, units.columns_in(self._rule, slots)] = cells.repeat(tries, axis=0)
         units.set_present(codes, np.isin(range(units.slots), slots))
-        values = units.values_of(codes, rng)
-        # The first tries are the corners of the cell, where a rule such as `a <= b` is at its best.
-        for bit, column in enumerate(binned):
-            at_end = np.where(attempt < 2 ** len(binned), (attempt >> bit & 1) * 2 - 1, 0)
+        values, attempt = units.values_of(codes, rng), np.arange(len(codes)) % tries
+        for bit, column in enumerate(cornered):
+            at_end = np.where(attempt < 2 ** len(cornered), (attempt >> bit & 1) * 2 - 1, 0)
             values[column] = units.values_in(column, codes[:, column], at_end, rng)
-        return self._obeys(codes, values).reshape(*shape, tries).any(axis=-1)
+        return self._obeys(codes, values).reshape(-1, tries).any(axis=-1)
 
     def _obeys(self, codes: Codes, values: Sequence[np.ndarray]) -> Truths:
         ((_, breaks),) = self._units.breaches(codes, values, [self._rule])
@@ -117,7 +134,7 @@ class _Search:
         ranks = rng.permuted(np.tile(np.arange(units.slots), (count, 1)), axis=1)
         units.set_present(codes, ranks < rows[:, None])
         values = units.values_of(codes, rng)
-        filled = units.schema.encode(units.study.to_units(units.table(values)))
+        filled = units.schema.encode(units.study.to_units(units.declared_table(values)))
         return filled, self._obeys(codes, values)
 
     def _where_present(self, table: Allowed, slots: _Slots) -> Allowed:

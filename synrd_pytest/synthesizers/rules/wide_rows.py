@@ -5,6 +5,8 @@ from collections.abc import Collection, Iterator, Sequence
 import numpy as np
 import pandas as pd
 
+from synrd_pytest.errors import SynrdError
+from synrd_pytest.study.derived import with_derived
 from synrd_pytest.study.domains import Array
 from synrd_pytest.study.rules import obeying_rows
 from synrd_pytest.study.study import Study
@@ -72,17 +74,42 @@ class WideRows:
 
     def table(self, values: Sequence[Array]) -> pd.DataFrame:
         """The long table of some units."""
-        return self.study.from_units(self.schema.unpack(values))
+        return self.study.with_derived(self.declared_table(values))
+
+    def declared_table(self, values: Sequence[Array]) -> pd.DataFrame:
+        """The same without its derived columns."""
+        wide = self.schema.unpack(values)
+        return self.study.layout.to_long(wide) if self.study.layout else wide
 
     def breaches(
         self, codes: Codes, values: Sequence[Array], rules: Collection[str]
     ) -> Iterator[tuple[str, Truths]]:
         """For each rule, units × slots: whether that row breaks it."""
-        table, is_present = self.table(values) if rules else None, self.is_present(codes)
+        if not rules:
+            return
+        (table, failures), is_present = self._trial_table(values), self.is_present(codes)
         for rule in rules:
             breaks = np.zeros(is_present.shape, bool)
-            breaks[is_present] = ~obeying_rows(rule, self.study.rules[rule], table)
+            try:
+                breaks[is_present] = ~obeying_rows(rule, self.study.rules[rule], table)
+            except SynrdError as error:
+                if not failures:
+                    raise
+                raise SynrdError(
+                    f"the rule {rule!r} is tried on a few units at a time, where {failures[0]}. "
+                    "A formula that a rule reads may use only the rows of one unit"
+                ) from error
             yield rule, breaks
+
+    def _trial_table(self, values: Sequence[Array]) -> tuple[pd.DataFrame, list[SynrdError]]:
+        """The long table, less the derived columns that need a whole table, as `pd.qcut` does."""
+        table, failures = self.declared_table(values), []
+        for name, formula in self.study.derived.items():
+            try:
+                table = with_derived({name: formula}, table)
+            except SynrdError as error:
+                failures.append(error)
+        return table, failures
 
     def obeying_values(self, codes: Codes, rng: np.random.Generator) -> tuple[list[Array], Truths]:
         """Values in the bins of these codes, and whether each unit has rows and obeys the rules."""
