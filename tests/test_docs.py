@@ -58,6 +58,7 @@ def test_each_public_name_has_an_example_that_runs(name, tmp_path, monkeypatch):
     if name == "synrd_pytest.synthesize":
         pytest.importorskip("opendp")
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("platformdirs.user_data_path", lambda name: tmp_path)
     examples = [each for each in doctest.DocTestFinder().find(value, name) if each.examples]
     assert name in [each.name for each in examples]
     runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)
