@@ -11,7 +11,7 @@ import pandas as pd
 
 from synrd_pytest.files.conventions import placed
 from synrd_pytest.files.dates import day_readings
-from synrd_pytest.files.missing_codes import without_codes
+from synrd_pytest.files.missing_codes import matcher, without_codes
 from synrd_pytest.files.numbers import read_numbers
 from synrd_pytest.files.sheet import Array, BadCell, Column
 from synrd_pytest.files.spelling import TRUTHS, fold, is_blank, means_missing, readings
@@ -44,6 +44,10 @@ _NO_ANSWER = re.compile(
     r"[nxu]|[-?*.]+|n\.? ?[adr]\.?|dk|dk/na|ref|niu|unk|miss(ing)?|unknown|refus(ed|al)|declined"
     r"|skipped|(don'?t|do not) know|no (answer|response|data)|prefer not to (say|answer)"
     r"|not (applicable|available|answered|asked|stated|known|reported|in universe)"
+)
+_KEEP_APART = (
+    "To keep such codes apart in a release, move them from missing= to the levels; findings must "
+    "then mask them before a mean."
 )
 _PASS_IT = "pass it to mean, gap or ols as"
 _DIGIT = re.compile(r"\d")
@@ -89,14 +93,14 @@ def guess_column(
     except BadCell as fault:
         where = placed(fault, lambda cell: row(column.first(cell)))
         raise LeftOut(f"in {where.replace(':', ',', 1)}") from None
-    if guess.kind is Categorical:
-        _keep_missing_codes(column, guess)
-    answers |= {cell: counts[cell] for cell in declared if cell in guess.no_answers}
+    labelled = _labelled_missing_codes(column, guess)
     if sum(answers.values()) < len(positions):
-        guess.keywords["missing"] = [*codes, *_merged_codes(column, guess)] or True
+        guess.keywords["missing"] = [*codes, *labelled] or True
     if spelled := [c for c in (*codes, *declared, *absent) if c not in answers and not is_blank(c)]:
         merged = ", merged into one missing value" if len(spelled) > 1 else ""
         guess.notes.append(f"Read as missing: {some(spelled)}{merged}.")
+    if labelled and guess.kind is Categorical and guess.keywords.get("missing"):
+        guess.notes.append(_KEEP_APART)
     if kept := [cell for cell in absent if cell in answers]:
         guess.notes.append(f"Read as an answer: {some(kept)}; {_MOVE_IT}.")
     guess.notes += column.notes
@@ -106,16 +110,16 @@ def guess_column(
     return guess
 
 
-def _labelled_missing_codes(column: Column) -> dict[Any, str]:
-    """The codes that the file both labels and declares missing. A blank is no code."""
-    codes = [code for code in column.labels if column.declares_missing(code) and not is_blank(code)]
-    return {c if isinstance(c, str) else tidy(c): column.labels[c] for c in sorted(codes)}
+def _labelled_missing_codes(column: Column, guess: Guess) -> list[float]:
+    """The numbers that the file both labels and declares missing.
 
-
-def _merged_codes(column: Column, guess: Guess) -> list[float]:
-    """The labelled missing codes among plain numbers, in whose mean they must not count."""
-    numbers = [code for code in _labelled_missing_codes(column) if not isinstance(code, str)]
-    return [] if guess.no_answers else numbers
+    One that an answer spells, as the label "9" of a school grade does, is left to the file.
+    """
+    levels = guess.arguments[0] if guess.kind is Categorical else []
+    spellings = [*levels, *(levels.values() if isinstance(levels, dict) else ())]
+    numbers = (code for code in column.labels if not isinstance(code, str))
+    codes = sorted(tidy(code) for code in numbers if column.declares_missing(code))
+    return [code for code in codes if not any(map(matcher([code]), spellings))]
 
 
 def _no_answer_codes(column: Column) -> list[str]:
@@ -187,20 +191,6 @@ def _guess_labelled(column: Column, answers: dict[Any, int]) -> Guess | None:
         return None
     codes = {code if is_text else tidy(code): code for code in sorted([*labels, *bare])}
     return Guess(Categorical, ({v: labels.get(code, str(v)) for v, code in codes.items()},))
-
-
-def _keep_missing_codes(column: Column, guess: Guess) -> None:
-    """List the file's labelled missing codes after the answers, so that a release has them."""
-    levels = guess.arguments[0]
-    if not isinstance(levels, dict) or not (codes := _labelled_missing_codes(column)):
-        return
-    levels.update(codes)
-    guess.no_answers = list(codes)
-    guess.notes.append(
-        f"The file declares {some(list(codes))} missing, and so will a release. Findings see such "
-        "a code as a level: before you take a mean or a slope of this column, mask it, or move "
-        "it to missing=[...]."
-    )
 
 
 def _guess_numbers(name: str, column: Column, decimal: str | None, chosen: bool) -> Guess:

@@ -45,8 +45,7 @@ def propose_lookups(proposal: Proposal, table: pd.DataFrame) -> None:
                     sources.setdefault(name, []).append(source)
     for name in filter(sources.__contains__, schema):
         source = min(sources[name], key=levels.__getitem__)
-        no_answers = proposal.columns[name].no_answers
-        proposal.lookups[name] = _lookup(table, schema, source, name, no_answers)
+        proposal.lookups[name] = _lookup(table, schema, source, name)
         proposal.replace_column(name, {})
     for source in {lookup.source for lookup in proposal.lookups.values()}:
         if _are_scattered(schema[source], table[source]):
@@ -66,8 +65,7 @@ def _determined(
 ) -> Iterator[tuple[str, list[str]]]:
     """Each column of levels, with the columns that follow from it beyond chance."""
     names = list(schema)
-    answers = (proposal.columns[name].answers_in(table[name]) for name in names)
-    codes = np.array([pd.factorize(column)[0] for column in answers], np.int32)
+    codes = np.array([pd.factorize(table[name])[0] for name in names], np.int32)
     people = proposal.people
     if people is None or len(people) != len(table):
         people = np.arange(len(table))
@@ -139,10 +137,7 @@ def _is_a_fact_about_levels(column: Array, source: Array, people: Array) -> bool
     return bool(logs.sum() < np.log(_CHANCE))
 
 
-def _lookup(
-    table: pd.DataFrame, schema: Schema, source: str, name: str, no_answers: list[Any]
-) -> Lookup:
-    """A derived column cannot declare a code missing, so each of `no_answers` gives None."""
+def _lookup(table: pd.DataFrame, schema: Schema, source: str, name: str) -> Lookup:
     rows, domain = table.drop_duplicates(source), schema[name]
     seen = dict(zip(rows[source].tolist(), rows[name].tolist(), strict=True))
     levels = _levels_of(schema[source], table[source])
@@ -150,7 +145,6 @@ def _lookup(
     categories: list[Any] = []
     if isinstance(domain, Categorical) and (domain.labels or table[name].dtype == "category"):
         shown = dict(zip(domain.values, _names_of(domain), strict=True))
-        shown = {value: text for value, text in shown.items() if value not in no_answers}
         values = {level: shown.get(value) for level, value in values.items()}
         categories = list(shown.values())
     return Lookup(

@@ -3,8 +3,6 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-import pandas as pd
-
 from synrd_pytest.study.domains import Array, Categorical, Continuous, Date, Domain, Integer
 from synrd_pytest.study.schema import Schema
 from synrd_pytest.study.units import Unit
@@ -19,34 +17,25 @@ class LeftOut(Exception):
 
 @dataclass
 class Guess:
-    """A domain as the call that makes it, and what its author should check.
-
-    `no_answers` are those of its levels that the file declares missing.
-    """
+    """A domain as the call that makes it, and what its author should check."""
 
     kind: type[Categorical | Integer | Continuous | Date]
     arguments: tuple[Any, ...]
     keywords: dict[str, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
-    no_answers: list[Any] = field(default_factory=list)
 
     def domain(self) -> Domain:
         """The domain itself."""
         return self.kind(*self.arguments, **self.keywords)
 
-    def answers_in(self, column: pd.Series) -> pd.Series:
-        """The column with a missing value in place of each of `no_answers`."""
-        return column.mask(column.isin(self.no_answers)) if self.no_answers else column
-
 
 @dataclass(frozen=True)
 class SkipPattern:
-    """A column that is always missing, or one of `codes`, where `after` is one of `answers`."""
+    """A column that is always missing where the column `after` has one of the `answers`."""
 
     column: str
     after: str
     answers: list[Any]
-    codes: list[Any]
 
 
 @dataclass(frozen=True)

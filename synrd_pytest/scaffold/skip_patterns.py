@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from synrd_pytest.scaffold.proposal import Guess, Proposal, SkipPattern
+from synrd_pytest.scaffold.proposal import Proposal, SkipPattern
 from synrd_pytest.study.domains import Array, Categorical
 
 _MOST_ANSWERS = 12
@@ -19,27 +19,21 @@ _SEARCHED_ROWS = 3000
 def note_skip_patterns(proposal: Proposal, table: pd.DataFrame) -> None:
     """Record and note each column that some answers to another one always skip."""
     guesses = proposal.columns
-    names = [name for name, guess in guesses.items() if _may_be_skipped(guess)]
-    answered = {name: guesses[name].answers_in(table[name]).notna() for name in names}
+    names = [name for name, guess in guesses.items() if guess.keywords.get("missing")]
     # Patterns are sought in a sample, since a survey can have a million pairs of columns.
     sample = table.sample(min(len(table), _SEARCHED_ROWS), random_state=0)
-    is_answered = pd.DataFrame(answered, table.index).loc[sample.index].to_numpy(np.float32)
-    noted: set[str] = set()
+    is_answered = sample[names].notna().to_numpy(np.float32)
+    noted = set()
     for other, guess in guesses.items():
         if guess.kind is not Categorical or len(guess.arguments[0]) > _MOST_ANSWERS:
             continue
         for at, answers in _skipped_columns(sample[other], is_answered):
             name = names[at]
-            if name not in {*noted, other} and not answered[name][table[other].isin(answers)].any():
+            if name not in noted and table[name][table[other].isin(answers)].isna().all():
                 declared = [value for value in guess.arguments[0] if value in answers]
-                pattern = SkipPattern(name, other, declared, guesses[name].no_answers)
-                proposal.skip_patterns.append(pattern)
+                proposal.skip_patterns.append(pattern := SkipPattern(name, other, declared))
                 guesses[name].notes.append(_note(pattern))
                 noted.add(name)
-
-
-def _may_be_skipped(guess: Guess) -> bool:
-    return bool(guess.keywords.get("missing") or guess.no_answers)
 
 
 def _skipped_columns(column: pd.Series, is_answered: Array) -> Iterator[tuple[int, list[Any]]]:

@@ -127,9 +127,6 @@ def _rules(patterns: list[SkipPattern]) -> list[str]:
         start = f"| ~t[{literal(each.after)}].isin(["
         # It is folded one level deeper than it stands, which leaves room for the # signs.
         answers = lines(Brackets(start, [*map(literal, each.answers)], "])"), 4)
-        if each.codes:
-            start = f"| t[{literal(each.column)}].isin(["
-            answers[:0] = lines(Brackets(start, [*map(literal, each.codes)], "])"), 4)
         code += [
             f"{INDENT}{literal(f'{each.column} is skipped')}: lambda t: (",
             f"{INDENT * 2}t[{literal(each.column)}].isna()",

@@ -178,8 +178,8 @@ def test_labels_and_missing_codes_come_from_the_file():
     )
     assert main(["init", "t.sav"]) == 0
     columns = checked("test_t.py")[0].columns
-    assert columns["vote"].labels == {1: "Yes", 2: "No", 3: "Void", 9: "?"}
-    assert not columns["vote"].missing
+    assert columns["vote"].labels == {1: "Yes", 2: "No", 3: "Void"}
+    assert columns["vote"].missing_codes == (9,)
     assert repr(columns["age"]) == "Integer(20, 45, missing=[999])"
 
 

@@ -82,10 +82,17 @@ def spss_study():
     return checked("test_t.py")[0]
 
 
-def test_labelled_missing_codes_reach_an_spss_file(spss_study):
+def test_labelled_missing_codes_count_in_no_mean(spss_study):
+    real, _ = pyreadstat.read_sav("t.sav")
+    assert repr(spss_study.columns["likes"]) == "Categorical([1, 2], missing=[-1, 8, 9])"
+    assert spss_study.load().mean().tolist() == pytest.approx(real.mean().tolist())
+    assert "To keep such codes apart" in " ".join(
+        Path("test_t.py").read_text("utf-8").replace("#", "").split()
+    )
+
+
+def test_an_spss_file_still_declares_and_labels_the_missing_codes(spss_study):
     table, path = spss_study.load(), Path("out.sav")
-    assert spss_study.columns["likes"].values == (1, 2, -1, 8, 9)
-    assert table.age.max() == 60
     dictionary = read_dictionary(Path("t.sav"), spss_study.columns)
     write_table(path, table, spss_study.columns, name=path, dictionary=dictionary)
     (real, source), (cells, about) = (
@@ -93,13 +100,24 @@ def test_labelled_missing_codes_reach_an_spss_file(spss_study):
     )
     assert about.variable_value_labels == source.variable_value_labels
     assert about.missing_ranges == source.missing_ranges
-    assert cells.likes.equals(real.likes)
+    assert cells.likes.equals(real.likes.where(real.likes.isin([1, 2])))
     assert cells.age.equals(real.age.mask(real.age == 999))
+
+
+def test_a_missing_code_is_not_the_answer_whose_label_spells_it():
+    pyreadstat.write_sav(
+        pd.DataFrame({"grade": np.resize([1, 2, 9], 600)}),
+        "t.sav",
+        variable_value_labels={"grade": {1: "9", 2: "10", 9: "Refused"}},
+        missing_ranges={"grade": [9]},
+    )
+    assert main(["init", "t.sav"]) == 0
+    assert checked("test_t.py")[0].load().grade.value_counts().to_dict() == {1: 200, 2: 200}
 
 
 def test_a_skip_pattern_is_seen_behind_a_labelled_missing_code(spss_study):
     assert list(spss_study.columns) == ["works", "likes", "age"]
-    rows = spss_study.load().head(4).assign(works=[2, 2, 1, 1], likes=[-1, 1, 1, 9])
+    rows = spss_study.load().head(4).assign(works=[2, 2, 1, 1], likes=[np.nan, 1, 1, np.nan])
     assert study_with_its_suggested_rules().obeys_rules(rows).tolist() == [True, False, True, True]
 
 
