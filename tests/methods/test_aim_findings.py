@@ -136,6 +136,12 @@ def test_tilting_a_normal_sample_shifts_it_by_as_much_as_its_ridge_allows():
     assert vectors @ weights == pytest.approx([0.4, 0.2], abs=0.01)
 
 
+def test_a_target_beyond_every_row_does_not_put_all_the_weight_on_one():
+    vectors = np.random.default_rng(0).normal(size=(1, 5_000)).astype(np.float32)
+    weights = tilted(vectors, vectors, np.array([9.0]), ridge=np.array([0.01]))
+    assert (vectors @ weights)[0] > 1 and 1 / (weights @ weights) > 100
+
+
 @pytest.mark.parametrize("uses", [[], [("constant",)]])
 def test_with_nothing_to_go_by_it_is_aim(confounded, uses):
     table = confounded[0].assign(constant=1)

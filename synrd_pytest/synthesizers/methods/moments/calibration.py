@@ -12,6 +12,7 @@ from synrd_pytest.study.estimates import Estimate
 from synrd_pytest.synthesizers.methods.accountant import Accountant, sigma_for
 from synrd_pytest.synthesizers.methods.marginals import Codes, Table
 from synrd_pytest.synthesizers.methods.moments.scores import Scores, shortened
+from synrd_pytest.synthesizers.methods.raking import worth
 
 # A pool of k times the rows adds 1/k of the sampling variance to whatever is not measured again.
 _POOL_PER_ROW, _LEAST_POOL_PER_ROW = 12, 6
@@ -29,6 +30,8 @@ _SLACK = 0.01
 _CURVATURE_ROWS = 30_000
 _STEPS = 15
 _HALVINGS = 8
+# Noise can put a target beyond every row, and the weight would then end up on the nearest one.
+_LEAST_WORTH = 0.02
 _TOLERANCE = 1e-6
 
 
@@ -111,7 +114,8 @@ def tilted(
         curvature = of_directions + of_vectors.T @ (of_vectors / ridge[:, None])
         step = np.linalg.solve(curvature + 1e-6 * np.eye(count), gradient)
         trials = (at(tilt.slopes - step / 2**halving) for halving in range(_HALVINGS))
-        before, tilt = tilt, next((trial for trial in trials if trial.loss < tilt.loss), tilt)
+        spread = (each for each in trials if worth(each.weights) > _LEAST_WORTH * len(each.weights))
+        before, tilt = tilt, next((trial for trial in spread if trial.loss < tilt.loss), tilt)
         if before.loss - tilt.loss < _TOLERANCE:
             break
     return tilt.weights
