@@ -23,9 +23,9 @@ from _planted import (
 from _surveys import DELTA, EPSILON, verdict
 
 from synrd_pytest import Categorical, Continuous, Integer
-from synrd_pytest.privacy.audit import DEFAULT_FITS, audit, noise_change
-from synrd_pytest.privacy.plan import Plan, draw_in_turn, fit_batches
-from synrd_pytest.privacy.verdict import judge
+from synrd_pytest.audit.auditor import DEFAULT_FITS, audit, noise_change
+from synrd_pytest.audit.plan import Plan, draw_in_turn, fit_batches
+from synrd_pytest.audit.verdict import judge
 from synrd_pytest.synthesizers.methods.builtin import MODULES
 
 GATE_LEVEL = 0.002

@@ -12,7 +12,7 @@ from _surveys import DELTA, add_choice, verdict
 
 from synrd_pytest import Continuous
 from synrd_pytest.errors import FitError, TableMissing
-from synrd_pytest.privacy.copies import CopyCheck
+from synrd_pytest.parity.copies import CopyCheck
 from synrd_pytest.run.loading import LoadedStudy
 from synrd_pytest.study import bundled
 from synrd_pytest.study.domains import Numeric

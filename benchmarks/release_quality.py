@@ -15,7 +15,7 @@ from _surveys import EPSILON, add_choice, verdict
 from threadpoolctl import threadpool_limits
 
 from synrd_pytest import evaluate, synthesize
-from synrd_pytest.privacy.audit import audit
+from synrd_pytest.audit.auditor import audit
 from synrd_pytest.release.secure_method import METHODS, SecureMethod
 from synrd_pytest.run.collecting import collect
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from synrd_pytest.audit.auditor import DEFAULT_FITS, replay
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.parity.labels import run_label
-from synrd_pytest.privacy.audit import DEFAULT_FITS, replay
 from synrd_pytest.report import terminal
 from synrd_pytest.results import file
 from synrd_pytest.run.arguments import Arguments

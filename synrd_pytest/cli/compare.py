@@ -3,9 +3,9 @@
 import argparse
 from pathlib import Path
 
+from synrd_pytest.gates.baseline import baseline_gate
 from synrd_pytest.report import terminal
 from synrd_pytest.results import file
-from synrd_pytest.results.gates.baseline import baseline_gate
 from synrd_pytest.run.arguments import Arguments
 
 _ARGUMENTS = Arguments(["allow_changed"])

@@ -3,10 +3,10 @@
 import argparse
 from pathlib import Path
 
+from synrd_pytest.gates.merged import merged_gates
 from synrd_pytest.report import terminal
 from synrd_pytest.report.views import write_view
 from synrd_pytest.results import file
-from synrd_pytest.results.gates.merged import merged_gates
 from synrd_pytest.results.merge import merge
 from synrd_pytest.run.arguments import Arguments
 from synrd_pytest.run.outputs import check_outputs

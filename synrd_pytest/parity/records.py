@@ -5,6 +5,7 @@ from typing import Final, Literal, TypedDict
 Verdict = Literal["reproduced", "drifted", "lost", "fragile", "unreplicated", "error"]
 RateName = Literal["conclusion_rate", "tolerance_rate"]
 Interval = list[float] | None
+CopyKind = Literal["exact", "rounded", "jittered", "redrawn"]
 
 RATES: Final[tuple[RateName, RateName]] = ("conclusion_rate", "tolerance_rate")
 
@@ -154,3 +155,19 @@ class Discoveries(ScanRates):
     nulls: dict[str, float]
     resample: ScanRates
     worst: list[PairRecord]
+
+
+class CopyRecord(TypedDict):
+    """Whether a table holds near copies of real rows.
+
+    `near_share` of its rows single out one real row, as `chance_share` of the real rows do among
+    the others. If it is `flagged`, `kind` says how the copies differ from their sources, `columns`
+    says where, and `summary` is a sentence for reports. Otherwise these are None or empty.
+    """
+
+    flagged: bool
+    near_share: float
+    chance_share: float
+    kind: CopyKind | None
+    columns: list[str]
+    summary: str

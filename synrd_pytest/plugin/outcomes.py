@@ -42,9 +42,9 @@ def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> bool | None:
 
 
 def _run_finding(item: pytest.Function) -> None:
+    from synrd_pytest.gates.strict import fails_strictly
     from synrd_pytest.plugin.batches import batches_of
     from synrd_pytest.report import words
-    from synrd_pytest.results.gates.strict import fails_strictly
 
     batches, setting = batches_of(item.config), setting_of(item)
     if setting is None:

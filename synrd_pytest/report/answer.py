@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from synrd_pytest.audit.records import AuditRecord
 from synrd_pytest.parity.labels import counting, epsilon_label, listed
 from synrd_pytest.parity.rates import counted, grouped
-from synrd_pytest.privacy.records import AuditRecord
 from synrd_pytest.report import words
 from synrd_pytest.report.cautions import is_alarm
 from synrd_pytest.report.grid import ROLES, Grid, Run

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
+from synrd_pytest.audit.records import AuditRecord
 from synrd_pytest.parity.rates import grouped
-from synrd_pytest.privacy.records import AuditRecord
 from synrd_pytest.report.grid import Grid, Run
 from synrd_pytest.results.records import Document, Notice, Skipped
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from statistics import fmean, median
 from typing import NamedTuple
 
+from synrd_pytest.audit.records import AuditRecord
 from synrd_pytest.parity.labels import epsilon_label, listed, run_label
 from synrd_pytest.parity.rates import counted, grouped, rates_of, reaches
 from synrd_pytest.parity.records import Discoveries, Fidelity, Rates, Result
-from synrd_pytest.privacy.records import AuditRecord
 from synrd_pytest.report import words
 from synrd_pytest.results.notices import finding_name
 from synrd_pytest.results.records import Document, FitRecord, RuleRecord, Summary

@@ -6,8 +6,16 @@ a new one needs a default in `upgrade.py`.
 
 from typing import Any, Literal, TypedDict
 
-from synrd_pytest.parity.records import Checks, Discoveries, Fidelity, Levels, Rates, Result
-from synrd_pytest.privacy.records import AuditRecord, CopyRecord
+from synrd_pytest.audit.records import AuditRecord
+from synrd_pytest.parity.records import (
+    Checks,
+    CopyRecord,
+    Discoveries,
+    Fidelity,
+    Levels,
+    Rates,
+    Result,
+)
 
 FORMAT = 1
 

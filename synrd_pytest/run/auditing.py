@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from synrd_pytest.privacy import audit
-from synrd_pytest.privacy.records import AuditRecord
+from synrd_pytest.audit import auditor
+from synrd_pytest.audit.records import AuditRecord
 from synrd_pytest.run.runner import Runner
 from synrd_pytest.synthesizers.protocol import Draw, Job, Synthesizer
 
@@ -15,7 +15,7 @@ def audits_of(runner: Runner) -> Iterator[AuditRecord]:
     for synthesizer in runner.synthesizers.values():
         for epsilon in runner.options.epsilons:
             with runner.one_thread():
-                record = audit.audit(
+                record = auditor.audit(
                     synthesizer,
                     epsilon,
                     delta=settings.delta,

@@ -10,9 +10,9 @@ import pandas as pd
 
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.parity.checks import Inspector
+from synrd_pytest.parity.copies import CopyCheck
 from synrd_pytest.parity.fidelity import FidelityMeter, rounded
 from synrd_pytest.parity.records import Levels
-from synrd_pytest.privacy.copies import CopyCheck
 from synrd_pytest.results.records import StudyRecord
 from synrd_pytest.run.inference.workload import Inference
 from synrd_pytest.study import bundled

@@ -20,8 +20,8 @@ def require_baseline(options: Options, remedy: str = "add --synrd-accept") -> No
 
 def check_audit(synthesizers: Iterable[Synthesizer], fits: int | None) -> None:
     """Refuse an audit that cannot be made."""
-    from synrd_pytest.privacy.audit import check_fits
-    from synrd_pytest.privacy.replay import CANNOT_REFIT
+    from synrd_pytest.audit.auditor import check_fits
+    from synrd_pytest.audit.repeating import CANNOT_REFIT
 
     if fits is not None:
         check_fits(fits)

@@ -7,14 +7,14 @@ from stat import S_IRWXG, S_IRWXO
 
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.files.atomic import write_bytes, write_text
+from synrd_pytest.gates import Demands, judge
+from synrd_pytest.gates.comparison import FEWEST_FITS
+from synrd_pytest.gates.verdict import missing_evidence
 from synrd_pytest.parity.rates import counted
 from synrd_pytest.report import terminal
 from synrd_pytest.report.views import write_view
 from synrd_pytest.results import file
 from synrd_pytest.results.assemble import assemble, no_evidence
-from synrd_pytest.results.gates import Demands, judge
-from synrd_pytest.results.gates.comparison import FEWEST_FITS
-from synrd_pytest.results.gates.verdict import missing_evidence
 from synrd_pytest.results.notices import notice
 from synrd_pytest.results.records import Document, Evidence, Notice, Shard
 from synrd_pytest.run.options import Options, flag

@@ -7,8 +7,8 @@ from scipy.optimize import minimize
 
 from synrd_pytest import Categorical, Continuous, Date, Integer
 from synrd_pytest.analysis import ols
+from synrd_pytest.audit.bounds import gaussian_mu
 from synrd_pytest.errors import SynrdError
-from synrd_pytest.privacy.bounds import gaussian_mu
 from synrd_pytest.study.estimates import Equation, Estimate, Factor
 from synrd_pytest.study.schema import Schema
 from synrd_pytest.synthesizers import registry

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from synrd_pytest.gates.baseline import RISK
 from synrd_pytest.parity.rates import Sample
 from synrd_pytest.parity.shifts import holm, p_of_drop
-from synrd_pytest.results.gates.baseline import RISK
 
 
 def test_one_study_gets_welchs_one_sided_test():

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from synrd_pytest import Categorical, Continuous, Integer
-from synrd_pytest.privacy.bounds import gaussian_mu
+from synrd_pytest.audit.bounds import gaussian_mu
 from synrd_pytest.study.estimates import Equation, Estimate, Factor
 from synrd_pytest.synthesizers.methods import aim_findings
 from synrd_pytest.synthesizers.methods.moments.design import Design

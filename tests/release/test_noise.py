@@ -13,7 +13,7 @@ import pytest
 from scipy import integrate, special, stats
 
 from synrd_pytest import SynrdError
-from synrd_pytest.privacy.audit import audit
+from synrd_pytest.audit.auditor import audit
 from synrd_pytest.release.secure_method import SecureMethod, _checked_spend
 from synrd_pytest.synthesizers.methods import mst, secure_noise
 from synrd_pytest.synthesizers.methods.accountant import Accountant, rho_for, secure_fit, sigma_for

@@ -8,11 +8,11 @@ import copy
 import random
 from pathlib import Path
 
+from synrd_pytest.gates import Demands, judge
 from synrd_pytest.parity.labels import parse_epsilons
 from synrd_pytest.parity.rates import Sample, both
 from synrd_pytest.results import file
 from synrd_pytest.results.assemble import assemble, no_evidence
-from synrd_pytest.results.gates import Demands, judge
 
 SAMPLE = Path(__file__).with_name("format-1.json")
 SYNTHESIZERS = (

@@ -7,13 +7,13 @@ import sys
 import pytest
 
 from synrd_pytest import Results
+from synrd_pytest.gates.verdict import verdict as verdict_of
 from synrd_pytest.report.advice import Adviser
 from synrd_pytest.report.answer import answer_of
 from synrd_pytest.report.cautions import cautions_of
 from synrd_pytest.report.grid import Grid
 from synrd_pytest.report.views import render
 from synrd_pytest.results.assemble import assemble
-from synrd_pytest.results.gates.verdict import verdict as verdict_of
 from synrd_pytest.results.notices import notice
 from synrd_pytest.results.side_by_side import side_by_side
 from synrd_pytest.run.reporter import UNFINISHED

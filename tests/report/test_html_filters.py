@@ -2,10 +2,10 @@
 
 import pytest
 
+from synrd_pytest.gates import Demands, judge
 from synrd_pytest.report import words
 from synrd_pytest.report.grid import Grid
 from synrd_pytest.report.html import marks
-from synrd_pytest.results.gates import Demands, judge
 from tests.report import documents
 from tests.report.pages import address, findings, in_sight, settle, texts
 

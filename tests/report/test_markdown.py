@@ -6,8 +6,8 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from synrd_pytest.gates.verdict import verdict
 from synrd_pytest.report import markdown, words
-from synrd_pytest.results.gates.verdict import verdict
 from synrd_pytest.results.notices import notice
 from tests.report import documents
 

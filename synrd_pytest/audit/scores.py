@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from synrd_pytest.audit import tables
+from synrd_pytest.audit.records import Event
 from synrd_pytest.errors import FitError
-from synrd_pytest.privacy import tables
-from synrd_pytest.privacy.records import Event
 from synrd_pytest.study.domains import Array
 from synrd_pytest.synthesizers.protocol import Draw, Job
 

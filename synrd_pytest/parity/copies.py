@@ -9,8 +9,8 @@ import math
 import numpy as np
 import pandas as pd
 
-from synrd_pytest.privacy.matching import AllButOneColumn, Matches, NearestRow, evenly_spaced
-from synrd_pytest.privacy.records import CopyKind, CopyRecord
+from synrd_pytest.parity.matching import AllButOneColumn, Matches, NearestRow, evenly_spaced
+from synrd_pytest.parity.records import CopyKind, CopyRecord
 from synrd_pytest.study.domains import Array, Categorical
 from synrd_pytest.study.schema import Schema
 

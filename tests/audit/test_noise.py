@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from benchmarks._planted import FixedSetting, Histogram
-from synrd_pytest.privacy.audit import audit, noise_change
-from synrd_pytest.privacy.noise import estimate_noise, ignores_epsilon
+from synrd_pytest.audit.auditor import audit, noise_change
+from synrd_pytest.audit.noise import estimate_noise, ignores_epsilon
 
 GATE_LEVEL = 0.002
 SHAPES = {

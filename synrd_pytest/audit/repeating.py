@@ -4,13 +4,13 @@ import json
 import math
 from typing import NamedTuple
 
+from synrd_pytest.audit import tables
+from synrd_pytest.audit.attacks import bound_per_step, count
+from synrd_pytest.audit.plan import Batch, DrawAll, draw_in_turn, fit_batches
+from synrd_pytest.audit.records import AuditRecord, Side, Violation
+from synrd_pytest.audit.scores import Scores, shows
+from synrd_pytest.audit.verdict import SYMBOLS, describe_counts
 from synrd_pytest.errors import SynrdError, describe
-from synrd_pytest.privacy import tables
-from synrd_pytest.privacy.attacks import bound_per_step, count
-from synrd_pytest.privacy.plan import Batch, DrawAll, draw_in_turn, fit_batches
-from synrd_pytest.privacy.records import AuditRecord, Side, Violation
-from synrd_pytest.privacy.scores import Scores, shows
-from synrd_pytest.privacy.verdict import SYMBOLS, describe_counts
 from synrd_pytest.synthesizers.protocol import About, Synthesizer
 
 CANNOT_REFIT = "its tables were made elsewhere, and an audit has to fit it on tables of its own"

@@ -1,10 +1,9 @@
-"""What the audit and the near-copy check store in a results file. All of it is in JSON types."""
+"""What the audit stores in a results file. All of it is in JSON types."""
 
 from typing import Any, Literal, TypedDict
 
 Verdict = Literal["violation", "none found", "not private", "error"]
 TestName = Literal["claimed epsilon", "noise", "domain", "memorised rows"]
-CopyKind = Literal["exact", "rounded", "jittered", "redrawn"]
 
 # Each entry holds the values of a row, with None for a missing one, and then its repeats.
 Rows = list[list[Any]]
@@ -101,19 +100,3 @@ class AuditRecord(TypedDict):
     epsilon_reach: float | None
     noise: NoiseRecord | None
     violations: list[Violation]
-
-
-class CopyRecord(TypedDict):
-    """Whether a table holds near copies of real rows.
-
-    `near_share` of its rows single out one real row, as `chance_share` of the real rows do among
-    the others. If it is `flagged`, `kind` says how the copies differ from their sources, `columns`
-    says where, and `summary` is a sentence for reports. Otherwise these are None or empty.
-    """
-
-    flagged: bool
-    near_share: float
-    chance_share: float
-    kind: CopyKind | None
-    columns: list[str]
-    summary: str

@@ -8,7 +8,7 @@ from dataclasses import replace
 import pytest
 
 from benchmarks._planted import FixedSetting, LessNoise
-from synrd_pytest.privacy.audit import audit
+from synrd_pytest.audit.auditor import audit
 from synrd_pytest.synthesizers.methods.builtin import MODULES
 from synrd_pytest.synthesizers.registry import resolve
 

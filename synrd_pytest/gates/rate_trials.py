@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
+from synrd_pytest.gates.comparison import Match, Pair, Trial
+from synrd_pytest.gates.verdict import rate_words
 from synrd_pytest.parity.rates import grouped, mean, samples
 from synrd_pytest.parity.records import RATES, RateName
 from synrd_pytest.parity.shifts import p_of_drop
-from synrd_pytest.results.gates.comparison import Match, Pair, Trial
-from synrd_pytest.results.gates.verdict import rate_words
 from synrd_pytest.results.notices import finding_name, notice
 from synrd_pytest.results.records import Notice
 

@@ -6,11 +6,11 @@ from typing import Literal
 
 import numpy as np
 
-from synrd_pytest.privacy import bounds
-from synrd_pytest.privacy.bounds import Counts
-from synrd_pytest.privacy.plan import Plan
-from synrd_pytest.privacy.records import Event, TestName
-from synrd_pytest.privacy.scores import Scores, shows
+from synrd_pytest.audit import bounds
+from synrd_pytest.audit.bounds import Counts
+from synrd_pytest.audit.plan import Plan
+from synrd_pytest.audit.records import Event, TestName
+from synrd_pytest.audit.scores import Scores, shows
 from synrd_pytest.study.domains import Array
 
 # The chance that an audit accuses a sound synthesizer. Its attacks share it equally.

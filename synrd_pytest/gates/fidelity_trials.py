@@ -7,11 +7,11 @@ from statistics import fmean
 
 import numpy as np
 
+from synrd_pytest.gates.comparison import Comparison, Match, Trial
 from synrd_pytest.parity import shifts
 from synrd_pytest.parity.labels import listed
 from synrd_pytest.parity.records import Fidelity, Levels
 from synrd_pytest.parity.shifts import Sides
-from synrd_pytest.results.gates.comparison import Comparison, Match, Trial
 from synrd_pytest.results.notices import finding_name, notice, percent
 from synrd_pytest.results.records import Notice
 from synrd_pytest.study.domains import Array

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from synrd_pytest import Categorical, Continuous, Integer
-from synrd_pytest.privacy.copies import CopyCheck
+from synrd_pytest.parity.copies import CopyCheck
 from synrd_pytest.study import bundled
 from synrd_pytest.study.domains.date import Date
 from synrd_pytest.study.schema import Schema

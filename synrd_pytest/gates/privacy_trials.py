@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from synrd_pytest.gates.comparison import Comparison, Trial
 from synrd_pytest.parity.labels import run_label
-from synrd_pytest.results.gates.comparison import Comparison, Trial
 from synrd_pytest.results.notices import notice
 
 
@@ -21,7 +21,7 @@ def privacy_trials(comparison: Comparison) -> Iterator[Trial]:
         elif audits[run]["verdict"] == "not private" != old["verdict"]:
             comparison.failures.append(notice("not private", "it no longer claims privacy", run))
         elif audits[run]["verdict"] == "none found":
-            from synrd_pytest.privacy.audit import noise_change
+            from synrd_pytest.audit.auditor import noise_change
 
             p, text = noise_change(old, audits[run])
             if p is not None:

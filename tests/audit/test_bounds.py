@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy.stats import binom, norm
 
-from synrd_pytest.privacy.bounds import Counts, epsilon_bound, gaussian_mu, group_delta, mu_bound
+from synrd_pytest.audit.bounds import Counts, epsilon_bound, gaussian_mu, group_delta, mu_bound
 
 FITS, RISK = (24, 16), 0.05
 

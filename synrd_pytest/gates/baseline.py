@@ -6,15 +6,15 @@ method holds the chance of any false alarm to its share.
 
 from collections.abc import Iterator, Sequence
 
+from synrd_pytest.gates.comparison import Comparison, Family, Trial
+from synrd_pytest.gates.fidelity_trials import fidelity_trials
+from synrd_pytest.gates.privacy_trials import privacy_trials
+from synrd_pytest.gates.rate_trials import rate_trials, worse_findings
+from synrd_pytest.gates.repair_trials import repair_trials
+from synrd_pytest.gates.verdict import coverage, missing_evidence, verdict
 from synrd_pytest.parity.labels import counting
 from synrd_pytest.parity.rates import grouped
 from synrd_pytest.parity.shifts import holm
-from synrd_pytest.results.gates.comparison import Comparison, Family, Trial
-from synrd_pytest.results.gates.fidelity_trials import fidelity_trials
-from synrd_pytest.results.gates.privacy_trials import privacy_trials
-from synrd_pytest.results.gates.rate_trials import rate_trials, worse_findings
-from synrd_pytest.results.gates.repair_trials import repair_trials
-from synrd_pytest.results.gates.verdict import coverage, missing_evidence, verdict
 from synrd_pytest.results.notices import notice
 from synrd_pytest.results.records import Document, Gate, Notice
 

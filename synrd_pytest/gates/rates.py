@@ -1,9 +1,9 @@
 """The gates on the two overall rates."""
 
+from synrd_pytest.gates.verdict import coverage, missing_evidence, rate_words, verdict
 from synrd_pytest.parity.labels import run_label
 from synrd_pytest.parity.rates import reaches
 from synrd_pytest.parity.records import RateName
-from synrd_pytest.results.gates.verdict import coverage, missing_evidence, rate_words, verdict
 from synrd_pytest.results.notices import notice
 from synrd_pytest.results.records import Document, Gate
 from synrd_pytest.results.roles import controls_of

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from synrd_pytest.results.gates.audit import audit_gate
-from synrd_pytest.results.gates.baseline import baseline_gate
-from synrd_pytest.results.gates.rates import rate_gate
-from synrd_pytest.results.gates.strict import strict_gate
+from synrd_pytest.gates.audit import audit_gate
+from synrd_pytest.gates.baseline import baseline_gate
+from synrd_pytest.gates.rates import rate_gate
+from synrd_pytest.gates.strict import strict_gate
 from synrd_pytest.results.records import Document, Gate
 
 

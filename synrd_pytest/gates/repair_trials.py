@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from statistics import fmean
 
+from synrd_pytest.gates.comparison import Comparison, Match, Trial
 from synrd_pytest.parity.labels import run_label
 from synrd_pytest.parity.shifts import Sides, p_of_share_rising
-from synrd_pytest.results.gates.comparison import Comparison, Match, Trial
 from synrd_pytest.results.notices import notice, percent
 
 # The least standard deviation between fits of each share.

@@ -6,9 +6,8 @@ asks how well the outputs tell the tables apart. It can prove a violation, and n
 
 import math
 
-from synrd_pytest.errors import SynrdError
-from synrd_pytest.privacy.noise import NoiseChange, noise_change
-from synrd_pytest.privacy.plan import (
+from synrd_pytest.audit.noise import NoiseChange, noise_change
+from synrd_pytest.audit.plan import (
     DEFAULT_FITS,
     DrawAll,
     FitFailed,
@@ -17,9 +16,10 @@ from synrd_pytest.privacy.plan import (
     draw_in_turn,
     fit_batches,
 )
-from synrd_pytest.privacy.records import AuditRecord
-from synrd_pytest.privacy.replay import CANNOT_REFIT, Replayed, replay
-from synrd_pytest.privacy.verdict import blank_record, judge
+from synrd_pytest.audit.records import AuditRecord
+from synrd_pytest.audit.repeating import CANNOT_REFIT, Replayed, replay
+from synrd_pytest.audit.verdict import blank_record, judge
+from synrd_pytest.errors import SynrdError
 from synrd_pytest.synthesizers.protocol import Outside, Synthesizer
 
 __all__ = [

@@ -16,9 +16,9 @@ from benchmarks._planted import (
     Histogram,
 )
 from synrd_pytest import Categorical, Continuous, Integer
+from synrd_pytest.audit.auditor import audit, check_fits, replay
+from synrd_pytest.audit.plan import Plan
 from synrd_pytest.errors import FitError, SynrdError
-from synrd_pytest.privacy.audit import audit, check_fits, replay
-from synrd_pytest.privacy.plan import Plan
 from synrd_pytest.synthesizers.protocol import Draw
 from synrd_pytest.synthesizers.registry import resolve
 

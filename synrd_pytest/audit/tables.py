@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from synrd_pytest.privacy.records import Rows
+from synrd_pytest.audit.records import Rows
 from synrd_pytest.study.domains import Categorical, Continuous, Integer
 from synrd_pytest.study.schema import Schema
 

@@ -3,9 +3,9 @@
 import pytest
 
 from synrd_pytest import SynrdError
-from synrd_pytest.results.gates.audit import audit_gate
-from synrd_pytest.results.gates.baseline import baseline_gate
-from synrd_pytest.results.gates.strict import strict_gate
+from synrd_pytest.gates.audit import audit_gate
+from synrd_pytest.gates.baseline import baseline_gate
+from synrd_pytest.gates.strict import strict_gate
 from synrd_pytest.results.merge import merge
 from synrd_pytest.results.notices import notice
 from tests.results.runs import RULE, audit, kinds, run

@@ -1,9 +1,9 @@
 """The strict gate: no finding may drift, be lost or err."""
 
+from synrd_pytest.gates.verdict import coverage, unscored, verdict
 from synrd_pytest.parity.labels import listed
 from synrd_pytest.parity.rates import counted, grouped
 from synrd_pytest.parity.records import Result
-from synrd_pytest.results.gates.verdict import coverage, unscored, verdict
 from synrd_pytest.results.notices import CHOSEN, finding_name, notice
 from synrd_pytest.results.records import Document, Gate
 

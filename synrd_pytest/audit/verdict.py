@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from synrd_pytest.privacy import tables
-from synrd_pytest.privacy.attacks import Outcome, run_attacks
-from synrd_pytest.privacy.bounds import Counts
-from synrd_pytest.privacy.noise import describe_noise, estimate_noise, ignores_epsilon
-from synrd_pytest.privacy.plan import FEWEST_FITS_FOR_NOISE, Plan, later_seeds
-from synrd_pytest.privacy.records import AuditRecord, Side, Verdict, Violation
-from synrd_pytest.privacy.scores import Scores
+from synrd_pytest.audit import tables
+from synrd_pytest.audit.attacks import Outcome, run_attacks
+from synrd_pytest.audit.bounds import Counts
+from synrd_pytest.audit.noise import describe_noise, estimate_noise, ignores_epsilon
+from synrd_pytest.audit.plan import FEWEST_FITS_FOR_NOISE, Plan, later_seeds
+from synrd_pytest.audit.records import AuditRecord, Side, Verdict, Violation
+from synrd_pytest.audit.scores import Scores
 from synrd_pytest.synthesizers.protocol import Outside
 
 SYMBOLS = {"epsilon": "ε", "mu": "μ"}

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from synrd_pytest.results.gates import Demands, judge
-from synrd_pytest.results.gates.verdict import verdict
+from synrd_pytest.gates import Demands, judge
+from synrd_pytest.gates.verdict import verdict
 from synrd_pytest.results.notices import notice
 from synrd_pytest.results.records import Document, Gate
 

@@ -7,11 +7,11 @@ from functools import cached_property
 
 import numpy as np
 
+from synrd_pytest.audit import tables
+from synrd_pytest.audit.bounds import gaussian_mu
+from synrd_pytest.audit.records import Seeds
+from synrd_pytest.audit.scores import Scores, score
 from synrd_pytest.errors import FitError, SynrdError
-from synrd_pytest.privacy import tables
-from synrd_pytest.privacy.bounds import gaussian_mu
-from synrd_pytest.privacy.records import Seeds
-from synrd_pytest.privacy.scores import Scores, score
 from synrd_pytest.synthesizers.protocol import About, Draw, Job, Outside, Synthesizer
 
 DEFAULT_FITS = 1200

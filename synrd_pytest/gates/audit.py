@@ -1,7 +1,7 @@
 """The audit gate: every synthesizer was audited, and no violation was found."""
 
+from synrd_pytest.gates.verdict import verdict
 from synrd_pytest.parity.labels import run_label
-from synrd_pytest.results.gates.verdict import verdict
 from synrd_pytest.results.notices import notice
 from synrd_pytest.results.records import Document, Gate
 from synrd_pytest.results.roles import controls_of

@@ -1,0 +1,1 @@
+"""The privacy audit: attacks on a synthesizer's outputs, and the replay of its noise."""
