@@ -29,11 +29,11 @@ class Histogram(Synthesizer):
 
 
 class Faulty(Synthesizer):
-    """A sound synthesizer with one fault. The keywords change what it declares."""
+    """A sound synthesizer with one fault. It names no noise, and keywords change the rest."""
 
     def __init__(self, sound, **declared):
         self.sound = resolve(sound, {}) if isinstance(sound, str) else sound
-        self.about = replace(self.sound.about, **declared)
+        self.about = replace(self.sound.about, noise={}, **declared)
 
     def draw(self, job):
         return Draw("packed", job.schema.pack(self.table(job), "the output"), 0, 0)

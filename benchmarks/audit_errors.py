@@ -1,12 +1,11 @@
-"""How often the audit accuses a sound synthesizer, and misses a planted fault. Exits 1 on a miss.
+"""How often the audit fails a sound synthesizer, and misses a planted fault. Exits 1 on a miss.
 
-The audit's tables do not depend on its seed. So each synthesizer is fitted `--pool` times as often
-as one audit needs, and the audits draw their fits from that pool, with replacement. The rates
-therefore carry the sampling error of the pool. `--fresh` gives every audit fits of its own.
+The tables of the audit of outputs do not depend on its seed. So each batch is fitted `--pool` times
+as often as one audit needs, and the audits draw their fits from that pool, with replacement. The
+rates therefore carry the sampling error of the pool. Each replay test has fits of its own.
 """
 
 import argparse
-import math
 import sys
 from dataclasses import replace
 
@@ -23,17 +22,19 @@ from _planted import (
 from _surveys import DELTA, EPSILON, verdict
 
 from synrd_pytest import Categorical, Continuous, Integer
-from synrd_pytest.audit.auditor import DEFAULT_FITS, audit, noise_change
-from synrd_pytest.audit.plan import Plan, draw_in_turn, fit_batches
-from synrd_pytest.audit.verdict import judge
+from synrd_pytest.audit.auditor import audit, carry_out
+from synrd_pytest.audit.fitting import Fitter
+from synrd_pytest.audit.noise import noise_change
+from synrd_pytest.audit.plan import DEFAULT_FITS, Plan
 from synrd_pytest.synthesizers.methods.builtin import MODULES
+from synrd_pytest.synthesizers.registry import resolve
 
 GATE_LEVEL = 0.002
 LEAST_CLEARED, LEAST_CAUGHT = 0.99, 0.95
 # A class that declares nothing has the plain claim, and its canary counts as two steps.
 UNDECLARED = {"claim": "dp", "neighbours": None}
 
-SOUND = {name: Faulty(name).sound for name in MODULES} | {"histogram": Histogram()}
+SOUND = {name: Faulty(name) for name in MODULES} | {"histogram": Histogram()}
 VIOLATING = {
     "mst, noise ÷ 30, plain claim": LessNoise("mst", 30, claim="dp"),
     "mst, noise ÷ 30, nothing declared": LessNoise("mst", 30, **UNDECLARED),
@@ -45,8 +46,6 @@ VIOLATING = {
     "mst, continuous ranges from the rows": DomainFromRows("mst", Continuous, **UNDECLARED),
     "mst, missing values without noise": ExactMissing("mst", **UNDECLARED),
     "mst, rare rows copied": CopiesRareRows("mst", **UNDECLARED),
-}
-IGNORING = {
     "mst, ε ignored": FixedSetting("mst", epsilon=EPSILON),
     "histogram, ε ignored": FixedSetting(Histogram(), epsilon=EPSILON),
 }
@@ -55,55 +54,61 @@ HALVED = {
     "histogram, noise halved": Histogram(noise_divisor=2),
 }
 # Each row has its own seed, so that it comes out the same when it is run alone.
-ROWS = list(SOUND | VIOLATING | IGNORING | HALVED)
+ROWS = list(SOUND | VIOLATING | HALVED)
 
 
-def fit_pool(synthesizer, plan, size):
-    """The scores of `size` times the fits of each batch."""
-    larger = replace(plan, fits=size * plan.fits)
-    settings = {"delta": DELTA, "timeout": math.inf, "outside": "error", "draw_all": draw_in_turn}
-    return fit_batches(synthesizer, larger.batches, **settings)
+class PooledFitter(Fitter):
+    """It makes `size` times the fits of a batch once, and then draws each audit's from those."""
+
+    def __init__(self, synthesizer, size, seed):
+        super().__init__(synthesizer, DELTA)
+        self._size, self._pools, self._rng = size, {}, np.random.default_rng(seed)
+
+    def scores(self, batches):
+        return {name: self._drawn(name, batch) for name, batch in batches.items()}
+
+    def _drawn(self, name, batch):
+        count = batch.seeds["count"]
+        if (key := (name, batch.epsilon, count)) not in self._pools:
+            seeds = batch.seeds | {
+                "first": int(self._rng.integers(2**31)),
+                "count": self._size * count,
+            }
+            self._pools[key] = super().scores({name: replace(batch, seeds=seeds)})[name]
+        fits = self._rng.integers(self._size * count, size=count)
+        return {score: values[fits] for score, values in self._pools[key].items()}
 
 
 def audits(synthesizer, options, seed):
-    """The records of many audits."""
-    if options.fresh:
-        seeds = range(seed * options.audits, (seed + 1) * options.audits)
-        return [audit(synthesizer, EPSILON, seed=each, fits=options.fits) for each in seeds]
+    """The records of many audits of outputs."""
     plan = Plan(synthesizer.about, EPSILON, DELTA, seed, options.fits)
-    pool, rng = fit_pool(synthesizer, plan, options.pool), np.random.default_rng(seed)
-
-    def drawn(name):
-        scores, count = pool[name], plan.batches[name].seeds["count"]
-        fits = rng.integers(len(next(iter(scores.values()))), size=count)
-        return {score: values[fits] for score, values in scores.items()}
-
-    return [judge(plan, {name: drawn(name) for name in pool}) for _ in range(options.audits)]
+    fitter = PooledFitter(synthesizer, options.pool, seed)
+    return [carry_out(plan, fitter) for _ in range(options.audits)]
 
 
-def is_violation(record):
-    return record["verdict"] == "violation"
-
-
-def warns_of_epsilon(record):
-    return any(warning.startswith("ε seems to be ignored") for warning in record["warnings"])
+def share_with(verdict, records):
+    return np.mean([record["verdict"] == verdict for record in records])
 
 
 def gate_failures(pairs):
-    return np.mean([noise_change(old, new).p_value < GATE_LEVEL for old, new in pairs])
+    return np.mean([(noise_change(old, new).p_value or 0) < GATE_LEVEL for old, new in pairs])
 
 
-def report_sound(name, records):
-    cleared = 1 - np.mean(list(map(is_violation, records)))
-    warned = np.mean([bool(record["warnings"]) for record in records])
+def report_sound(name, records, options):
+    cleared = share_with("none found", records)
     pairs = [pair for gap in range(1, 11) for pair in zip(records, records[gap:], strict=False)]
+    pairs = [pair for pair in pairs if all(each["verdict"] == "none found" for each in pair)]
     mu = np.mean([record["noise"]["mu"] for record in records])
+    seeds = range(options.replays if name in MODULES else 0)
+    replays = [audit(resolve(name, {}), EPSILON, seed=seed, fits=0) for seed in seeds]
+    passed = sum(each["verdict"] == "none found" for each in replays)
+    is_met = cleared >= LEAST_CLEARED and passed == len(replays)
     print(
-        f"| {name} | {cleared:.1%} | {warned:.1%} | {gate_failures(pairs):.2%} | {mu:.3f} "
-        f"| {verdict(cleared >= LEAST_CLEARED)} |",
+        f"| {name} | {cleared:.1%} | {gate_failures(pairs):.2%} | {mu:.3f} "
+        f"| {f'{passed} of {len(replays)}' if replays else ''} | {verdict(is_met)} |",
         flush=True,
     )
-    return cleared >= LEAST_CLEARED
+    return is_met
 
 
 def report_fault(name, caught, how):
@@ -129,7 +134,7 @@ def main():
     parser.add_argument("--audits", type=int, default=500)
     parser.add_argument("--fits", type=int, default=DEFAULT_FITS)
     parser.add_argument("--pool", type=int, default=2)
-    parser.add_argument("--fresh", action="store_true")
+    parser.add_argument("--replays", type=int, default=10)
     parser.add_argument("--only", nargs="+", default=[""], help="texts in the rows' names")
     options = parser.parse_args()
     chosen = {name for name in ROWS if any(text in name for text in options.only)}
@@ -143,17 +148,15 @@ def main():
                 yield name, audits(synthesizer, options, seed=ROWS.index(name))
 
     met, baselines = [], {}
-    print("| sound method | no violation | a warning | noise gate fails | μ | target |")
+    print("| sound method | none found | noise gate fails | μ | passes replay | target |")
     print("|---" * 6 + "|")
     for name, records in audited(SOUND):
         baselines[name] = records
-        met.append(report_sound(name, records))
+        met.append(report_sound(name, records, options))
     print("\n| fault | caught | usually by | target |\n|---|---|---|---|")
     for name, records in audited(VIOLATING):
-        caught = np.mean(list(map(is_violation, records)))
+        caught = share_with("violation", records)
         met.append(report_fault(name, caught, usual_finding(records)))
-    for name, records in audited(IGNORING):
-        met.append(report_fault(name, np.mean(list(map(warns_of_epsilon, records))), "a warning"))
     for name, records in audited(HALVED):
         caught = gate_failures(zip(baselines[baseline_of(name)], records, strict=True))
         met.append(report_fault(name, caught, "the baseline"))

@@ -13,7 +13,7 @@ from pathlib import Path
 from _runs import cost_of
 from _surveys import verdict
 
-from synrd_pytest.audit.auditor import DEFAULT_FITS
+from synrd_pytest.audit.plan import DEFAULT_FITS
 
 GUIDE = Path(__file__).resolve().parent.parent / "docs/guide/audit-privacy.md"
 MOST_SECONDS = {"mst": 30, "columns:Mended": 60}

@@ -1,23 +1,24 @@
 """The attempts to tell two tables apart, and the bound that each of them gives."""
 
 import math
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Final, Literal
 
 import numpy as np
 
-from synrd_pytest.audit import bounds
+from synrd_pytest.audit import bounds, tables
 from synrd_pytest.audit.bounds import Counts
-from synrd_pytest.audit.plan import Plan
+from synrd_pytest.audit.plan import Batch, Plan, later_seeds
 from synrd_pytest.audit.records import Event, TestName
 from synrd_pytest.audit.scores import Scores, shows
-from synrd_pytest.study.domains import Array
 
 # The chance that an audit accuses a sound synthesizer. Its attacks share it equally.
 RISK = 0.01
 _PILOT_SHARE = 0.2
 # A copy is still one after it has been rounded to three decimals.
 _COPY_DISTANCE = 1e-3
+_SIDES: Final = ("above", "below")
 
 
 @dataclass(frozen=True)
@@ -32,9 +33,14 @@ class Attack:
 
 @dataclass(frozen=True)
 class Outcome:
-    """What an attack showed. `reach` is the bound that it would have given without a mistake."""
+    """What an attack showed on the fits of its `batches` that came after the pilot.
+
+    `reach` is the bound that it would have given without a mistake.
+    """
 
     attack: Attack
+    batches: tuple[Batch, Batch]
+    with_canary: Scores
     counts: Counts
     measure: Literal["epsilon", "mu"]
     steps: int
@@ -49,29 +55,60 @@ class Outcome:
 
 
 def run_attacks(plan: Plan, scores: dict[str, Scores]) -> list[Outcome]:
-    """Make every attack that the batches allow."""
+    """Make every attack that the first batches allow."""
     attacks = _choose_attacks(plan, scores)
     risk = math.floor(RISK / len(attacks) * 10_000) / 10_000
-    outcomes = []
-    for attack in attacks:
-        pairs = zip(attack.batches, attack.pilot, strict=True)
-        counts = count(*(shows(attack.event, scores[name])[pilot:] for name, pilot in pairs))
-        measure: Literal["epsilon", "mu"] = "epsilon"
-        steps, allowed = plan.steps_to(attack.batches[1]), plan.epsilon
-        if attack.test == "noise":
-            assert plan.claimed_mu is not None
-            measure, allowed = "mu", plan.claimed_mu
-        bound, reach = (
-            bound_per_step(each, measure, steps, plan.epsilon, plan.delta, risk)
-            for each in (counts, counts.at_best())
-        )
-        outcomes.append(Outcome(attack, counts, measure, steps, bound, reach, allowed, risk))
-    return outcomes
+    return [
+        outcome_of(attack, plan, plan.batches, scores, plan.steps_to(attack.batches[1]), risk)
+        for attack in attacks
+    ]
 
 
-def count(without: Array, with_canary: Array) -> Counts:
-    """The counts of an event, from whether each fit shows it."""
-    return Counts(int(without.sum()), len(without), int(with_canary.sum()), len(with_canary))
+def outcome_of(
+    attack: Attack,
+    plan: Plan,
+    batches: Mapping[str, Batch],
+    scores: Mapping[str, Scores],
+    steps: int,
+    risk: float,
+) -> Outcome:
+    """Count an attack's event on two batches whose tables are `steps` apart."""
+    sides = list(zip(attack.batches, attack.pilot, strict=True))
+    counts = bounds.count(*(shows(attack.event, scores[name])[pilot:] for name, pilot in sides))
+    without, with_canary = (
+        replace(batches[name], seeds=later_seeds(batches[name].seeds, pilot))
+        for name, pilot in sides
+    )
+    measure: Literal["epsilon", "mu"] = "epsilon"
+    allowed = without.epsilon
+    if attack.test == "noise":
+        assert plan.claimed_mu is not None
+        measure, allowed = "mu", plan.claimed_mu
+    bound, reach = (
+        bound_per_step(each, measure, steps, without.epsilon, plan.delta, risk)
+        for each in (counts, counts.at_best())
+    )
+    shown = scores[attack.batches[1]]
+    return Outcome(
+        attack, (without, with_canary), shown, counts, measure, steps, bound, reach, allowed, risk
+    )
+
+
+def best_event(without: Scores, with_canary: Scores) -> Event:
+    """The threshold on any score that best tells two batches apart."""
+    events = (_promise(name, side, without, with_canary) for name in without for side in _SIDES)
+    return max(events, key=lambda each: each[0])[1]
+
+
+def midpoint_event(low: Scores, high: Scores) -> Event:
+    """The score that rises the most, cut halfway between its two means."""
+
+    def movement(name: str) -> float:
+        return (high[name].mean() - low[name].mean()) / (low[name].std() + high[name].std() + 1e-12)
+
+    name = max(low, key=movement)
+    midpoint = float(low[name].mean() + high[name].mean()) / 2
+    return Event(score=name, relation="above", value=midpoint)
 
 
 def bound_per_step(
@@ -87,7 +124,7 @@ def _choose_attacks(plan: Plan, scores: dict[str, Scores]) -> list[Attack]:
     """Events that are fixed beforehand use every fit, and chosen ones find subtler faults."""
     attacks = [
         Attack("domain", Event(score=name, relation="above", value=0), ("common", "outlier"))
-        for name in ("new level", "new integer", "new amount", "new missing")
+        for name in tables.NEW_VALUES
     ]
     distances = {"rare row": ["rare row distance"], "outlier": ["outlier distance"]}
     batch = "rare row" if "rare row" in scores else "outlier"
@@ -127,43 +164,27 @@ def _best_on_pilot(
     scores: dict[str, Scores],
 ) -> Attack:
     """The score and threshold that promise the highest bound on ε, of those for each batch."""
-    sign = 1 if relation == "above" else -1
     options = []
     for batch in filter(scores.__contains__, candidates):
         without, with_canary = _pilot(scores["common"]), _pilot(scores[batch])
         for name in candidates[batch]:
-            promise, threshold = _best_threshold(sign * without[name], sign * with_canary[name])
-            event = Event(score=name, relation=relation, value=sign * threshold)
+            promise, event = _promise(name, relation, without, with_canary)
             pilot = len(without[name]), len(with_canary[name])
             options.append((promise, Attack(test, event, ("common", batch), pilot)))
     return max(options, key=lambda option: option[0])[1]
 
 
-def _best_threshold(lower: Array, higher: Array) -> tuple[float, float]:
-    """A cautious guess of the ratio that the best threshold will show, and that threshold."""
-    values = np.unique(np.concatenate([lower, higher]))
-    thresholds = (values[1:] + values[:-1]) / 2 if len(values) > 1 else values
-    false_hits = len(lower) - np.searchsorted(np.sort(lower), thresholds, side="right")
-    misses = np.searchsorted(np.sort(higher), thresholds, side="right")
-    first, second = _cautious_rate(false_hits, len(lower)), _cautious_rate(misses, len(higher))
-    ratios = np.maximum((1 - first) / second, (1 - second) / first)
-    return float(ratios.max()), float(thresholds[ratios.argmax()])
-
-
-def _cautious_rate(errors: Array, fits: int) -> Array:
-    """Wilson's upper limit, at two standard errors."""
-    return (errors + 2 + 2 * np.sqrt(errors * (1 - errors / fits) + 1)) / (fits + 4)
+def _promise(
+    name: str, relation: Literal["above", "below"], without: Scores, with_canary: Scores
+) -> tuple[float, Event]:
+    """The best event on one score, after a cautious guess of the ratio that it will show."""
+    sign = 1 if relation == "above" else -1
+    promise, threshold = bounds.best_threshold(sign * without[name], sign * with_canary[name])
+    return promise, Event(score=name, relation=relation, value=sign * threshold)
 
 
 def _midpoint_attack(test: TestName, scores: dict[str, Scores]) -> Attack:
-    """The score that moves the most on the pilot fits, cut halfway between its two means."""
     low, nudged = _pilot(scores["low"]), _pilot(scores["nudged"])
-
-    def movement(name: str) -> float:
-        spread = low[name].std() + nudged[name].std() + 1e-12
-        return (nudged[name].mean() - low[name].mean()) / spread
-
-    name = max(low, key=movement)
-    midpoint = float(low[name].mean() + nudged[name].mean()) / 2
-    event = Event(score=name, relation="above", value=midpoint)
+    event = midpoint_event(low, nudged)
+    name = event["score"]
     return Attack(test, event, ("low", "nudged"), (len(low[name]), len(nudged[name])))

@@ -25,6 +25,11 @@ class Counts(NamedTuple):
         return self._replace(hits_without=0, hits_with=self.fits_with)
 
 
+def count(without: Array, with_canary: Array) -> Counts:
+    """The counts of an event, from whether each fit shows it."""
+    return Counts(int(without.sum()), len(without), int(with_canary.sum()), len(with_canary))
+
+
 def epsilon_bound(counts: Counts, delta: float, risk: float) -> float:
     """A bound on the ε between the two tables, which is too high with probability below `risk`.
 
@@ -64,6 +69,22 @@ def gaussian_mu(epsilon: float, delta: float) -> float:
 def group_delta(epsilon: float, delta: float, steps: int) -> float:
     """The δ that (ε, δ)-DP gives to tables that are `steps` apart."""
     return min(1.0, delta * sum(math.exp(min(step * epsilon, 700)) for step in range(steps)))
+
+
+def best_threshold(lower: Array, higher: Array) -> tuple[float, float]:
+    """A cautious guess of the ratio that the best threshold will show, and that threshold."""
+    values = np.unique(np.concatenate([lower, higher]))
+    thresholds = (values[1:] + values[:-1]) / 2 if len(values) > 1 else values
+    false_hits = len(lower) - np.searchsorted(np.sort(lower), thresholds, side="right")
+    misses = np.searchsorted(np.sort(higher), thresholds, side="right")
+    first, second = _cautious_rate(false_hits, len(lower)), _cautious_rate(misses, len(higher))
+    ratios = np.maximum((1 - first) / second, (1 - second) / first)
+    return float(ratios.max()), float(thresholds[ratios.argmax()])
+
+
+def _cautious_rate(errors: Array, fits: int) -> Array:
+    """Wilson's upper limit, at two standard errors."""
+    return (errors + 2 + 2 * np.sqrt(errors * (1 - errors / fits) + 1)) / (fits + 4)
 
 
 def _error_limits(counts: Counts, risk: float) -> tuple[Array, Array]:

@@ -1,25 +1,23 @@
-"""Which tables an audit fits, how often and with which seeds, and the making of those fits."""
+"""Which tables an audit fits, how often, at which budgets and with which seeds."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
-
 from synrd_pytest.audit import tables
 from synrd_pytest.audit.bounds import gaussian_mu
+from synrd_pytest.audit.pairs import PAIRS
 from synrd_pytest.audit.records import Seeds
-from synrd_pytest.audit.scores import Scores, score
-from synrd_pytest.errors import FitError, SynrdError
-from synrd_pytest.synthesizers.protocol import About, Draw, Job, Outside, Synthesizer
+from synrd_pytest.errors import SynrdError
+from synrd_pytest.synthesizers.protocol import About
 
-DEFAULT_FITS = 1200
+DEFAULT_FITS = 1500
 FEWEST_FITS = 40
 FEWEST_FITS_FOR_NOISE = 200
+FEWEST_FITS_FOR_PAIRS = 600
 
-DrawAll = Callable[[Synthesizer, Sequence[Job]], Iterator[Draw]]
-
+_SHARE_OF_PAIRS = 1 / 3
+_CANARIES = {"outlier": tables.OUTLIER, "rare row": tables.RARE_ROW}
 # An odd step visits every seed once. A long one keeps apart code that adds 1, 2, ... to its seed.
 _SEED_STEP = 1_327_217_885
 _SEED_LIMIT = 2**31
@@ -37,18 +35,14 @@ _SHARES = {
 }
 
 
-def check_fits(fits: int | None) -> int:
-    """The number of fits that an audit will make, or a `SynrdError` if they are too few.
-
-    >>> check_fits(None) == DEFAULT_FITS
-    True
-    """
+def check_fits(fits: int | None, about: About) -> int:
+    """The number of fits that an audit of outputs will make, or a `SynrdError` if too few."""
     if fits is None:
         return DEFAULT_FITS
-    if not isinstance(fits, int) or fits < FEWEST_FITS:
+    if type(fits) is not int or (fits < FEWEST_FITS and not (fits == 0 and about.noise)):
         raise SynrdError(
-            f"an audit needs a whole number of at least {FEWEST_FITS} fits, not {fits!r}; "
-            f"the default is {DEFAULT_FITS}"
+            f"an audit of {about.name} needs a whole number of at least {FEWEST_FITS} fits, not "
+            f"{fits!r}; the default is {DEFAULT_FITS}, and a class with synrd_noise may have 0"
         )
     return fits
 
@@ -60,11 +54,12 @@ class Batch:
     table: tables.Table
     epsilon: float
     seeds: Seeds
+    has_canary: bool = False
 
 
 @dataclass(frozen=True)
 class Plan:
-    """The audit of one claim."""
+    """The audit of one claim. Further fits that follow up a suspicion are not among its `fits`."""
 
     about: About
     epsilon: float
@@ -81,6 +76,16 @@ class Plan:
     def replacement_steps(self) -> int:
         """The steps that it takes to replace a row."""
         return 1 if self.about.neighbours == "replace" else 2
+
+    @property
+    def noise_steps(self) -> int:
+        """The steps between the two noise tables that are furthest apart."""
+        return tables.movable_rows(self.epsilon) * self.replacement_steps
+
+    @property
+    def testing_epsilon(self) -> float:
+        """A budget that is small enough for some hundreds of fits to refute it."""
+        return min(self.epsilon, 1.0)
 
     @property
     def lower_epsilon(self) -> float:
@@ -102,33 +107,64 @@ class Plan:
         wanted = round(_ALLOWED_DISTANCE / (self.replacement_steps * self.claimed_mu))
         return min(max(wanted, 1), tables.movable_rows(self.epsilon))
 
+    @property
+    def fits_of_pairs(self) -> int:
+        """The first fits on each table of each of the further pairs."""
+        if self.fits < FEWEST_FITS_FOR_PAIRS:
+            return 0
+        return int(_SHARE_OF_PAIRS * self.fits) // (2 * len(PAIRS))
+
     def steps_to(self, batch: str) -> int:
         """The steps between a batch's table and the one that attacks compare it with."""
         return self.nudged_rows * self.replacement_steps if batch == "nudged" else self.canary_steps
 
+    def seed_of(self, purpose: str) -> int:
+        digest = hashlib.sha256(f"audit {self.seed} {purpose}".encode()).digest()
+        return int.from_bytes(digest[:4]) % _SEED_LIMIT
+
     @cached_property
     def batches(self) -> dict[str, Batch]:
-        """The batches by name. They use all the fits, and no seed twice."""
-        counts = self._counts()
-        first = int.from_bytes(hashlib.sha256(f"audit {self.seed}".encode()).digest()[:4])
-        batches = {}
-        for name, count in counts.items():
-            seeds = Seeds(first=first % _SEED_LIMIT, step=_SEED_STEP, count=count)
-            epsilon = self.lower_epsilon if name.endswith("lower budget") else self.epsilon
-            batches[name] = Batch(self._table(name), epsilon, seeds)
-            first += count * _SEED_STEP
-        return batches
+        """The batches on the canary and noise tables. They use the fits that the pairs leave."""
+        fits = self.fits - 2 * len(PAIRS) * self.fits_of_pairs
+        shares = {"outlier": 0.5} if fits < FEWEST_FITS_FOR_NOISE else _SHARES
+        counts = {name: int(share * fits) for name, share in shares.items()}
+        counts = {"common": fits - sum(counts.values())} | counts
+        return {
+            name: Batch(
+                self._table(name),
+                self.lower_epsilon if name.endswith("lower budget") else self.epsilon,
+                seeds,
+                has_canary=name in _CANARIES,
+            )
+            for name, seeds in zip(counts, self._seeds("", *counts.values()), strict=True)
+        }
 
-    def _counts(self) -> dict[str, int]:
-        shares = {"outlier": 0.5} if self.fits < FEWEST_FITS_FOR_NOISE else _SHARES
-        counts = {name: int(share * self.fits) for name, share in shares.items()}
-        return {"common": self.fits - sum(counts.values())} | counts
+    def pair(self, name: str, epsilon: float, fits: int, stage: str) -> dict[str, Batch]:
+        """So many fits without a canary and then with it, on the canary tables or another pair."""
+        names = ("common", name) if name in _CANARIES else (name, f"{name} with its canary")
+        seeds = self._seeds(f"{name} {stage}", fits, fits)
+        return {
+            each: Batch(self._table(each), epsilon, own, has_canary=each == names[1])
+            for each, own in zip(names, seeds, strict=True)
+        }
+
+    def noise_pair(self, epsilon: float, fits: int, stage: str) -> dict[str, Batch]:
+        """So many fits on each of the two noise tables that are furthest apart."""
+        sides = zip(("low", "high"), self._seeds(f"noise {stage}", fits, fits), strict=True)
+        return {name: Batch(self._table(name), epsilon, seeds) for name, seeds in sides}
+
+    def _seeds(self, purpose: str, *counts: int) -> list[Seeds]:
+        """Runs of seeds, with none in common."""
+        every = Seeds(first=self.seed_of(purpose), step=_SEED_STEP, count=0)
+        starts = (later_seeds(every, sum(counts[:at])) for at in range(len(counts)))
+        return [start | {"count": count} for start, count in zip(starts, counts, strict=True)]
 
     def _table(self, name: str) -> tables.Table:
-        canaries = {"common": None, "outlier": tables.OUTLIER, "rare row": tables.RARE_ROW}
-        if name in canaries:
-            is_added = self.about.neighbours == "add-remove"
-            return tables.canary_table(canaries[name], is_added=is_added)
+        is_added = self.about.neighbours == "add-remove"
+        if pair := PAIRS.get(name.removesuffix(" with its canary")):
+            return pair.table(has_canary=name not in PAIRS, is_added=is_added)
+        if name == "common" or name in _CANARIES:
+            return tables.canary_table(_CANARIES.get(name), is_added=is_added)
         if name == "nudged":
             return tables.noise_table(self.epsilon, self.nudged_rows)
         moved = tables.movable_rows(self.epsilon) if name.startswith("high") else 0
@@ -139,66 +175,3 @@ def later_seeds(seeds: Seeds, skipped: int) -> Seeds:
     """The seeds without the first few."""
     first = (seeds["first"] + skipped * seeds["step"]) % _SEED_LIMIT
     return Seeds(first=first, step=seeds["step"], count=seeds["count"] - skipped)
-
-
-def draw_in_turn(synthesizer: Synthesizer, jobs: Sequence[Job]) -> Iterator[Draw]:
-    """Make the fits one after another."""
-    return map(synthesizer.draw, jobs)
-
-
-def fit_batches(
-    synthesizer: Synthesizer,
-    batches: Mapping[str, Batch],
-    *,
-    delta: float,
-    timeout: float,
-    outside: Outside,
-    draw_all: DrawAll,
-) -> dict[str, Scores]:
-    """Fit all the batches in one call of `draw_all`, and keep only the scores of each output."""
-    named_jobs: list[tuple[str, Job]] = []
-    for name, batch in batches.items():
-        frame = batch.table.frame()
-        for index in range(batch.seeds["count"]):
-            job = Job(
-                study="audit",
-                table=frame,
-                schema=batch.table.schema,
-                epsilon=batch.epsilon,
-                delta=delta,
-                fit=len(named_jobs),
-                seed=later_seeds(batch.seeds, index)["first"],
-                bootstraps=1,
-                table_rows=batch.table.output_rows,
-                timeout=timeout,
-                workload=(tuple(batch.table.schema),),
-                outside=outside,
-            )
-            named_jobs.append((name, job))
-    scored: dict[str, list[dict[str, float]]] = {name: [] for name in batches}
-    try:
-        draws = draw_all(synthesizer, [job for _, job in named_jobs])
-        for (name, job), draw in zip(named_jobs, draws, strict=True):
-            scored[name].append(score(draw, job))
-    except FitError as error:
-        name, job = named_jobs[sum(map(len, scored.values()))]
-        # Some methods refuse a small budget. Those batches come last, and no verdict needs them.
-        if not name.endswith("lower budget"):
-            raise FitFailed(error, name, job) from error
-        scored = {name: fits for name, fits in scored.items() if not name.endswith("lower budget")}
-    return {
-        name: {key: np.array([fit[key] for fit in fits]) for key in fits[0]}
-        for name, fits in scored.items()
-    }
-
-
-class FitFailed(FitError):
-    """A fit of the audit failed. It belongs to `batch`, and `done` fits came before it."""
-
-    def __init__(self, error: FitError, batch: str, job: Job) -> None:
-        super().__init__(
-            f'fit {job.fit + 1} failed, on the invented table "{batch}" at ε = {job.epsilon:g} '
-            f"with seed {job.seed}: {error}",
-            error.output,
-        )
-        self.batch, self.done = batch, job.fit

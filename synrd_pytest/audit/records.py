@@ -2,8 +2,21 @@
 
 from typing import Any, Literal, TypedDict
 
-Verdict = Literal["violation", "none found", "not private", "error"]
-TestName = Literal["claimed epsilon", "noise", "domain", "memorised rows"]
+Verdict = Literal["violation", "inconclusive", "none found", "not private", "error"]
+FAILING_VERDICTS = ("violation", "inconclusive", "error")
+ReplayVerdict = Literal["violation", "inconclusive", "none found"]
+TestName = Literal[
+    "claimed epsilon",
+    "noise",
+    "domain",
+    "memorised rows",
+    "ignored epsilon",
+    "wide",
+    "percentiles",
+    "ties",
+    "large domains",
+    "order",
+]
 
 # Each entry holds the values of a row, with None for a missing one, and then its repeats.
 Rows = list[list[Any]]
@@ -34,14 +47,15 @@ class Side(TypedDict):
 
 
 class Violation(TypedDict):
-    """Proof that a claim is false, and all that is needed to replay it.
+    """Proof that a claim is false, and all that is needed to repeat it.
 
     With probability `confidence`, the `measure` for one step between neighbours is at least
-    `bound`, while the claim allows `allowed`. The two tables are `steps` steps apart. Each consists
-    of `shared_rows` and then the rows of its side.
+    `bound`, while the claim at `epsilon` allows `allowed`. The two tables are `steps` steps apart.
+    Each consists of `shared_rows` and then the rows of its side.
     """
 
     test: TestName
+    epsilon: float
     measure: Literal["epsilon", "mu"]
     bound: float
     allowed: float
@@ -75,13 +89,27 @@ class NoiseRecord(TypedDict):
     scores: dict[str, Separation]
 
 
+class ReplayRecord(TypedDict):
+    """The replay test. `spent` is the largest share of ε that its noise was seen to spend.
+
+    That leaves out the `unmeasured` functions, and is None unless the test found nothing.
+    """
+
+    verdict: ReplayVerdict
+    summary: str
+    fits: int
+    spent: float | None
+    unmeasured: list[str]
+
+
 class AuditRecord(TypedDict):
     """The audit of one synthesizer at one ε.
 
     `summary` and `warnings` are whole sentences for reports. `design` changes whenever the tables
     or the scores do. `epsilon_bound` is the highest lower bound on ε that a test gave, and
     `epsilon_reach` is the highest that so many fits can give. They are None if no audit ran, and
-    `noise` is also None if the fits were too few to estimate it.
+    `noise` is also None if the fits were too few to estimate it. `replay` is None unless the
+    synthesizer names its noise. `fits` counts all fits, the replayed and the further ones too.
     """
 
     synthesizer: str
@@ -100,3 +128,4 @@ class AuditRecord(TypedDict):
     epsilon_reach: float | None
     noise: NoiseRecord | None
     violations: list[Violation]
+    replay: ReplayRecord | None

@@ -1,45 +1,36 @@
 """Making the fits behind a saved violation again, to see whether it still shows."""
 
 import json
-import math
+from dataclasses import replace
 from typing import NamedTuple
 
-from synrd_pytest.audit import tables
-from synrd_pytest.audit.attacks import bound_per_step, count
-from synrd_pytest.audit.plan import Batch, DrawAll, draw_in_turn, fit_batches
+from synrd_pytest.audit import bounds, pairs, tables
+from synrd_pytest.audit.attacks import bound_per_step
+from synrd_pytest.audit.fitting import Fitter
+from synrd_pytest.audit.plan import Batch, Plan
 from synrd_pytest.audit.records import AuditRecord, Side, Violation
+from synrd_pytest.audit.replay.replaying import replay_test
 from synrd_pytest.audit.scores import Scores, shows
-from synrd_pytest.audit.verdict import SYMBOLS, describe_counts
+from synrd_pytest.audit.violations import SYMBOLS, describe_counts
 from synrd_pytest.errors import SynrdError, describe
-from synrd_pytest.synthesizers.protocol import About, Synthesizer
+from synrd_pytest.synthesizers.protocol import About
 
 CANNOT_REFIT = "its tables were made elsewhere, and an audit has to fit it on tables of its own"
 
 
-class Replayed(NamedTuple):
-    """Whether a violation showed again, with the new bound and a sentence for reports."""
+class Repeated(NamedTuple):
+    """Whether a violation showed again, with the new bound if it has one, and a sentence."""
 
-    test: str
     shows_again: bool
-    bound: float
+    bound: float | None
     sentence: str
 
 
-def replay(
-    synthesizer: Synthesizer,
-    record: AuditRecord,
-    *,
-    timeout: float = math.inf,
-    draw_all: DrawAll = draw_in_turn,
-) -> list[Replayed]:
-    """Refit on the tables and seeds of each violation. A fit that fails raises `FitError`.
-
-    >>> from synrd_pytest.synthesizers.registry import resolve
-    >>> replay(resolve("mst", {}), {"design": tables.DESIGN, "violations": []})
-    []
-    """
-    if synthesizer.runs_locally:
-        raise SynrdError(f"{synthesizer.about.name} cannot be replayed: {CANNOT_REFIT}")
+def repeat(record: AuditRecord, fitter: Fitter) -> list[Repeated]:
+    """Refit on the tables and seeds of each violation. A fit that fails raises `FitError`."""
+    about = fitter.synthesizer.about
+    if fitter.synthesizer.runs_locally:
+        raise SynrdError(f"{about.name} cannot be replayed: {CANNOT_REFIT}")
     try:
         if record["design"] != tables.DESIGN:
             raise SynrdError(
@@ -47,20 +38,16 @@ def replay(
                 f"{tables.DESIGN}; run the audit again"
             )
         if not record["violations"]:
-            return []
+            return [_replay_again(record, fitter)]
         batches: dict[str, Batch] = {}
         names = [
             [
-                _add_batch(batches, violation, side, record["epsilon"])
-                for side in (violation["without_canary"], violation["with_canary"])
+                _add_batch(batches, each, side)
+                for side in (each["without_canary"], each["with_canary"])
             ]
-            for violation in record["violations"]
+            for each in record["violations"]
         ]
-        delta, outside = record["delta"], record["outside"]
-        scores = fit_batches(
-            synthesizer, batches, delta=delta, timeout=timeout, outside=outside, draw_all=draw_all
-        )
-        note = _changed_claim(record, synthesizer.about)
+        scores, note = fitter.scores(batches), _changed_claim(record, about)
         return [
             _judge_again(record, violation, scores[without], scores[with_canary], note)
             for violation, (without, with_canary) in zip(record["violations"], names, strict=True)
@@ -69,13 +56,28 @@ def replay(
         raise SynrdError(f"the saved audit is damaged ({describe(error)})") from error
 
 
-def _add_batch(batches: dict[str, Batch], violation: Violation, side: Side, epsilon: float) -> str:
+def _replay_again(record: AuditRecord, fitter: Fitter) -> Repeated:
+    """A violation of the replay test is repeated by that test, with the same seed."""
+    about = fitter.synthesizer.about
+    if not about.noise:
+        raise SynrdError(
+            f"the replay test found this violation, and {about.name} has no synrd_noise"
+        )
+    plan = Plan(about, record["epsilon"], record["delta"], record["seed"], fits=0)
+    replay = replay_test(plan, fitter)
+    opening = {"violation": "shows a violation again", "none found": "shows no violation now"}
+    sentence = f"The replay test {opening.get(replay['verdict'], 'is inconclusive')}."
+    return Repeated(replay["verdict"] != "none found", None, f"{sentence} {replay['summary']}")
+
+
+def _add_batch(batches: dict[str, Batch], violation: Violation, side: Side) -> str:
     """The name of the batch for one side. Violations that share their fits share a batch."""
-    schemas = {tuple(each): each for each in (tables.CANARY_SCHEMA, tables.NOISE_SCHEMA)}
-    schema = schemas[tuple(violation["columns"])]
-    name = f"ending in {json.dumps(side['rows'])}, from seed {side['seeds']['first']}"
-    table = tables.Table(schema, violation["shared_rows"], side["rows"])
-    batches[name] = Batch(table, epsilon, side["seeds"])
+    examples = [pair.table(has_canary=False, is_added=True) for pair in pairs.PAIRS.values()]
+    examples += [tables.canary_table(None, is_added=True), tables.noise_table(1, 0)]
+    example = {tuple(each.schema): each for each in examples}[tuple(violation["columns"])]
+    name = f"ending in {json.dumps(side['rows'][-2:])}, from seed {side['seeds']['first']}"
+    table = replace(example, shared=violation["shared_rows"], own=side["rows"])
+    batches[name] = Batch(table, violation["epsilon"], side["seeds"])
     return name
 
 
@@ -92,11 +94,13 @@ def _changed_claim(record: AuditRecord, about: About) -> str:
 
 def _judge_again(
     record: AuditRecord, violation: Violation, without: Scores, with_canary: Scores, note: str
-) -> Replayed:
-    counts = count(shows(violation["event"], without), shows(violation["event"], with_canary))
+) -> Repeated:
+    counts = bounds.count(
+        shows(violation["event"], without), shows(violation["event"], with_canary)
+    )
     measure, risk = violation["measure"], round(1 - violation["confidence"], 4)
     bound = bound_per_step(
-        counts, measure, violation["steps"], record["epsilon"], record["delta"], risk
+        counts, measure, violation["steps"], violation["epsilon"], record["delta"], risk
     )
     shows_again = bound > violation["allowed"]
     sentence = (
@@ -105,4 +109,4 @@ def _judge_again(
         f"{bound:.3g}, where the claim allows {violation['allowed']:.3g}, "
         f"from {describe_counts(counts)}.{note}"
     )
-    return Replayed(violation["test"], shows_again, bound, sentence)
+    return Repeated(shows_again, bound, sentence)

@@ -1,11 +1,11 @@
-"""The numbers that the audit keeps of each output. None depends on the order of its rows."""
+"""The numbers that the audit keeps of each output."""
 
 import hashlib
 from collections.abc import Sequence
 
 import numpy as np
 
-from synrd_pytest.audit import tables
+from synrd_pytest.audit import pairs, tables
 from synrd_pytest.audit.records import Event
 from synrd_pytest.errors import FitError
 from synrd_pytest.study.domains import Array
@@ -24,6 +24,8 @@ def score(draw: Draw, job: Job) -> dict[str, float]:
         raise FitError("it returned no rows")
     is_packed = draw.form == "packed"
     columns = draw.arrays if is_packed else job.schema.pack(draw.table(job, 0), "the output")
+    if pair := pairs.BY_COLUMNS.get(tuple(job.schema)):
+        return {name: float(value) for name, value in pair.scores(columns).items()}
     if list(job.schema) == list(tables.NOISE_SCHEMA):
         return _noise_scores(*columns)
     return _canary_scores(*columns) | {"digest": _digest(draw.arrays)}
@@ -57,6 +59,7 @@ def _canary_scores(group: Array, visits: Array, amount: Array, weight: Array) ->
     from_rare_row = np.maximum(abs(amount - tables.RARE_ROW[2]), abs(weight - tables.RARE_ROW[3]))
     is_in_rare_cell = is_like_rare_row & ~new_values["new amount"] & (amount < 60) & (weight >= 50)
     scores = {name: is_new.mean() for name, is_new in new_values.items()} | {
+        "common level": (group == 0).mean(),
         "new values": new_count.mean(),
         "new pairs": (new_count >= 2).mean(),
         "outlier cell": (new_count == 4).mean(),

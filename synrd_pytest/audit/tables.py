@@ -15,7 +15,8 @@ from synrd_pytest.audit.records import Rows
 from synrd_pytest.study.domains import Categorical, Continuous, Integer
 from synrd_pytest.study.schema import Schema
 
-# Raise this whenever a table or a score changes: estimates of different designs do not compare.
+# Raise this whenever a table or a score changes, but not for a new one.
+# Estimates of different designs do not compare.
 DESIGN = 1
 
 CANARY_SCHEMA = Schema(
@@ -39,6 +40,9 @@ OUTLIER = ("c", 2, 3.718293, None)
 # Other rows have values like each of these, but none has them together.
 RARE_ROW = ("a", 1, 47.305817, 81.942636)
 LOWEST_COMMON_AMOUNT = 30.0
+# The scores that look for one of the outlier's values on its own.
+NEW_VALUES = ("new level", "new integer", "new amount", "new missing")
+DOMAIN_SCORES = (*NEW_VALUES, "lowest amount", "outlier digits")
 
 _COMMON_ROWS: Rows = [
     [group, visits, amount + 6.5 * variant, weight + 9.5 * (3 * variant % 5), 10]
@@ -59,11 +63,8 @@ class Table:
     schema: Schema
     shared: Rows
     own: Rows
-
-    @property
-    def output_rows(self) -> int:
-        """So many that sampling them hides little of what the fit has learned."""
-        return 10_000 if self.schema is NOISE_SCHEMA else 4_000
+    # So many that sampling them hides little of what the fit has learned.
+    output_rows: int = 4_000
 
     def frame(self) -> pd.DataFrame:
         """The table as a synthesizer gets it."""
@@ -95,4 +96,4 @@ def noise_table(epsilon: float, moved: int) -> Table:
     amounts = [10.0, 40.0, 60.0, 90.0, None, None]
     shared = [[*row, count // 2] for row in itertools.product("ab", [0, 1], amounts)]
     own = [[*_HIGH_ROW, moved], [*_LOW_ROW, count - moved]]
-    return Table(NOISE_SCHEMA, shared, [entry for entry in own if entry[-1]])
+    return Table(NOISE_SCHEMA, shared, [entry for entry in own if entry[-1]], output_rows=10_000)

@@ -5,7 +5,9 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from synrd_pytest.audit.auditor import DEFAULT_FITS, replay
+from synrd_pytest.audit.fitting import Fitter
+from synrd_pytest.audit.plan import DEFAULT_FITS
+from synrd_pytest.audit.repeating import repeat
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.parity.labels import run_label
 from synrd_pytest.report import terminal
@@ -31,18 +33,22 @@ _ARGUMENTS = Arguments(
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     _ARGUMENTS.add_to(parser)
-    parser.epilog = "The exit status is 1 on a violation, on a failed fit, or if the noise shrank."
+    parser.epilog = (
+        'The exit status is 0 only if the verdict is "none found" and the noise has not shrunk.'
+    )
 
 
 def run(args: argparse.Namespace) -> int:
     if not args.synth:
         raise SynrdError("name the synthesizers to audit, as in --synth=mst")
-    options = _ARGUMENTS.read(args)
+    fits = _ARGUMENTS.value(args, "fits")
+    # --fits also goes into the settings of the results file, which has at least one.
+    options = _ARGUMENTS.read(argparse.Namespace(**vars(args) | {"fits": max(fits, 1)}))
     if saved := _ARGUMENTS.value(args, "replay"):
         if options.json or options.markdown or options.html or options.baseline:
             raise SynrdError("--replay only prints, so it takes no report and no baseline")
         return _replay(options, saved)
-    options = replace(options, audit=True, audit_fits=options.settings.fits)
+    options = replace(options, audit=True, audit_fits=fits)
     require_baseline(options, "give that path to --json in place of --baseline")
     reporter = Reporter(options, prefix="--", audits_only=True)
     document, passed = run_all(options, [], reporter)
@@ -54,7 +60,7 @@ def run(args: argparse.Namespace) -> int:
 def _replay(options: Options, path: Path) -> int:
     """A replay is made afresh, so its fits never come from the cache."""
     document = file.load(path)
-    records = [each for each in document["audits"] if each["violations"]]
+    records = [each for each in document["audits"] if each["verdict"] == "violation"]
     saved = {each["synthesizer"]: each["options"] for each in document["synthesizers"]}
     if not records:
         raise SynrdError(f"{path} holds no violation to replay")
@@ -73,9 +79,9 @@ def _replay(options: Options, path: Path) -> int:
             if before != now:
                 text = f"Warning: the audit had the options {before}, and this replay has {now}."
                 terminal.show(terminal.wrap(text))
-            for each in replay(
-                synthesizer, record, timeout=options.settings.timeout, draw_all=draw_all
-            ):
+            timeout = options.settings.timeout
+            fitter = Fitter(synthesizer, record["delta"], timeout, record["outside"], draw_all)
+            for each in repeat(record, fitter):
                 shows_again |= each.shows_again
                 terminal.show(
                     terminal.wrap(f"{run_label(label, record['epsilon'])}: {each.sentence}")

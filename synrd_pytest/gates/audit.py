@@ -1,5 +1,6 @@
-"""The audit gate: every synthesizer was audited, and no violation was found."""
+"""The audit gate: every synthesizer was audited, by tests that could have failed it and did not."""
 
+from synrd_pytest.audit.records import FAILING_VERDICTS
 from synrd_pytest.gates.verdict import verdict
 from synrd_pytest.parity.labels import run_label
 from synrd_pytest.results.notices import notice
@@ -8,7 +9,7 @@ from synrd_pytest.results.roles import controls_of
 
 
 def audit_gate(document: Document) -> Gate:
-    """Fail on a violation, and on an audit that gave no verdict or was never made."""
+    """Pass only on "none found". A control need not be private, unless there are only controls."""
     shard = document["settings"]["shard"]
     if shard and shard["index"] > 1:
         return verdict("audit", [], ["the audits are in the first shard"])
@@ -22,16 +23,15 @@ def audit_gate(document: Document) -> Gate:
     ]
     if not audits and not failures:
         failures.append(notice("unaudited", "nothing was audited"))
-    notes, warnings = [], []
+    controls = controls_of(document)
+    has_only_controls = all(name in controls for name, _ in audits)
+    notes = []
     for run, audit in audits.items():
-        if audit["verdict"] in ("violation", "error"):
+        is_judged = has_only_controls or run[0] not in controls
+        if audit["verdict"] in FAILING_VERDICTS:
             failures.append(notice(audit["verdict"], audit["summary"], run))
-        elif run[0] not in controls_of(document):
+        elif is_judged and audit["verdict"] == "not private":
+            failures.append(notice("not private", "it claims no privacy, so it cannot pass", run))
+        elif is_judged:
             notes.append(f"{run_label(*run)}: {audit['verdict']}")
-        if audit["verdict"] == "none found" and (audit["epsilon_reach"] or 0) <= audit["epsilon"]:
-            text = (
-                f"{audit['fits']:,} fits cannot refute this budget, even if real rows are copied. "
-                "Audit with more fits, or at a smaller eps."
-            )
-            warnings.append(notice("weak audit", text, run))
-    return verdict("audit", failures, notes, warnings=warnings)
+    return verdict("audit", failures, notes)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from synrd_pytest.audit.records import FAILING_VERDICTS
 from synrd_pytest.gates.comparison import Comparison, Trial
 from synrd_pytest.parity.labels import run_label
 from synrd_pytest.results.notices import notice
@@ -11,7 +12,7 @@ def privacy_trials(comparison: Comparison) -> Iterator[Trial]:
     """A test for each audit of the baseline. A verdict that got worse fails with no test."""
     audits = {(each["synthesizer"], each["epsilon"]): each for each in comparison.new["audits"]}
     for run, audit in audits.items():
-        if audit["verdict"] in ("violation", "error"):
+        if audit["verdict"] in FAILING_VERDICTS:
             comparison.failures.append(notice(audit["verdict"], audit["summary"], run))
     for old in comparison.old["audits"]:
         run = (comparison.name_now(old["synthesizer"]), old["epsilon"])
@@ -21,7 +22,7 @@ def privacy_trials(comparison: Comparison) -> Iterator[Trial]:
         elif audits[run]["verdict"] == "not private" != old["verdict"]:
             comparison.failures.append(notice("not private", "it no longer claims privacy", run))
         elif audits[run]["verdict"] == "none found":
-            from synrd_pytest.audit.auditor import noise_change
+            from synrd_pytest.audit.noise import noise_change
 
             p, text = noise_change(old, audits[run])
             if p is not None:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from synrd_pytest.audit.records import AuditRecord
+from synrd_pytest.audit.records import FAILING_VERDICTS, AuditRecord
 from synrd_pytest.parity.labels import counting, epsilon_label, listed
 from synrd_pytest.parity.rates import counted, grouped
 from synrd_pytest.report import words
@@ -261,8 +261,9 @@ def _audit(grid: Grid) -> tuple[str, str]:
     )
     forms = {
         "violation": "The audit found a privacy violation in {}.",
+        "inconclusive": "The audit could not judge the claim of {}.",
         "error": "The audit could not be finished for {}.",
-        "warned": "The audit warns of a possible leak in {}, though it proved no violation.",
+        "warned": "The audit found no violation in {}, but gave a warning.",
         "weak": "The audit found no violation in {}, but had too few fits to refute so large an ε.",
         "none found": "The audit found no violation in {}, which is no proof of privacy.",
         "not private": "No privacy is claimed by {}.",
@@ -273,7 +274,7 @@ def _audit(grid: Grid) -> tuple[str, str]:
         for outcome, form in forms.items()
         if outcome in runs
     }
-    alarm = " ".join(said.pop(outcome) for outcome in ("violation", "error") if outcome in said)
+    alarm = " ".join(said.pop(outcome) for outcome in FAILING_VERDICTS if outcome in said)
     return alarm, " ".join(said.values())
 
 
@@ -286,7 +287,9 @@ def _outcome(audit: AuditRecord | None) -> str:
     if audit["warnings"]:
         return "warned"
     reach = audit["epsilon_reach"]
-    return "weak" if reach is not None and reach <= audit["epsilon"] else "none found"
+    # Such an audit is inconclusive now, but a file of release 0.2.0 may hold one.
+    is_weak = not audit["replay"] and reach is not None and reach <= audit["epsilon"]
+    return "weak" if is_weak else "none found"
 
 
 def _named(grid: Grid, runs: list[Run], among: list[Run]) -> str:

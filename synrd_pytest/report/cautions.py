@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from synrd_pytest.audit.records import AuditRecord
+from synrd_pytest.audit.records import FAILING_VERDICTS, AuditRecord
 from synrd_pytest.parity.rates import grouped
 from synrd_pytest.report.grid import Grid, Run
 from synrd_pytest.results.records import Document, Notice, Skipped
@@ -38,8 +38,8 @@ def cautions_of(document: Document) -> Cautions:
 
 
 def is_alarm(audit: AuditRecord) -> bool:
-    """Whether an audit found a violation, or could not be finished."""
-    return audit["verdict"] in ("violation", "error")
+    """Whether an audit found a violation, was inconclusive or could not be finished."""
+    return audit["verdict"] in FAILING_VERDICTS
 
 
 def audit_groups(grid: Grid) -> list[tuple[str, AuditRecord]]:

@@ -63,6 +63,10 @@ def upgrade(document: dict[str, Any]) -> dict[str, Any]:
         _fill(synthesizer, spec=synthesizer.get("synthesizer"), packages={})
     for skipped in _records(document, "skipped"):
         _fill(skipped, finding=None, required=False)
+    for audit in _records(document, "audits"):
+        _fill(audit, replay=None)
+        for violation in _records(audit, "violations"):
+            _fill(violation, epsilon=audit.get("epsilon"))
     for gate in _records(document, "gates"):
         failures = [notice("other", text) for text in _texts(gate, "failures")]
         _fill(gate, **_gate_kind(gate), failure_details=failures, warning_details=[])

@@ -132,7 +132,10 @@ OPTIONS = {
     "download": Option(None, "Download the tables that are missing."),
     "discoveries": Option(None, "Also look for effects that are only in the synthetic data."),
     "audit": Option(None, "Audit the privacy of each synthesizer, and fail on a violation."),
-    "audit_fits": Option(COUNT, "Make this many fits in each audit. Lower it if fits are slow."),
+    "audit_fits": Option(
+        Form("N", "a whole number", int, lambda value: value >= 0),
+        "Plan this many fits for each audit of outputs. With 0, only the replay test is made.",
+    ),
     "json": Option(PATH, "Write the results to this JSON file."),
     "markdown": Option(PATH, "Write a Markdown report to this file."),
     "html": Option(PATH, "Write an HTML report to this file."),

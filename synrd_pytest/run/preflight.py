@@ -20,12 +20,12 @@ def require_baseline(options: Options, remedy: str = "add --synrd-accept") -> No
 
 def check_audit(synthesizers: Iterable[Synthesizer], fits: int | None) -> None:
     """Refuse an audit that cannot be made."""
-    from synrd_pytest.audit.auditor import check_fits
+    from synrd_pytest.audit.plan import check_fits
     from synrd_pytest.audit.repeating import CANNOT_REFIT
 
-    if fits is not None:
-        check_fits(fits)
     for synthesizer in synthesizers:
+        if synthesizer.about.claim != "none":
+            check_fits(fits, synthesizer.about)
         if synthesizer.runs_locally and synthesizer.about.claim != "none":
             raise SynrdError(
                 f"{synthesizer.about.name} cannot be audited: {CANNOT_REFIT}. Score these tables "

@@ -1,8 +1,9 @@
 """A synthesizer under a name of the user's choice."""
 
 import dataclasses
+from collections.abc import Callable
 
-from synrd_pytest.synthesizers.protocol import Draw, Job, Synthesizer
+from synrd_pytest.synthesizers.protocol import Draw, Exposed, Job, Result, Synthesizer
 
 
 class Labelled(Synthesizer):
@@ -18,6 +19,9 @@ class Labelled(Synthesizer):
 
     def draw(self, job: Job) -> Draw:
         return self.inner.draw(job)
+
+    def expose(self, function: Callable[[Exposed], Result], timeout: float) -> Result:
+        return self.inner.expose(function, timeout)
 
     def code_version(self) -> str | None:
         return self.inner.code_version()

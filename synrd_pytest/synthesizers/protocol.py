@@ -1,9 +1,9 @@
 """What every synthesizer is given, and what it gives back."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,7 @@ Claim = Literal["dp", "gaussian", "none"]
 Neighbours = Literal["add-remove", "replace"]
 Outside = Literal["error", "drop", "clip"]
 Workload = tuple[tuple[str, ...] | Estimate, ...]
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Job:
     `layout` leads from a study's long rows to those of `table`, if it has a unit.
     A synthesizer that `keeps_rules` is given the `constraints` that the study's rules and unit put
     on the codes, and draws `spare_rows` more rows, since some will break a rule all the same.
+    With `keeps_order`, as in an audit, the rows of other people's code are not shuffled.
     """
 
     study: str
@@ -48,6 +50,7 @@ class Job:
     layout: WideLayout | None = None
     constraints: Constraints | None = None
     spare_rows: int = 0
+    keeps_order: bool = False
 
     @property
     def rows(self) -> int:
@@ -98,7 +101,8 @@ class About:
 
     `claim` is the kind of guarantee that it gives, and `neighbours` says for which pairs of tables,
     if that is known. `spec` is what a label stands for, and `packages` holds the versions in an
-    environment that was built for it.
+    environment that was built for it. `noise` names each function that adds its noise, with the
+    name of that function's private argument.
     """
 
     name: str
@@ -110,6 +114,14 @@ class About:
     neighbours: Neighbours | None = None
     spec: str | None = None
     packages: dict[str, str] = field(default_factory=dict)
+    noise: dict[str, str] = field(default_factory=dict)
+
+
+class Exposed(NamedTuple):
+    """A synthesizer's code in this very process: the class with its methods, and its fit."""
+
+    owner: Any
+    draw: Callable[[Job], Draw]
 
 
 class Synthesizer(Protocol):
@@ -130,6 +142,10 @@ class Synthesizer(Protocol):
 
     def draw(self, job: Job) -> Draw:
         """Fit and sample, or raise `FitError` with the cause."""
+
+    def expose(self, function: Callable[[Exposed], Result], timeout: float) -> Result:
+        """The result of a function that can be pickled, called where the synthesizer's code is."""
+        return function(Exposed(type(self), self.draw))
 
     def code_version(self) -> str | None:
         """Text that changes whenever its code does, or None if draws must not outlive the run."""

@@ -1,4 +1,4 @@
-"""The audit passes the built-in methods, and flags each of them when it adds too little noise.
+"""The audit of outputs passes the built-in methods, and flags each one with too little noise.
 
 A fit that crashes fails its test, since a failure that depends on the rows is a leak too.
 """
@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import pytest
 
-from benchmarks._planted import FixedSetting, LessNoise
+from benchmarks._planted import Faulty, FixedSetting, LessNoise
 from synrd_pytest.audit.auditor import audit
 from synrd_pytest.synthesizers.methods.builtin import MODULES
 from synrd_pytest.synthesizers.registry import resolve
@@ -16,7 +16,7 @@ from synrd_pytest.synthesizers.registry import resolve
 @pytest.mark.parametrize("fits", [60, pytest.param(400, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("name", MODULES)
 def test_a_built_in_method_passes(name, fits):
-    record = audit(resolve(name, {}), 1, fits=fits)
+    record = audit(Faulty(name), 1, fits=fits)
     assert (record["verdict"], record["warnings"]) == ("none found", [])
     assert record["epsilon_reach"] > 1.5
 

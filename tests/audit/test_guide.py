@@ -19,7 +19,7 @@ def test_the_guide_finds_the_bug_replays_it_and_gates_a_release(pytester):
     printed = ""
     for language, block in re.findall(r"```(\w+)\n(.*?)```", GUIDE.read_text("utf-8"), re.DOTALL):
         if language == "python":
-            pytester.makepyfile(columns=block)
+            pytester.makepyfile(**{re.match(r"# (\w+)\.py", block)[1]: block})
         elif language == "text":
             assert [line for line in block.splitlines() if line not in printed] == []
         else:

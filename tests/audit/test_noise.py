@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from benchmarks._planted import FixedSetting, Histogram
-from synrd_pytest.audit.auditor import audit, noise_change
-from synrd_pytest.audit.noise import estimate_noise, ignores_epsilon
+from synrd_pytest.audit.auditor import audit
+from synrd_pytest.audit.noise import estimate_noise, ignores_epsilon, noise_change
 
 GATE_LEVEL = 0.002
 SHAPES = {
@@ -89,7 +89,5 @@ def test_whole_audits_on_different_seeds_see_halved_noise_and_an_ignored_budget(
     ignoring = audit(FixedSetting(Histogram(), epsilon=1), 1, seed=2)
     halved = audit(Histogram(noise_divisor=2), 1, seed=3)
     assert (old["verdict"], old["warnings"]) == ("none found", [])
-    assert (
-        ignoring["verdict"] == "none found" and "ε seems to be ignored" in ignoring["warnings"][0]
-    )
+    assert ignoring["violations"][0]["test"] == "ignored epsilon"
     assert noise_change(old, halved).p_value < GATE_LEVEL < noise_change(old, ignoring).p_value

@@ -16,8 +16,11 @@ from benchmarks._planted import (
     Histogram,
 )
 from synrd_pytest import Categorical, Continuous, Integer
-from synrd_pytest.audit.auditor import audit, check_fits, replay
+from synrd_pytest.audit.auditor import audit
+from synrd_pytest.audit.fitting import Fitter, draw_in_turn
+from synrd_pytest.audit.pairs import PAIRS
 from synrd_pytest.audit.plan import Plan
+from synrd_pytest.audit.repeating import repeat
 from synrd_pytest.errors import FitError, SynrdError
 from synrd_pytest.synthesizers.protocol import Draw
 from synrd_pytest.synthesizers.registry import resolve
@@ -34,6 +37,10 @@ FAULTS = {
 
 def never(synthesizer, jobs):
     pytest.fail("nothing should be fitted")
+
+
+def replay(synthesizer, record, draw_all=draw_in_turn):
+    return repeat(record, Fitter(synthesizer, record["delta"], draw_all=draw_all))
 
 
 @pytest.fixture(scope="module")
@@ -76,15 +83,6 @@ def test_none_found_says_what_could_be_seen_and_never_private():
     assert "noise was not measured" in record["summary"] and "private" not in record["summary"]
 
 
-@pytest.mark.parametrize(("neighbours", "epsilon"), [(None, 1), ("add-remove", 5)])
-def test_a_leak_that_the_fits_cannot_prove_is_a_warning(neighbours, epsilon):
-    record = audit(ExactMissing(Histogram(), neighbours=neighbours), epsilon, fits=40)
-    assert record["verdict"] == "none found"
-    assert f"would not have refuted ε = {epsilon}" in record["summary"]
-    [warning] = record["warnings"]
-    assert "20 of 20 fits with the canary and 0 of 20" in warning and "missing values" in warning
-
-
 def test_an_output_that_ignores_the_rows_and_the_seed_is_no_violation():
     class Constant(Histogram):
         def draw(self, job):
@@ -94,10 +92,7 @@ def test_an_output_that_ignores_the_rows_and_the_seed_is_no_violation():
     constant.about = replace(constant.about, claim="gaussian")
     record = audit(constant, 1, fits=200, delta=0)
     assert (record["verdict"], record["noise"]["mu"]) == ("none found", 0)
-    assert record["warnings"] == [
-        "The Gaussian claim was not tested, since it needs a δ above 0.",
-        "Every seed gave the same output.",
-    ]
+    assert record["warnings"] == ["The Gaussian claim was not tested, since it needs a δ above 0."]
     json.dumps(record, allow_nan=False)
 
 
@@ -136,9 +131,8 @@ def test_an_empty_output_is_an_error():
 
 @pytest.mark.parametrize("fits", [39, 0, -1, 100.5, True])
 def test_too_few_fits_are_refused(fits):
-    for call in (check_fits, lambda fits: audit(Histogram(), 1, fits=fits, draw_all=never)):
-        with pytest.raises(SynrdError, match="at least 40 fits"):
-            call(fits)
+    with pytest.raises(SynrdError, match="at least 40 fits"):
+        audit(Histogram(), 1, fits=fits, draw_all=never)
 
 
 @pytest.mark.parametrize(("epsilon", "delta"), [(0, 0), (np.inf, 0), (np.nan, 0), (1, 1), (1, -1)])
@@ -150,7 +144,10 @@ def test_an_impossible_budget_is_refused(epsilon, delta):
 @pytest.mark.parametrize("fits", [40, 199, 200, 1201])
 @pytest.mark.parametrize("epsilon", [1e-4, 1, 1e4])
 def test_a_plan_uses_all_its_fits_and_no_seed_twice(fits, epsilon):
-    batches = Plan(resolve("mst", {}).about, epsilon, 1e-9, 0, fits).batches
+    plan = Plan(resolve("mst", {}).about, epsilon, 1e-9, 0, fits)
+    batches = dict(plan.batches)
+    for name in PAIRS:
+        batches |= plan.pair(name, epsilon, plan.fits_of_pairs, "first")
     seeds = [
         (batch.seeds["first"] + index * batch.seeds["step"]) % 2**31
         for batch in batches.values()

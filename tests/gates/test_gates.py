@@ -70,6 +70,7 @@ def test_more_rows_outside_the_domain_fail():
         ([audit(mu=3.0)], ["less noise"]),
         ([], ["unaudited"]),
         ([audit(verdict="violation")], ["violation"]),
+        ([audit(verdict="inconclusive")], ["inconclusive"]),
         ([audit(verdict="error", noise=None)], ["error"]),
         ([audit(verdict="not private", noise=None)], ["not private"]),
         ([audit(noise=None)], ["changed"]),
@@ -95,10 +96,16 @@ def test_a_shard_that_was_killed_at_once_is_called_unfinished():
         merge([("1.json", killed)])
 
 
-@pytest.mark.parametrize(("reach", "warnings"), [(0.9, ["weak audit"]), (2.0, [])])
-def test_an_audit_that_could_not_have_failed_says_so_in_its_gate(reach, warnings):
-    document = run() | {"audits": [audit(epsilon_reach=reach)]}
-    assert [each["kind"] for each in audit_gate(document)["warning_details"]] == warnings
+@pytest.mark.parametrize("verdict", ["violation", "inconclusive", "error", "not private"])
+def test_the_audit_gate_passes_only_where_nothing_was_found(verdict):
+    audits = [audit(), audit("mine", verdict)]
+    assert kinds(audit_gate(run() | {"audits": audits})["failure_details"]) == [verdict]
+
+
+def test_a_control_need_not_be_private_unless_nothing_else_was_audited():
+    control = audit(verdict="not private")
+    assert audit_gate(run() | {"audits": [control, audit("mine")]})["passed"]
+    assert not audit_gate(run() | {"audits": [control]})["passed"]
 
 
 def test_a_level_that_moved_is_not_said_to_have_raised_an_error_that_fell():

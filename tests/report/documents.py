@@ -134,6 +134,7 @@ def audit(synthesizer, verdict, epsilon=1.0):
         **{"synthesizer": synthesizer, "epsilon": epsilon, "delta": 1e-9, "claim": "dp"},
         **{"outside": "error", "design": 1, "seed": 0, "fits": 400, "verdict": verdict},
         **{"summary": f"The audit's account of {synthesizer}.", "warnings": [], "violations": []},
+        "replay": None,
     }
 
 

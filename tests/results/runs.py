@@ -74,6 +74,7 @@ def audit(synthesizer="resample", verdict="none found", mu=1.0, **changes):
         "epsilon_reach": 2.0,
         "noise": {"mu": mu, "error": 0.1, "fits": 100, "scores": scores},
         "violations": [],
+        "replay": None,
     }
     return record | changes
 

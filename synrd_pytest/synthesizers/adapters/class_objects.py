@@ -3,7 +3,8 @@
 import hashlib
 import inspect
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ from synrd_pytest.synthesizers.adapters.classes import about_foreign
 from synrd_pytest.synthesizers.adapters.recipe import ClassRecipe
 from synrd_pytest.synthesizers.adapters.source import locate
 from synrd_pytest.synthesizers.options import parse_foreign
-from synrd_pytest.synthesizers.protocol import Draw, Job, Synthesizer
+from synrd_pytest.synthesizers.protocol import Draw, Exposed, Job, Result, Synthesizer
 
 
 def import_name(cls: type) -> str | None:
@@ -47,6 +48,9 @@ class ClassObject(Synthesizer):
 
     def draw(self, job: Job) -> Draw:
         return self._children.draw(self._recipe.draw, job)
+
+    def expose(self, function: Callable[[Exposed], Result], timeout: float) -> Result:
+        return self._children.call(partial(self._recipe.expose, function), timeout)[0]
 
     def close(self) -> None:
         self._children.close()

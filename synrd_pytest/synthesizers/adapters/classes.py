@@ -2,7 +2,8 @@
 
 import os
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from synrd_pytest.errors import FitError, SynrdError
@@ -17,7 +18,7 @@ from synrd_pytest.synthesizers.adapters.source import (
 )
 from synrd_pytest.synthesizers.cache.versions import own_code
 from synrd_pytest.synthesizers.options import parse_foreign
-from synrd_pytest.synthesizers.protocol import About, Draw, Job, Synthesizer
+from synrd_pytest.synthesizers.protocol import About, Draw, Exposed, Job, Result, Synthesizer
 
 _IMPORT_SECONDS = 300
 _PRIVACY = "Whatever its authors claim for this ε: it was given the real {}."
@@ -32,8 +33,8 @@ def about_foreign(
         raise SynrdError(f"{name}.{min(taken)} is not an option: the run sets it")
     usual = _PRIVACY.format("rows as codes" if codes else "values")
     privacy = declarations.in_words(declared, usual)
-    claim, neighbours = declared["claim"], declared["neighbours"]
-    return About(name, version, privacy, settings, claim=claim, neighbours=neighbours)
+    claims = {key: declared[key] for key in ("claim", "neighbours", "noise")}
+    return About(name, version, privacy, settings, **claims)
 
 
 class UserClass(Synthesizer):
@@ -107,6 +108,9 @@ class UserClass(Synthesizer):
 
     def draw(self, job: Job) -> Draw:
         return self._children.draw(self._recipe.draw, job, self._path())
+
+    def expose(self, function: Callable[[Exposed], Result], timeout: float) -> Result:
+        return self._children.call(partial(self._recipe.expose, function), timeout, self._path())[0]
 
     def close(self) -> None:
         self._children.close()

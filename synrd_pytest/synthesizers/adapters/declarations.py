@@ -1,4 +1,4 @@
-"""What a class or a command says about itself: its claim, its neighbours and its input."""
+"""What a class or a command says about itself: its claim, neighbours, input and noise."""
 
 from collections.abc import Mapping
 from typing import Any, get_args
@@ -20,7 +20,9 @@ _STEPS = {"add-remove": "adding or removing", "replace": "replacing"}
 def attributes_of(cls: Any) -> dict[str, Any]:
     """The declarations of a class, without their prefix, in types that any process can read."""
     found = {key: getattr(cls, PREFIX + key, default) for key, default in _DEFAULTS.items()}
-    return {key: value if value is None else _text(value) for key, value in found.items()}
+    found = {key: value if value is None else _text(value) for key, value in found.items()}
+    noise = getattr(cls, PREFIX + "noise", {})
+    return found | {"noise": dict(noise) if _names_functions(noise) else repr(noise)}
 
 
 def checked(given: Mapping[str, Any], prefix: str) -> dict[str, Any]:
@@ -30,7 +32,12 @@ def checked(given: Mapping[str, Any], prefix: str) -> dict[str, Any]:
         if value not in (*CHOICES[key], _DEFAULTS[key]):
             *others, last = map(repr, CHOICES[key])
             raise SynrdError(f"{prefix}{key} must be {', '.join(others)} or {last}, not {value!r}")
-    return declared
+    if not _names_functions(noise := given.get("noise", {})):
+        raise SynrdError(
+            f"{prefix}noise must be a dict from the name of each function that adds noise to that "
+            f'of its private argument, such as {{"measure": "counts"}}, not {noise}'
+        )
+    return declared | {"noise": noise}
 
 
 def from_options(name: str, options: Mapping[str, str]) -> tuple[str, dict[str, Any]]:
@@ -49,6 +56,11 @@ def in_words(declared: Mapping[str, Any], usual: str) -> str:
     if declared["neighbours"]:
         sentences.append(f"Its claim is for {_STEPS[declared['neighbours']]} a row.")
     return " ".join(sentences)
+
+
+def _names_functions(noise: Any) -> bool:
+    is_mapping = isinstance(noise, Mapping)
+    return is_mapping and all(type(name) is str for name in (*noise, *noise.values()))
 
 
 def _text(value: Any) -> str:

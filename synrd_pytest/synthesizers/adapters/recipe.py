@@ -5,6 +5,7 @@ import pickle
 import sys
 import time
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import reduce
 from importlib import import_module
@@ -14,7 +15,7 @@ from typing import Any
 from synrd_pytest.synthesizers.adapters import rows, steps
 from synrd_pytest.synthesizers.adapters.declarations import attributes_of
 from synrd_pytest.synthesizers.methods.accountant import rho_for
-from synrd_pytest.synthesizers.protocol import Draw, Job
+from synrd_pytest.synthesizers.protocol import Draw, Exposed, Job, Result
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,10 @@ class ClassRecipe:
     def attributes(self) -> dict[str, Any]:
         """What the class declares about itself."""
         return attributes_of(steps.prepare(self._load, self.module, 0, watch=True))
+
+    def expose(self, function: Callable[[Exposed], Result]) -> Result:
+        """Let `function` at the class, for as many fits as it likes."""
+        return function(Exposed(steps.prepare(self._load, self.module, 0, watch=True), self.draw))
 
     def draw(self, job: Job) -> Draw:
         """Do one fit."""

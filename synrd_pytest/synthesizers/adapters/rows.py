@@ -35,9 +35,10 @@ class Rows:
         cpu_seconds: float | None = None,
         output: str = "",
     ) -> Draw:
-        """The rows in random order, without any beyond those asked for."""
+        """The rows without any beyond those asked for, shuffled unless the job keeps order."""
         rng = np.random.default_rng([job.seed, 2])
-        arrays = [array[: job.rows] for array in shuffled(self.arrays, rng)]
+        ordered = self.arrays if job.keeps_order else shuffled(self.arrays, rng)
+        arrays = [array[: job.rows] for array in ordered]
         return Draw(
             self.form, arrays, fit_seconds, sample_seconds, output, self.outside_share, cpu_seconds
         )

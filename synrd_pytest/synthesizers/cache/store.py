@@ -70,7 +70,7 @@ class DrawStore:
             synthesizer.code_version() or {"run": self.run},
             [job.study, table_digest(job), float(job.epsilon), float(job.delta)],
             [int(each) for each in (job.fit, job.seed, job.bootstraps, job.table_rows)],
-            job.outside,
+            [job.outside, job.keeps_order],
             job.workload if synthesizer.reads_workload else None,
             [job.constraints.digest(), job.spare_rows] if job.constraints else None,
         ]

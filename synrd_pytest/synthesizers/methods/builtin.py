@@ -33,6 +33,12 @@ MODULES = {
 # This method is a control, which relates no columns, not even by a rule.
 FLOOR = "independent"
 
+_ACCOUNTANT = "synrd_pytest.synthesizers.methods.accountant:Accountant"
+_NOISE = {
+    f"{_ACCOUNTANT}.gaussian": "values",
+    f"{_ACCOUNTANT}.laplace": "values",
+    f"{_ACCOUNTANT}.exponential": "scores",
+}
 _FROM_THE_JOB = {"epsilon", "delta", "rng", "uses", "domains", "estimates", "constraints"}
 _LONGEST_ALARM = 10**8
 
@@ -59,6 +65,7 @@ class BuiltIn(Synthesizer):
             caveats=tuple(getattr(module, "CAVEATS", ())),
             claim=getattr(module, "CLAIM", "gaussian"),
             neighbours=getattr(module, "NEIGHBOURS", "add-remove"),
+            noise=_NOISE,
         )
         self.reads_workload = getattr(module, "TUNED_TO_FINDINGS", False)
         self.keeps_rules = name != FLOOR
