@@ -63,10 +63,11 @@ ADAPTERS = {
         (
             "It sizes its conditional tables by the largest value in the real rows, and uses the "
             "exact number of rows. The budget covers neither.",
+            "It states no neighbours. The noise of its histograms and network is sized for "
+            "replacing a row, and that of its conditional tables for adding one.",
             "It spends ε on histograms, and ε again on the network.",
             "Unless the option k is set, it chooses the number of parents as if ε were 0.1.",
         ),
-        neighbours="replace",
         options={"k": 0},
     )
 }
