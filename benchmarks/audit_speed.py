@@ -1,6 +1,6 @@
-"""How long `synrd audit` takes at the default fits, with an empty cache. Exits 1 on a miss.
+"""The CPU time of `synrd audit` at the default fits, with an empty cache. Exits 1 on a miss.
 
-The targets are for two cores. The light class is the mended one of the guide.
+The fast class is the mended one of the guide. The time is that of all processes together.
 """
 
 import argparse
@@ -16,7 +16,8 @@ from _surveys import verdict
 from synrd_pytest.audit.plan import DEFAULT_FITS
 
 GUIDE = Path(__file__).resolve().parent.parent / "docs/guide/audit-privacy.md"
-MOST_SECONDS = {"mst": 30, "columns:Mended": 60}
+SYNTHESIZERS = ["mst", "columns:Mended"]
+MOST_SECONDS = 30
 SYNRD = "import sys; from synrd_pytest.cli import main; sys.exit(main())"
 
 
@@ -31,12 +32,13 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--fits", type=int, default=DEFAULT_FITS)
     fits = parser.parse_args().fits
-    print("| synthesizer | fits | seconds | target |\n|---|---|---|---|")
+    print("| synthesizer | fits | seconds | CPU seconds | target |\n|---|---|---|---|---|")
     met = []
-    for name, most in MOST_SECONDS.items():
-        seconds = cost_of_audit(name, fits).wall
-        met.append(seconds <= most)
-        print(f"| {name} | {fits:,} | {seconds:.1f} | ≤ {most}: {verdict(met[-1])} |", flush=True)
+    for name in SYNTHESIZERS:
+        cost = cost_of_audit(name, fits)
+        met.append(cost.cpu <= MOST_SECONDS)
+        target = f"≤ {MOST_SECONDS}: {verdict(met[-1])}"
+        print(f"| {name} | {fits:,} | {cost.wall:.1f} | {cost.cpu:.1f} | {target} |", flush=True)
     return 0 if all(met) else 1
 
 
