@@ -120,6 +120,23 @@ class ColumnFidelity(TypedDict):
     shares: list[float]
 
 
+class BinnedValues(TypedDict):
+    """A column's values inside its bins, in one table and as many real rows."""
+
+    distinct: int
+    real_distinct: int
+    error: float
+
+
+class Detail(TypedDict):
+    """What the errors of columns and pairs cannot show of a fit. Each dict is by column."""
+
+    groups: dict[str, list[float | None]]
+    values: dict[str, BinnedValues]
+    distinct_rows: float
+    clumping: dict[str, float]
+
+
 class Fidelity(TypedDict):
     """How far all the rows of one fit are from the real table."""
 
@@ -130,6 +147,7 @@ class Fidelity(TypedDict):
     rows: int
     pair_error: float | None
     columns: dict[str, ColumnFidelity]
+    detail: Detail | None
 
 
 class PairRecord(TypedDict):

@@ -65,7 +65,8 @@ class Draw:
     The `form` says what `arrays` holds: "codes", one array of codes a column; "packed", the result
     of `Schema.pack`; "rows", a single array of positions in the real table. `output` is what the
     synthesizer printed. `outside_share` is the share of its rows that were dropped or clipped, and
-    `cpu_seconds` is the processor time of the fit and the draw, where that is known.
+    `cpu_seconds` is the processor time of the fit and the draw, where that is known. `clumping`
+    says by column how far other people's rows were from a random order before the shuffle.
     """
 
     form: Literal["codes", "packed", "rows"]
@@ -75,6 +76,7 @@ class Draw:
     output: str = ""
     outside_share: float = 0.0
     cpu_seconds: float | None = None
+    clumping: dict[str, float] = field(default_factory=dict)
 
     def count(self, job: Job) -> int:
         """The number of whole tables held, up to B. A short draw is one table."""

@@ -31,7 +31,7 @@ class Counting:
         self.count += 1
         self.during_fit()
         codes = np.random.default_rng(job.seed).integers(3, size=BYTES, dtype=np.uint8)
-        return Draw("rows", [codes], 1.5, 0.25, "said ε", 0.125, 1.25)
+        return Draw("rows", [codes], 1.5, 0.25, "said ε", 0.125, 1.25, {"age": 0.5})
 
 
 @pytest.fixture
@@ -53,6 +53,7 @@ def test_a_later_run_refits_nothing(store):
     assert cached and same(made, again) and synthesizer.count == 1
     assert (again.fit_seconds, again.sample_seconds, again.output) == (1.5, 0.25, "said ε")
     assert (again.outside_share, again.cpu_seconds) == (0.125, 1.25)
+    assert again.clumping == {"age": 0.5}
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ from synrd_pytest.study.domains import Array, Integer
 from synrd_pytest.study.schema import Schema
 from synrd_pytest.study.units import check_rows
 from synrd_pytest.synthesizers.protocol import Draw, Job, Outside
+from synrd_pytest.synthesizers.row_order import clumping
 from synrd_pytest.synthesizers.shuffling import shuffled
 
 _REMEDY = "; to go on despite such rows, give --synrd-outside=drop or clip"
@@ -37,10 +38,19 @@ class Rows:
     ) -> Draw:
         """The rows without any beyond those asked for, shuffled unless the job keeps order."""
         rng = np.random.default_rng([job.seed, 2])
-        ordered = self.arrays if job.keeps_order else shuffled(self.arrays, rng)
-        arrays = [array[: job.rows] for array in ordered]
+        ordered, kappas = self.arrays, {}
+        if not job.keeps_order:
+            kappas = clumping(job.schema, self.arrays, is_packed=self.form == "packed")
+            ordered = shuffled(self.arrays, rng)
         return Draw(
-            self.form, arrays, fit_seconds, sample_seconds, output, self.outside_share, cpu_seconds
+            self.form,
+            [array[: job.rows] for array in ordered],
+            fit_seconds,
+            sample_seconds,
+            output,
+            self.outside_share,
+            cpu_seconds,
+            kappas,
         )
 
 

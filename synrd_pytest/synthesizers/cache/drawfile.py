@@ -20,6 +20,7 @@ def write(path: Path, draw: Draw, *, private: bool = True, **notes: str) -> None
         "output": draw.output,
         "outside_share": draw.outside_share,
         "cpu_seconds": draw.cpu_seconds,
+        "clumping": draw.clumping,
         "notes": notes,
     }
     with atomic.replacing(path, private=private) as draft, draft.open("wb") as file:
