@@ -21,6 +21,7 @@ jobs:
           study: offline
           baseline: ${{ inputs.baseline }}
           arguments: |
+            --synrd-fail-under=0.5
             --synrd-html=parity.html
       # These studies are public. Never upload the results or reports of a private table.
       - uses: actions/upload-artifact@v4

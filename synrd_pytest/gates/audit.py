@@ -1,6 +1,7 @@
 """The audit gate: every synthesizer was audited, by tests that could have failed it and did not."""
 
 from synrd_pytest.audit.records import FAILING_VERDICTS
+from synrd_pytest.gates.copies import copied_rows
 from synrd_pytest.gates.verdict import verdict
 from synrd_pytest.parity.labels import run_label
 from synrd_pytest.results.notices import notice
@@ -12,7 +13,7 @@ def audit_gate(document: Document) -> Gate:
     """Pass only on "none found". A control need not be private, unless there are only controls."""
     shard = document["settings"]["shard"]
     if shard and shard["index"] > 1:
-        return verdict("audit", [], ["the audits are in the first shard"])
+        return verdict("audit", copied_rows(document), ["the audits are in the first shard"])
     audits = {(each["synthesizer"], each["epsilon"]): each for each in document["audits"]}
     scored = [(each["synthesizer"], each["epsilon"]) for each in document["summary"]]
     failures = [notice("unaudited", "it was not audited", r) for r in scored if r not in audits]
@@ -34,4 +35,4 @@ def audit_gate(document: Document) -> Gate:
             failures.append(notice("not private", "it claims no privacy, so it cannot pass", run))
         elif is_judged:
             notes.append(f"{run_label(*run)}: {audit['verdict']}")
-    return verdict("audit", failures, notes)
+    return verdict("audit", [*copied_rows(document), *failures], notes)

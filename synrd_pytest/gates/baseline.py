@@ -7,20 +7,30 @@ method holds the chance of any false alarm to its share.
 from collections.abc import Iterator, Sequence
 
 from synrd_pytest.gates.comparison import Comparison, Family, Trial
+from synrd_pytest.gates.copies import copied_rows
+from synrd_pytest.gates.doubt import reach, unsettled_falls
 from synrd_pytest.gates.fidelity_trials import fidelity_trials
 from synrd_pytest.gates.privacy_trials import privacy_trials
-from synrd_pytest.gates.rate_trials import rate_trials, worse_findings
+from synrd_pytest.gates.rate_trials import rate_changes, rate_trial, worse_findings
 from synrd_pytest.gates.repair_trials import repair_trials
 from synrd_pytest.gates.verdict import coverage, missing_evidence, verdict
-from synrd_pytest.parity.labels import counting
+from synrd_pytest.parity.labels import counting, listed
 from synrd_pytest.parity.rates import grouped
 from synrd_pytest.parity.shifts import holm
 from synrd_pytest.results.notices import notice
 from synrd_pytest.results.records import Document, Gate, Notice
+from synrd_pytest.results.roles import controls_of
 
 RISK = 0.01
 # Each family's part of the risk, among those that a comparison has. Failures come in this order.
-WEIGHTS: dict[Family, int] = {"privacy": 2, "columns": 2, "tables": 2, "repairs": 1, "rates": 3}
+WEIGHTS: dict[Family, int] = {
+    "privacy": 2,
+    "columns": 2,
+    "details": 2,
+    "tables": 2,
+    "repairs": 1,
+    "rates": 3,
+}
 _SAME_SETTINGS = ("bootstraps", "delta")
 _MOST_OF_A_FAMILY = 8
 
@@ -31,25 +41,46 @@ def baseline_gate(old: Document, new: Document, *, allow_changed: bool = False) 
     faults = [] if audits_only and not old["results"] else list(missing_evidence(new))
     faults += _faults_of_baseline(old)
     if faults := [*faults, *_other_settings(old, new)]:
-        return verdict("baseline", faults)
+        return verdict("baseline", [*copied_rows(new), *faults])
     comparison = Comparison(old, new, allow_changed)
     trials, matches = list(privacy_trials(comparison)), list(comparison.matches())
     for match in matches:
         trials += fidelity_trials(comparison, match)
         trials += repair_trials(comparison, match)
-        trials += rate_trials(match)
+    changes = [change for match in matches for change in rate_changes(match)]
+    trials += map(rate_trial, changes)
     significant = list(_significant(trials))
     failures = [*comparison.failures, *significant, *worse_findings(matches, significant)]
     notes = [coverage(new)] if new["results"] else []
     if new["results"] and not old["results"]:
         failures.append(notice("empty", "the baseline holds only audits, and scored no finding"))
-    warnings = comparison.warnings
-    if not failures:
-        warnings = [*(trial.doubt for trial in trials if trial.doubt), *warnings]
+    failures = failures or [*_untested(comparison, trials), *unsettled_falls(changes)]
+    if not (failures := [*copied_rows(new), *failures]):
         tests = counting(len(trials), "test")
-        risk = f"the risk of any false alarm is {RISK:.0%}"
-        notes.append(f"nothing got significantly worse in {tests} ({risk})")
-    return verdict("baseline", failures, [*notes, *comparison.notes], warnings=warnings)
+        risk = f"the risk that any is significant by chance is {RISK:.0%}"
+        notes += [f"nothing got significantly worse in {tests} ({risk})", *reach(changes)]
+    return verdict("baseline", failures, [*notes, *comparison.notes])
+
+
+def _untested(comparison: Comparison, trials: Sequence[Trial]) -> Iterator[Notice]:
+    """A pass needs a test of each synthesizer of the baseline, and of more than the controls."""
+    controls = controls_of(comparison.new)
+    tested = {trial.failure["synthesizer"] for trial in trials}
+    own = [
+        e["synthesizer"] for e in comparison.new["synthesizers"] if e["synthesizer"] not in controls
+    ]
+    known = {comparison.name_now(each["synthesizer"]) for each in comparison.old["synthesizers"]}
+    judged = own or list(controls)
+    if not known.intersection(judged):
+        text = f"the baseline does not hold {listed(judged)}, so only controls were tested"
+        yield notice("untested", f"{text}; make a new one with --synrd-accept")
+    elif idle := [name for name in judged if name in known and name not in tested]:
+        text = (
+            f"no test of {listed(idle)} could be made, as the two runs share neither a finding nor "
+            "an audit's estimate of the noise. Make both again with the same options, and with "
+            "findings or an audit of outputs"
+        )
+        yield notice("untested", text)
 
 
 def _faults_of_baseline(old: Document) -> list[Notice]:

@@ -15,7 +15,7 @@ from synrd_pytest.results.roles import controls_of
 FEWEST_FITS = 3
 
 Pair = tuple[Result, Result]
-Family = Literal["privacy", "columns", "tables", "repairs", "rates"]
+Family = Literal["privacy", "columns", "details", "tables", "repairs", "rates"]
 
 
 class Trial(NamedTuple):
@@ -26,8 +26,6 @@ class Trial(NamedTuple):
     failure: Notice
     # Among the failures of a family, the largest is shown first.
     size: float = 0.0
-    # What to say if the test is not significant, where the change is too large to pass in silence.
-    doubt: Notice | None = None
 
 
 @dataclass
@@ -50,7 +48,6 @@ class Comparison:
     allow_changed: bool
     failures: list[Notice] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    warnings: list[Notice] = field(default_factory=list)
 
     def name_now(self, name: str) -> str:
         """What a synthesizer of the baseline is called in the new run.

@@ -1,6 +1,5 @@
 """The baseline gate's tests of the tables themselves, which see smaller faults than rates do."""
 
-import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from statistics import fmean
@@ -8,6 +7,8 @@ from statistics import fmean
 import numpy as np
 
 from synrd_pytest.gates.comparison import Comparison, Match, Trial
+from synrd_pytest.gates.detail_trials import Details, detail_trials
+from synrd_pytest.gates.fallen_errors import weigh_fall
 from synrd_pytest.parity import shifts
 from synrd_pytest.parity.labels import listed
 from synrd_pytest.parity.records import Fidelity, Levels
@@ -19,8 +20,8 @@ from synrd_pytest.study.domains import Array
 # An error that is too small to matter. The one-way error of release 0.1.0 comes from one table and
 # is cut off at 0, so it needs a larger one.
 _NEGLIGIBLE, _NEGLIGIBLE_IN_ONE_TABLE = 0.001, 0.005
-_SHARP_FALL, _P_OF_SHARP_FALL = 2 / 3, 1e-3
 _MOST_LEVELS = 3
+_DETAILS = "small groups, the values inside bins, repeated rows or the order of rows"
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,8 @@ def fidelity_trials(comparison: Comparison, match: Match) -> Iterator[Trial]:
     if not comparison.old["fidelity"]:
         comparison.notes.append(
             "the baseline is from release 0.1.0, so only the mean error of single columns is "
-            "tested, and not each column, its missing values or its pairs; --synrd-accept renews it"
+            f"tested, and not each column, its missing values, its pairs, {_DETAILS}; "
+            "--synrd-accept renews it"
         )
         one_way, offset = _released_errors(comparison, match), _NEGLIGIBLE_IN_ONE_TABLE
     pairs = {s.id: s.sides(lambda fit: fit["pair_error"]) for s in studies if s.has_same_pairs()}
@@ -87,9 +89,10 @@ def fidelity_trials(comparison: Comparison, match: Match) -> Iterator[Trial]:
             failure = _table_failure(match, what, {name: errors[name] for name in scope}, rises, p)
             yield Trial("tables", p, failure, -p)
             if what == "single columns" and len(scope) == 1:
-                _warn_of_a_fall(comparison, match, scope[0], errors[scope[0]], sides[0])
+                weigh_fall(comparison, match, scope[0], errors[scope[0]], sides[0])
     for study in studies:
         yield from _column_trials(study)
+        yield from _detail_trials(comparison, study)
 
 
 def _study(comparison: Comparison, match: Match, name: str) -> _Study | None:
@@ -111,6 +114,34 @@ def _study(comparison: Comparison, match: Match, name: str) -> _Study | None:
             f"real values changed: {listed(other)}"
         )
     return _Study(name, match, same, before, after) if same else None
+
+
+def _detail_trials(comparison: Comparison, study: _Study) -> Iterator[Trial]:
+    fits = [*study.before, *study.after]
+    before, after = (
+        [fit["detail"] for fit in side if fit["detail"]] for side in (study.before, study.after)
+    )
+    if len(before) < len(study.before):
+        note = (
+            f"the baseline is from release 0.2.0, so nothing tests {_DETAILS}; "
+            "--synrd-accept renews it"
+        )
+        if note not in comparison.notes:
+            comparison.notes.append(note)
+    elif len(after) < len(study.after):
+        text = f"this run of {study.id} is from release 0.2.0, which did not measure {_DETAILS}"
+        comparison.failures.append(notice("absent", text, study.match.new, studies=[study.id]))
+    else:
+        rows = min(fit["rows"] for fit in fits)
+        units = next(s["units"] for s in comparison.new["studies"] if s["study"] == study.id)
+        details = Details(study.id, study.match.new, study.levels, before, after, rows, units)
+        is_alike = all(fit["columns"].keys() == study.levels.keys() for fit in fits)
+        if not is_alike:
+            comparison.notes.append(
+                f"the small groups and repeated rows of {study.id} are not compared, as its "
+                "columns changed"
+            )
+        yield from detail_trials(details, has_same_columns=is_alike)
 
 
 def _is_same(old: Levels | None, new: Levels) -> bool:
@@ -158,18 +189,6 @@ def _table_failure(
     if worst:
         text += f", most in {listed(f'{study}.{column}' for study, column in worst)}"
     return notice("table error", text, match.new, studies=errors, columns=(c for _, c in worst))
-
-
-def _warn_of_a_fall(
-    comparison: Comparison, match: Match, study: str, errors: Sides, logs: Sides
-) -> None:
-    p = shifts.p_of_rise([(logs[1], logs[0])], shifts.TABLE_SPREAD)
-    if p < _P_OF_SHARP_FALL and _rise(logs) < math.log(_SHARP_FALL):
-        text = (
-            f"the error of single columns in {study} fell {_change(errors)}. Too little noise "
-            "looks like this too, so check its privacy with --synrd-audit."
-        )
-        comparison.warnings.append(notice("error fell", text, match.new, studies=[study]))
 
 
 def _column_trials(study: _Study) -> Iterator[Trial]:

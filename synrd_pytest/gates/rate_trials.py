@@ -1,48 +1,70 @@
 """The baseline gate's tests of the two rates, overall and for each study."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 from synrd_pytest.gates.comparison import Match, Pair, Trial
 from synrd_pytest.gates.verdict import rate_words
-from synrd_pytest.parity.rates import grouped, mean, samples
+from synrd_pytest.parity.rates import Sample, grouped, mean, samples
 from synrd_pytest.parity.records import RATES, RateName
-from synrd_pytest.parity.shifts import p_of_drop
+from synrd_pytest.parity.shifts import Drop, drop_of
 from synrd_pytest.results.notices import finding_name, notice
 from synrd_pytest.results.records import Notice
 
 _MOST_NAMED = 10
-# A fall in an overall rate that is this large, and this unlikely by itself, is worth a warning.
-_LARGE_FALL, _P_OF_DOUBT = 0.1, 0.05
 
 
-def rate_trials(match: Match) -> Iterator[Trial]:
-    """A test of whether each rate fell."""
+@dataclass(frozen=True)
+class RateChange:
+    """One rate in both runs, over the findings of one study or of all."""
+
+    match: Match
+    pairs: list[Pair]
+    is_overall: bool
+    rate: RateName
+    before: list[Sample]
+    after: list[Sample]
+
+    @cached_property
+    def drop(self) -> Drop:
+        return drop_of(self.before, self.after)
+
+    @property
+    def fits(self) -> tuple[int, int]:
+        """The fewest fits of a study in the baseline, and in the new run."""
+        old, new = (min(len(each.rates) for each in side) for side in (self.before, self.after))
+        return old, new
+
+    @property
+    def studies(self) -> list[str]:
+        return [old["study"] for old, _ in self.pairs]
+
+    @property
+    def where(self) -> str:
+        return "overall" if self.is_overall else f"in {self.studies[0]}"
+
+    @property
+    def text(self) -> str:
+        change = f"from {mean(self.before):.2f} to {mean(self.after):.2f} (p = {self.drop.p:.1g})"
+        return f"the {rate_words(self.rate)} {self.where} fell {change}"
+
+
+def rate_changes(match: Match) -> Iterator[RateChange]:
+    """Both rates overall, and for each study if there are several."""
     studies = grouped(match.pairs, lambda pair: pair[0]["study"])
-    scopes = [("overall", match.pairs), *(studies.items() if len(studies) > 1 else ())]
-    for scope, members in scopes:
+    for pairs in (match.pairs, *(studies.values() if len(studies) > 1 else ())):
         for rate in RATES:
-            before, after = (samples(side, rate) for side in zip(*members, strict=True))
-            p = p_of_drop(before, after)
-            where = "overall" if members is match.pairs else f"in {scope}"
-            change = f"from {mean(before):.2f} to {mean(after):.2f} (p = {p:.1g})"
-            failure = notice(
-                rate,
-                f"the {rate_words(rate)} {where} fell {change}",
-                match.new,
-                studies=(old["study"] for old, _ in members),
-                findings=(finding_name(pair[1]) for pair in members if _fall(pair, rate) > 0),
-            )
-            is_large = members is match.pairs and mean(before) - mean(after) >= _LARGE_FALL
-            doubt = _doubt(failure) if is_large and p < _P_OF_DOUBT else None
-            yield Trial("rates", p, failure, -p, doubt)
+            before, after = (samples(side, rate) for side in zip(*pairs, strict=True))
+            yield RateChange(match, pairs, pairs is match.pairs, rate, before, after)
 
 
-def _doubt(failure: Notice) -> Notice:
-    text = (
-        f"{failure['text']}. The fits are too few to rule out chance, so this does not fail the "
-        "gate. Before you release, make both runs again with a higher --synrd-fits."
-    )
-    return {**failure, "kind": "undecided fall", "text": text, "findings": []}
+def rate_trial(change: RateChange) -> Trial:
+    """The test of whether a rate fell."""
+    worse = (finding_name(pair[1]) for pair in change.pairs if _fall(pair, change.rate) > 0)
+    run, p = change.match.new, change.drop.p
+    failure = notice(change.rate, change.text, run, studies=change.studies, findings=worse)
+    return Trial("rates", p, failure, -p)
 
 
 def worse_findings(matches: Sequence[Match], failures: Sequence[Notice]) -> list[Notice]:

@@ -1,5 +1,6 @@
 """The gates on the two overall rates."""
 
+from synrd_pytest.gates.copies import copied_rows
 from synrd_pytest.gates.verdict import coverage, missing_evidence, rate_words, verdict
 from synrd_pytest.parity.labels import run_label
 from synrd_pytest.parity.rates import reaches
@@ -34,4 +35,4 @@ def rate_gate(document: Document, rate: RateName, least: float) -> Gate:
             text = f"the {rate_words(rate)} is {value:.3f}, below {least:g}"
             failures.append(notice("low rate", text, run))
     name = f"{rate_words(rate)} of at least {least:g}"
-    return verdict(rate, failures, notes, name=name, least=least)
+    return verdict(rate, [*copied_rows(document), *failures], notes, name=name, least=least)

@@ -1,5 +1,6 @@
 """The strict gate: no finding may drift, be lost or err."""
 
+from synrd_pytest.gates.copies import copied_rows
 from synrd_pytest.gates.verdict import coverage, unscored, verdict
 from synrd_pytest.parity.labels import listed
 from synrd_pytest.parity.rates import counted, grouped
@@ -33,4 +34,4 @@ def strict_gate(document: Document) -> Gate:
     has_verdicts = counted(document["results"]) or any(map(fails_strictly, document["results"]))
     if not has_verdicts and (is_empty or not document["settings"]["shard"]):
         failures.append(notice("empty", "the run scored no finding"))
-    return verdict("strict", failures, [coverage(document)])
+    return verdict("strict", [*copied_rows(document), *failures], [coverage(document)])

@@ -16,7 +16,6 @@ def verdict(
     *,
     name: str | None = None,
     least: float | None = None,
-    warnings: Iterable[Notice] = (),
 ) -> Gate:
     """A gate's verdict."""
     details = list(failures)
@@ -28,7 +27,7 @@ def verdict(
         "kind": kind,
         "least": least,
         "failure_details": details,
-        "warning_details": list(warnings),
+        "warning_details": [],
     }
 
 

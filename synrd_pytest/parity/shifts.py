@@ -8,6 +8,7 @@ puts a floor under the variance that it sees. All p values are one-sided.
 import math
 from collections.abc import Sequence
 from statistics import fmean, variance
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
@@ -27,14 +28,24 @@ _LEAST_MOVE = 0.002
 _LEAST_DEVIATIONS = 3.0
 
 
-def p_of_drop(before: Sequence[Sample], after: Sequence[Sample]) -> float:
+class Drop(NamedTuple):
+    """A fall in a rate, its p value, and the most that it may truly be, at 95% confidence."""
+
+    size: float
+    p: float
+    most: float
+
+
+def drop_of(before: Sequence[Sample], after: Sequence[Sample]) -> Drop:
     """Welch's test for a fall in the mean rate over studies."""
     # Rates move in steps, so fits that agree exactly are taken to vary by one step.
     terms = [
         (max(variance(each.rates), _step(each) ** 2), len(each.rates)) for each in (*before, *after)
     ]
     error, df = pooled(terms)
-    return float(special.stdtr(df, (mean(after) - mean(before)) * len(before) / error))
+    size, error = mean(before) - mean(after), error / len(before)
+    most = size + float(special.stdtrit(df, 0.95)) * error
+    return Drop(size, float(special.stdtr(df, -size / error)), min(most, 1.0))
 
 
 def _step(sample: Sample) -> float:
@@ -48,6 +59,22 @@ def p_of_rise(studies: Sequence[Sides], least_spread: float) -> float:
     error, df = pooled([(max(variance(side), least_spread**2), len(side)) for side in sides])
     rise = sum(fmean(after) - fmean(before) for before, after in studies)
     return float(special.stdtr(df, -rise / error))
+
+
+def p_of_clear_rise(sides: Sides, least_spread: float) -> float:
+    """Welch's test for a rise in one study, where the floor is about a usual fit's deviation.
+
+    A variance that the floor replaces is not the luck of a few fits, so it gets twice the degrees
+    of freedom.
+    """
+    floor = least_spread**2
+    seen = [float(np.var(side, ddof=1)) for side in sides]
+    terms = [max(own, floor) / len(side) for own, side in zip(seen, sides, strict=True)]
+    freedoms = [
+        (len(side) - 1) * (1 + (own < floor)) for own, side in zip(seen, sides, strict=True)
+    ]
+    df = sum(terms) ** 2 / sum(term**2 / each for term, each in zip(terms, freedoms, strict=True))
+    return float(special.stdtr(df, (fmean(sides[0]) - fmean(sides[1])) / math.sqrt(sum(terms))))
 
 
 def logs(sides: Sides, offset: float) -> Sides:

@@ -21,6 +21,7 @@ from synrd_pytest.run.progress import ProgressDisplay
 from synrd_pytest.run.reporter import Reporter
 
 _CHECKPOINT_SECONDS = 60
+_NO_FAILURE = (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED)
 
 
 class Controller:
@@ -111,12 +112,15 @@ class Controller:
         losses = list(self._losses(session))
         self._own["skipped"] = self._state.inventory["skipped"]
         self._document, passed = self._reporter.finish(
-            [self._own, *self._pieces.values()], [*losses, *self._omissions()], self._shard()
+            [self._own, *self._pieces.values()],
+            [*losses, *self._omissions()],
+            self._shard(),
+            tests_failed=session.exitstatus not in _NO_FAILURE,
         )
         if self._document["private"]:
             make_junit_private(session.config)
         add_gate_cases(session.config, self._document["gates"])
-        if session.exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED):
+        if session.exitstatus in _NO_FAILURE:
             if losses or not passed:
                 session.exitstatus = pytest.ExitCode.TESTS_FAILED
             elif self._state.inventory["elsewhere"]:

@@ -1,5 +1,6 @@
 """The table of options as pytest sees it: flags and ini keys."""
 
+from argparse import Namespace
 from typing import Any
 
 import pytest
@@ -50,7 +51,7 @@ def read_options(config: pytest.Config) -> Options:
     # A gate or report that was typed out must not be ignored. One in an ini file may be.
     if not synthesizers and (idle := [name for name in typed if name not in _WITHOUT_SYNTH]):
         raise SynrdError(f"{flag(idle[0])} has no effect without --synth")
-    given = {name: each for name in OPTIONS if (each := _given(config, name))}
+    given = {name: each for name in OPTIONS if (each := given_value(config, config.option, name))}
     options = table.read_options(given, synthesizers, config.getoption("synrd_eps") or ())
     table.refuse_idle(typed, options)
     # A project may keep its gate in `addopts`, and nobody takes the help text for a verdict.
@@ -69,9 +70,10 @@ def listing_option(config: pytest.Config) -> str | None:
     return next(given, None)
 
 
-def _given(config: pytest.Config, name: str) -> Given | None:
+def given_value(config: pytest.Config, parsed: Namespace, name: str) -> Given | None:
+    """An option as the arguments give it, or failing that the ini file."""
     here, key = config.invocation_params.dir, f"synrd_{name}"
-    if (text := config.getoption(key)) is not None:
+    if (text := getattr(parsed, key)) is not None:
         return Given(text, flag(name), here)
     if (text := _ini(config, key)) == "":
         return None

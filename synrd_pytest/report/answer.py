@@ -166,12 +166,12 @@ def _caveats(grid: Grid, name: str) -> Iterator[str]:
     if kinds & {"copies", "near copies"}:
         yield "It gives away real rows, so a high rate is no merit."
     audited = {each["verdict"] for run, each in grid.audits.items() if run.synthesizer == name}
-    claim = grid.synthesizers[name]["privacy"] if name in grid.synthesizers else ""
+    claims_privacy = name not in grid.synthesizers or grid.synthesizers[name]["claims_privacy"]
     if "violation" in audited:
         yield "It failed its privacy audit, so its rates are not those of a private synthesizer."
     if name in grid.controls:
         yield "It is a control, and no other synthesizer was scored."
-    elif "not private" in audited or claim.startswith("Not private"):
+    elif "not private" in audited or not claims_privacy:
         yield "It is not private, so ε says nothing about its rates."
     if name in grid.synthesizers:
         yield from grid.synthesizers[name]["caveats"]

@@ -64,6 +64,7 @@ class FitRecord(TypedDict):
     cpu_seconds: float | None
     outside_share: float
     near_copies: CopyRecord | None
+    epsilon_to_copy: float | None
 
 
 class StudyRecord(TypedDict):
@@ -87,6 +88,7 @@ class SynthesizerRecord(TypedDict):
     synthesizer: str
     version: str
     privacy: str
+    claims_privacy: bool
     caveats: list[str]
     options: dict[str, Any]
     spec: str

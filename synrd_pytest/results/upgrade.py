@@ -54,13 +54,16 @@ def upgrade(document: dict[str, Any]) -> dict[str, Any]:
         for statistic in _records(result, "statistics"):
             _fill(statistic, se_ratio=None)
     for fit in _records(document, "fits"):
-        _fill(fit, cpu_seconds=None, outside_share=0.0, near_copies=None)
+        _fill(fit, cpu_seconds=None, outside_share=0.0, near_copies=None, epsilon_to_copy=None)
+    for fidelity in _records(document, "fidelity"):
+        _fill(fidelity, detail=None)
     for study in _records(document, "studies"):
         _fill(study, unit=None, units=study.get("rows"), rows_cut=0, levels={})
         _fill(study, file=None, inferred_uses={})
         _fill(study, private=not _was_bundled(study))
     for synthesizer in _records(document, "synthesizers"):
         _fill(synthesizer, spec=synthesizer.get("synthesizer"), packages={})
+        _fill(synthesizer, claims_privacy=_claims_privacy(synthesizer))
     for skipped in _records(document, "skipped"):
         _fill(skipped, finding=None, required=False)
     for audit in _records(document, "audits"):
@@ -101,8 +104,12 @@ def _texts(record: dict[str, Any], key: str) -> list[str]:
     return [each for each in _items(record, key) if isinstance(each, str)]
 
 
-# Release 0.1.0 wrote sentences where there are now fields. Its wording can no longer change, so
-# these two functions may read it.
+# Earlier releases wrote sentences where there are now fields. Their wording can no longer change,
+# so these functions may read it.
+
+
+def _claims_privacy(synthesizer: dict[str, Any]) -> bool:
+    return not str(synthesizer.get("privacy")).startswith("Not private")
 
 
 def _partial_notice(text: str) -> Any:

@@ -41,7 +41,7 @@ def _of_fits(evidence: Evidence) -> Iterator[Notice]:
     for run, fits in runs.items():
         # These two controls hand out real rows on purpose, and say so.
         if controls.get(run[0]) not in (CEILING, BINNED):
-            yield from _of_copies(run, fits)
+            yield from copy_notices(run, fits)
         yield from _of_repeats(run, fits)
         if repaired := [fit["study"] for fit in fits if fit["outside_share"]]:
             share = max(fit["outside_share"] for fit in fits)
@@ -52,7 +52,8 @@ def _of_fits(evidence: Evidence) -> Iterator[Notice]:
             yield notice("outside", text, run, studies=repaired)
 
 
-def _of_copies(run: RunKey, fits: list[FitRecord]) -> Iterator[Notice]:
+def copy_notices(run: RunKey, fits: list[FitRecord]) -> Iterator[Notice]:
+    """What there is to say of the copies and near copies in some fits of a synthesizer."""
     exact = [(f["study"], f["checks"]) for f in fits if f["checks"] and f["checks"]["copies"]]
     studies = [study for study, _ in exact]
     if exact:

@@ -11,8 +11,11 @@ import pandas as pd
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.parity.checks import Inspector
 from synrd_pytest.parity.copies import CopyCheck
+from synrd_pytest.parity.copy_budget import CopyBudget
 from synrd_pytest.parity.fidelity import FidelityMeter, rounded
+from synrd_pytest.parity.groups import GroupMeter
 from synrd_pytest.parity.records import Levels
+from synrd_pytest.parity.variety import VarietyMeter
 from synrd_pytest.results.records import StudyRecord
 from synrd_pytest.run.inference.workload import Inference
 from synrd_pytest.study import bundled
@@ -85,8 +88,20 @@ class LoadedStudy:
         return CopyCheck(self.study.unit_columns, self.units)
 
     @cached_property
+    def copy_budget(self) -> CopyBudget:
+        return CopyBudget(self.study.unit_columns, self.inspector, self.copy_check)
+
+    @cached_property
     def meter(self) -> FidelityMeter:
         return FidelityMeter(self.study.unit_columns, self.codes)
+
+    @cached_property
+    def group_meter(self) -> GroupMeter:
+        return GroupMeter(self.study.unit_columns, self.codes)
+
+    @cached_property
+    def variety_meter(self) -> VarietyMeter:
+        return VarietyMeter(self.study.unit_columns, self.units, self.codes)
 
     @cached_property
     def record(self) -> StudyRecord:

@@ -46,6 +46,7 @@ def describe_synthesizer(synthesizer: Synthesizer) -> SynthesizerRecord:
         "synthesizer": about.name,
         "version": about.version,
         "privacy": about.privacy,
+        "claims_privacy": about.claim != "none",
         "caveats": list(about.caveats),
         "options": dict(about.options),
         "spec": about.spec or about.name,
@@ -69,12 +70,15 @@ class FitRecorder(Watcher):
         record["sample_seconds"] = float(draw.sample_seconds)
         record["cpu_seconds"] = None if draw.cpu_seconds is None else float(draw.cpu_seconds)
         record["outside_share"] = float(draw.outside_share)
-        record["checks"] = loaded.inspector.check(draw, first)
+        record["checks"] = checks = loaded.inspector.check(draw, first)
         about = self._cell.synthesizer.about
         # These two controls hand out real rows on purpose.
         if (about.spec or about.name) not in (CEILING, BINNED):
-            record["near_copies"] = loaded.copy_check.check(first)
-        columns, pair_error = loaded.meter.measure(self._codes(job, draw))
+            record["near_copies"] = near = loaded.copy_check.check(first)
+            record["epsilon_to_copy"] = loaded.copy_budget.least_epsilon(first, checks, near)
+        codes = self._codes(job, draw)
+        columns, pair_error = loaded.meter.measure(codes)
+        values, distinct_rows = loaded.variety_meter.measure(first, codes)
         study, synthesizer, epsilon = self._cell.key
         self._evidence["fidelity"].append(
             {
@@ -85,6 +89,12 @@ class FitRecorder(Watcher):
                 "rows": len(draw.arrays[0]),
                 "pair_error": pair_error,
                 "columns": columns,
+                "detail": {
+                    "groups": loaded.group_meter.measure(codes),
+                    "values": values,
+                    "distinct_rows": distinct_rows,
+                    "clumping": draw.clumping,
+                },
             }
         )
         for rule in loaded.study.rules:
@@ -140,6 +150,7 @@ class FitRecorder(Watcher):
             "cpu_seconds": None,
             "outside_share": 0.0,
             "near_copies": None,
+            "epsilon_to_copy": None,
         }
         self._evidence["fits"].append(record)
         return record

@@ -9,13 +9,14 @@ from synrd_pytest.errors import SynrdError
 from synrd_pytest.files.atomic import write_bytes, write_text
 from synrd_pytest.gates import Demands, judge
 from synrd_pytest.gates.comparison import FEWEST_FITS
+from synrd_pytest.gates.copies import copied_rows
 from synrd_pytest.gates.verdict import missing_evidence
 from synrd_pytest.parity.rates import counted
 from synrd_pytest.report import terminal
 from synrd_pytest.report.views import write_view
 from synrd_pytest.results import file
 from synrd_pytest.results.assemble import assemble, no_evidence
-from synrd_pytest.results.notices import notice
+from synrd_pytest.results.notices import notice, sentence
 from synrd_pytest.results.records import Document, Evidence, Notice, Shard
 from synrd_pytest.run.options import Options, flag
 from synrd_pytest.run.outputs import check_outputs
@@ -87,7 +88,12 @@ class Reporter:
                 write_view("json", self._assemble(pieces, [UNFINISHED], shard), path)
 
     def finish(
-        self, pieces: Iterable[Evidence], partial: Sequence[Notice] = (), shard: Shard | None = None
+        self,
+        pieces: Iterable[Evidence],
+        partial: Sequence[Notice] = (),
+        shard: Shard | None = None,
+        *,
+        tests_failed: bool = False,
     ) -> tuple[Document, bool]:
         """Judge the run and write its files. Returns its results, and whether all went well."""
         options, document = self._options, self._assemble(pieces, partial, shard)
@@ -102,7 +108,7 @@ class Reporter:
         document["gates"] = list(judge(document, demands))
         if self._baseline and self._baseline["private"]:
             document["private"] = True  # The gate's reasons quote the baseline.
-        steps = [self._accept(document, options.baseline)] if options.accept else []
+        steps = [self._accept(document, options.baseline, tests_failed)] if options.accept else []
         steps += [self._write(view, document, path) for view, path in self._outputs.items()]
         return document, all(steps) and all(gate["passed"] for gate in document["gates"])
 
@@ -113,15 +119,18 @@ class Reporter:
         header["partial_details"] = list(partial)
         return assemble(describe_settings(self._options.settings, shard), [header, *pieces])
 
-    def _accept(self, document: Document, path: Path | None) -> bool:
+    def _accept(self, document: Document, path: Path | None, tests_failed: bool) -> bool:
         """Make the run the baseline. Its differences from the old one become notes."""
         assert path
         faults = [each["text"] for each in missing_evidence(document)]
+        faults += map(sentence, copied_rows(document))
         faults += [
-            f"the audit of {audit['synthesizer']} gave the verdict {audit['verdict']!r}"
-            for audit in document["audits"]
-            if audit["verdict"] in ("violation", "error")
+            f"the gate '{gate['gate']}' failed"
+            for gate in document["gates"]
+            if gate["kind"] != "baseline" and not gate["passed"]
         ]
+        if tests_failed:
+            faults.append("another test of the run failed, or had an error")
         if any(len(each["per_fit"]) < FEWEST_FITS for each in counted(document["results"])):
             faults.append(f"the baseline gate needs {FEWEST_FITS} fits in each run (--synrd-fits)")
         if faults:

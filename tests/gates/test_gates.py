@@ -20,26 +20,6 @@ def test_more_rows_that_break_a_rule_fail_and_fewer_do_not():
     assert baseline_gate(new, old)["passed"]
 
 
-@pytest.mark.parametrize(
-    ("rates", "passed", "warnings"),
-    [
-        ([1.0, 1.0, 0.98], True, []),
-        ([1.0, 0.2, 0.9], True, []),
-        ([0.3, 0.5, 0.6], True, ["undecided fall"]),
-        ([0.3, 0.31, 0.32], False, []),
-    ],
-)
-def test_a_large_fall_that_few_fits_cannot_prove_is_a_warning(rates, passed, warnings):
-    old, new = run(bootstraps=25), run(bootstraps=25)
-    for result in new["results"]:
-        for fit, rate in zip(result["per_fit"], rates, strict=True):
-            fit["conclusion_rate"] = rate
-    gate = baseline_gate(old, new)
-    assert (gate["passed"], kinds(gate["warning_details"])) == (passed, warnings)
-    for each in gate["warning_details"]:
-        assert "conclusion rate overall fell from 1.00 to 0.47" in each["text"]
-
-
 def test_a_rule_that_is_gone_fails_and_a_new_one_is_named():
     with_rule, without = run(), run() | {"rules": []}
     assert kinds(baseline_gate(with_rule, without)["failure_details"]) == ["changed"]

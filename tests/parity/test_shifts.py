@@ -6,7 +6,11 @@ from scipy import stats
 
 from synrd_pytest.gates.baseline import RISK
 from synrd_pytest.parity.rates import Sample
-from synrd_pytest.parity.shifts import holm, p_of_drop
+from synrd_pytest.parity.shifts import drop_of, holm
+
+
+def p_of_drop(before, after):
+    return drop_of(before, after).p
 
 
 def test_one_study_gets_welchs_one_sided_test():

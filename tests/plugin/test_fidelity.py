@@ -54,8 +54,8 @@ class Shifted(Sound):
 class Wasteful(Sound):
     share = 0.3
 
-class Leaky(Sound):
-    share = 30
+class Noiseless(Sound):
+    share = 3000
 """
 SIZE = ("--synrd-fits=5", "--synrd-bootstraps=2", "--synrd-workers=1")
 
@@ -86,12 +86,10 @@ def test_the_faulty_column_is_named_first(compared, release, column, words):
     assert first["columns"] == [column] and words in first["text"]
 
 
-def test_more_noise_fails_and_far_less_points_to_the_audit(compared):
-    sound = compared("Sound")
-    assert sound["passed"] and sound["warning_details"] == []
+def test_more_noise_fails_and_so_does_less_than_the_budget_allows(compared):
+    assert compared("Sound")["passed"]
     assert "table error" in {each["kind"] for each in compared("Wasteful")["failure_details"]}
-    leaky = compared("Leaky")
-    assert leaky["passed"] and "--synrd-audit" in leaky["warning_details"][0]["text"]
+    assert [each["kind"] for each in compared("Noiseless")["failure_details"]] == ["error fell"]
 
 
 def test_the_header_gives_the_tables_that_were_really_scored(project):

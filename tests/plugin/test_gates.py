@@ -110,3 +110,22 @@ def test_no_findings_fails_a_gate(project, gate):
     project.write("def test_plain():\n    assert study")
     result = project.run("--synth=mst", gate)
     assert result.ret == 1 and "scored no finding" in result.text
+
+
+@pytest.mark.parametrize(
+    ("other", "arguments"),
+    [
+        ("def test_other(): assert False", ()),
+        ("def test_other(no_such_fixture): ...", ()),
+        ("raise ImportError", ("--continue-on-collection-errors",)),
+        ("", ("--synrd-fail-under=0.9",)),
+        pytest.param("def test_other(): assert False", ("-n1",), marks=pytest.mark.slow),
+    ],
+)
+def test_a_run_in_which_anything_else_failed_is_not_accepted(project, other, arguments):
+    project.run("--synth=resample", json="old.json")
+    before = (project.path / "old.json").read_bytes()
+    (project.path / "test_other.py").write_text(other)
+    result = project.run("--synth=independent", BASELINE, "--synrd-accept", *arguments)
+    assert result.ret == 1 and (project.path / "old.json").read_bytes() == before
+    assert not result.document["gates"][-1]["passed"]

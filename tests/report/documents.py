@@ -169,6 +169,7 @@ def league():
     for name, (spec, rates, verdict) in LEAGUE.items():
         cell = {"study": "toy", "synthesizer": name, "epsilon": 1.0}
         about = {"synthesizer": name, "spec": spec, "privacy": "(ε, δ)-DP."}
+        about["claims_privacy"] = True
         about["caveats"] = ["It is tuned to the findings."] if name == "tuned" else []
         about["packages"] = {"dpmm": "0.1.9"} if name == "weak" else {}
         evidence["synthesizers"].append(source["synthesizers"][0] | about)
@@ -189,7 +190,7 @@ def league():
             for column, e in errors.items()
         }
         evidence["fidelity"].append(
-            cell | {"fit": 0, "rows": 600, "pair_error": 0.2, "columns": columns}
+            cell | {"fit": 0, "rows": 600, "pair_error": 0.2, "columns": columns, "detail": None}
         )
         share = 0.25 if name == "weak" else 0.0
         evidence["rules"].append(

@@ -96,7 +96,8 @@ def test_audits_alone_make_a_report():
 @pytest.mark.parametrize(
     ("change", "said"),
     [
-        ({"warnings": ["It may copy rows."]}, "warns of a possible leak in sound"),
+        ({"warnings": ["One pair was left out."]}, "in sound, but gave a warning"),
+        ({"verdict": "inconclusive"}, "could not judge the claim of sound"),
         ({"epsilon_reach": 0.91}, "in sound, but had too few fits"),
         ({"epsilon_reach": 3.5}, "no violation in sound, which is no proof"),
         ({"verdict": "error"}, "could not be finished for sound"),
@@ -182,18 +183,18 @@ def test_the_terminal_view_imports_neither_matplotlib_nor_jinja():
 
 
 @pytest.mark.parametrize(
-    ("verdict", "privacy", "caveat"),
+    ("verdict", "claims_privacy", "caveat"),
     [
-        ("violation", "(ε, δ)-DP.", "It failed its privacy audit"),
-        ("not private", "Anything.", "It is not private"),
-        (None, "Not private, as it declares.", "It is not private"),
-        ("none found", "(ε, δ)-DP.", "It is tuned to the findings."),
+        ("violation", True, "It failed its privacy audit"),
+        ("not private", True, "It is not private"),
+        (None, False, "It is not private"),
+        ("none found", True, "It is tuned to the findings."),
     ],
 )
-def test_a_leader_that_is_not_private_has_that_as_its_first_caveat(verdict, privacy, caveat):
+def test_a_leader_that_is_not_private_has_that_as_its_first_caveat(verdict, claims_privacy, caveat):
     document = documents.league()
     document["audits"] = [documents.audit("tuned", verdict)] if verdict else []
-    document["synthesizers"][2]["privacy"] = privacy
+    document["synthesizers"][2]["claims_privacy"] = claims_privacy
     assert answer_of(Grid(document)).caveats[0].startswith(caveat)
 
 
@@ -239,7 +240,10 @@ def test_side_by_side_a_gates_warning_names_the_run_that_it_is_about():
 
 def test_a_gate_that_passed_with_a_warning_says_so_in_its_verdict():
     document, doubt = documents.league(), notice("undecided fall", "it fell.", ("weak", 1.0))
-    document["gates"] = [verdict_of("baseline", [], warnings=[doubt]), verdict_of("strict", [])]
+    document["gates"] = [
+        verdict_of("baseline", []) | {"warning_details": [doubt]},
+        verdict_of("strict", []),
+    ]
     assert "Every gate passed: baseline, with 1 warning below; strict." in printed(document)
     assert "**Gate passed:** baseline, with 1 warning below\n" in render("markdown", document)
 
