@@ -28,9 +28,10 @@ def test_a_missing_baseline_says_how_to_record_one(project, capsys):
 
 
 def test_what_the_baseline_needs_is_said_before_the_tests_start(project):
-    gate = ("--synth=resample", "--synrd-baseline=last.json")
-    assert project.run(*gate, "--synrd-audit", "--synrd-accept").ret == 0
-    alike = project.run(*gate, "--synrd-audit")
+    gate = ("--synth=independent", "--synrd-baseline=last.json")
+    audit = ("--synrd-audit", "--synrd-audit-fits=0")
+    assert project.run(*gate, *audit, "--synrd-accept").ret == 0
+    alike = project.run(*gate, *audit)
     assert alike.ret == 0 and "will fail" not in alike.text
     other = project.run(*gate, "--eps=2")
     header = other.text.partition("collected")[0]
