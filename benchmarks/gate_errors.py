@@ -6,14 +6,16 @@ runs of a comparison share no fit, but comparisons share fits with each other.
 """
 
 import argparse
+import itertools
 import sys
 import tempfile
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
-from _faults import FAULTS
+from _faults import FAULTS, HARMLESS
 from _pools import choose, evidence_of, pool, run_of
 from _runs import OFFLINE
 from _surveys import verdict
@@ -25,6 +27,7 @@ from synrd_pytest.results.notices import finding_name
 
 POOLS = {"mst": 60, "aim": 20, "privbayes": 20}
 FAULTY_FITS = 10
+CHANGED_HARMLESSLY = ("mst", "privbayes")
 MOST_ALARMS, FEWEST_CATCHES, LEAST_COVERAGE = 0.02, 0.9, 0.9
 
 
@@ -33,18 +36,26 @@ def row(label, count, total, is_met, target):
     return is_met
 
 
-def false_alarms(name, sound, comparisons, rng):
+def false_alarms(label, sound, changed, comparisons, rng):
+    """The new run is from the pool of a harmless change, or without one from the baseline's own."""
+
+    def fails(studies):
+        old, new = choose(sound, rng, 2)
+        if changed:
+            (new,) = choose(changed, rng)
+        runs = (
+            run_of((source, {study: fits[study] for study in studies}))
+            for source, fits in ((sound, old), (changed or sound, new))
+        )
+        return not baseline_gate(*runs)["passed"]
+
     def alarms(studies):
-        count = 0
-        for _ in range(comparisons):
-            sides = ({study: side[study] for study in studies} for side in choose(sound, rng, 2))
-            count += not baseline_gate(*(run_of((sound, side)) for side in sides))["passed"]
-        return count
+        return sum(fails(studies) for _ in range(comparisons))
 
     most = MOST_ALARMS * comparisons
     together, alone = alarms(OFFLINE), {study: alarms([study]) for study in OFFLINE}
     worst = max(alone, key=alone.get)
-    met = row(f"`{name}`, unchanged", together, comparisons, together <= most, "≤ 2%")
+    met = row(label, together, comparisons, together <= most, "≤ 2%")
     label = f"the same on one study, at worst ({worst})"
     return row(label, alone[worst], comparisons, alone[worst] <= most, "≤ 2%") and met
 
@@ -59,7 +70,7 @@ def catches(label, fault, sound, faulty, comparisons, rng):
         first = next(iter(gate["failure_details"]), None)
         named = first and (first["studies"], first["columns"]) == ([fault.study], [fault.column])
         caught += bool(named if fault.column else first)
-    where = f" ({fault.study}.{fault.column})" if fault.column else ""
+    where = f" ({'.'.join(filter(None, [fault.study, fault.column]))})" if fault.study else ""
     return row(label + where, caught, comparisons, caught >= FEWEST_CATCHES * comparisons, "≥ 90%")
 
 
@@ -79,41 +90,58 @@ def coverage(sound, draws, rng):
 
 
 def coverage_of_means(name, sound, draws, rng):
-    """Print how often the overall intervals hold the pool's rate, and the worst of a study's."""
-    size = sound["settings"]["fits"]
+    """How often the overall interval and each study's hold the pool's rate, and their widths.
+
+    Student's interval, which leaves no room for a kind of fit that was not seen, is the yardstick.
+    """
+    size, met = sound["settings"]["fits"], True
     for rate in RATES:
-        whole, covered = samples(sound["results"], rate), Counter()
-        for _ in range(draws):
-            run = [replace(s, rates=tuple(rng.choice(s.rates, 5).tolist())) for s in whole]
-            covered["overall"] += holds(interval(run), mean(whole))
-            for study, drawn, pooled in zip(OFFLINE, run, whole, strict=True):
-                covered[study] += holds(interval([drawn]), mean([pooled]))
-        worst = min(OFFLINE, key=covered.get)
-        shares = f"{covered['overall'] / draws:.1%} | {covered[worst] / draws:.1%} ({worst})"
-        print(f"| `{name}`, {size} fits | {rate} | {mean(whole):.2f} | {shares} |", flush=True)
+        whole = samples(sound["results"], rate)
+        runs = [
+            [replace(s, rates=tuple(rng.choice(s.rates, 5).tolist())) for s in whole]
+            for _ in range(draws)
+        ]
+        cells = [f"`{name}`, {size} fits", rate.removesuffix("_rate"), f"{mean(whole):.2f}"]
+        for scopes in ([slice(None)], [slice(at, at + 1) for at in range(len(whole))]):
+            for rule in (interval, students):
+                ends = np.array([[rule(run[scope]) for run in runs] for scope in scopes])
+                truths = np.array([[mean(whole[scope])] for scope in scopes])
+                least = ((ends[..., 0] <= truths) & (truths <= ends[..., 1])).mean(axis=1).min()
+                cells.append(f"{least:.1%}, {np.diff(ends).mean():.3f}")
+                met &= rule is students or least >= LEAST_COVERAGE
+        print("|", " | ".join(cells), "|", flush=True)
+    return met
+
+
+def students(studies):
+    with mock.patch("synrd_pytest.parity.rates._unseen", return_value=0.0):
+        return interval(studies)
 
 
 def holds(limits, truth):
     return limits[0] <= truth <= limits[1]
 
 
-def measure(folder, comparisons):
-    rng = np.random.default_rng(0)
-    pools = {name: pool(folder, name, fits, seed=1) for name, fits in POOLS.items()}
+def measure(folder, comparisons, first_seed):
+    rng, seeds = np.random.default_rng(0), itertools.count(first_seed)
+    pools = {name: pool(folder, name, fits, next(seeds)) for name, fits in POOLS.items()}
     print("| The new run | The gate fails | Target |\n|---|---|---|", flush=True)
-    met = [false_alarms(name, sound, comparisons, rng) for name, sound in pools.items()]
-    for seed, (label, fault) in enumerate(FAULTS.items(), start=2):
+    met = [
+        false_alarms(f"`{name}`, unchanged", sound, None, comparisons, rng)
+        for name, sound in pools.items()
+    ]
+    for name, label in itertools.product(CHANGED_HARMLESSLY, HARMLESS):
+        changed = pool(folder, name, FAULTY_FITS, next(seeds), label)
+        met.append(false_alarms(f"`{name}`, {label}", pools[name], changed, comparisons, rng))
+    for label, fault in FAULTS.items():
         studies = [fault.study] if fault.study else OFFLINE
-        faulty = pool(folder, "mst", FAULTY_FITS, seed, label, studies)
+        faulty = pool(folder, "mst", FAULTY_FITS, next(seeds), label, studies)
         met.append(catches(label, fault, pools["mst"], faulty, comparisons, rng))
     met.append(coverage(pools["mst"], 1000, rng))
-    print(
-        "\n| Pool | Rate | Its value | Overall interval | A study's, at worst |",
-        "|---" * 5 + "|",
-        sep="\n",
-    )
-    for name, sound in pools.items():
-        coverage_of_means(name, sound, 1000, rng)
+    print("\nA cell has the coverage, at worst among studies, and the mean width. Target: ≥ 90%.\n")
+    print("| Pool | Rate | Its value | Overall | Student's | A study | Student's |")
+    print("|---" * 7 + "|")
+    met += [coverage_of_means(name, sound, 1000, rng) for name, sound in pools.items()]
     return all(met)
 
 
@@ -121,9 +149,11 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--comparisons", type=int, default=200)
     parser.add_argument("--keep", type=Path, help="a folder for the pools, to go on from later")
+    parser.add_argument("--seed", type=int, default=101, help="that of the first pool")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        return 0 if measure((options.keep or Path(scratch)).resolve(), options.comparisons) else 1
+        folder = (options.keep or Path(scratch)).resolve()
+        return 0 if measure(folder, options.comparisons, options.seed) else 1
 
 
 if __name__ == "__main__":

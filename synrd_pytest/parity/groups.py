@@ -15,7 +15,8 @@ from synrd_pytest.study.schema import Schema
 
 MOST_GROUPS, MOST_COLUMNS, FEWEST_ROWS = 48, 64, 30
 _CLASSES = 4
-_MOST_REAL_ROWS, _SYNTHETIC_ROWS = 2000, 1000
+# About this many rows of a group are read, if it has as many.
+_ROWS = 2000
 # A real correlation counts if it is this strong, and this many standard errors from 0.
 _LEAST_CORRELATION, _LEAST_ERRORS = 0.15, 3.0
 
@@ -68,12 +69,12 @@ class GroupMeter:
             is_small = (sizes >= FEWEST_ROWS) & (sizes <= sizes.sum() / 2)
             for level in np.flatnonzero(is_small).tolist():
                 rows = np.flatnonzero(real[column] == level)
-                rows = rows[:: -(-len(rows) // _MOST_REAL_ROWS)]
+                rows = rows[:: -(-len(rows) // _ROWS)]
                 correlations = self._correlations(real, rows)
                 least = max(_LEAST_CORRELATION, _LEAST_ERRORS / np.sqrt(len(rows)))
                 cells = np.flatnonzero(are_apart & (abs(correlations) >= least))
                 if len(cells):
-                    reach = int(_SYNTHETIC_ROWS * sizes.sum() / sizes[level])
+                    reach = int(_ROWS * sizes.sum() / sizes[level])
                     yield _Group(column, level, reach, cells, correlations.take(cells))
 
     def _correlations(self, codes: Sequence[Array], rows: Array) -> Array:

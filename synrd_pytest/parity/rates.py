@@ -15,6 +15,8 @@ Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)
 
 _Z = 1.959963984540054
+# How far a study's rate is taken to lie from the usual in a kind of fit that a run did not meet.
+_UNSEEN_GAP = 0.35
 
 
 @dataclass(frozen=True)
@@ -79,7 +81,8 @@ def reaches(rate: float, threshold: float) -> bool:
 def interval(studies: Sequence[Sample]) -> Interval:
     """A 95% interval for `mean`, from the spread between fits. None without two fits.
 
-    A mean over several findings is near enough to normal for a t interval. One finding's is not.
+    A mean over several findings gets a t interval, with room for a kind of fit that was not seen.
+    One finding's is too far from normal for that.
     """
     if not studies or min(len(study.rates) for study in studies) < 2:
         return None
@@ -90,8 +93,18 @@ def interval(studies: Sequence[Sample]) -> Interval:
     if error < 1e-12:
         # Fits that agree exactly do not prove the rate exact, and their tables are not independent.
         return wilson(centre, sum(len(study.rates) for study in studies))
-    half = float(special.stdtrit(df, 0.975)) * error / len(studies)
+    half = max(float(special.stdtrit(df, 0.975)) * error, _unseen(studies)) / len(studies)
     return [max(0.0, centre - half), min(1.0, centre + half)]
+
+
+def _unseen(studies: Sequence[Sample]) -> float:
+    """How far one study's rate may be off because all its fits were of one kind.
+
+    Fits often fall into two groups, as a link is in the model or is not. About one time in ten,
+    m fits all miss a group that holds 2/m of all fits, and their spread shows nothing of it.
+    """
+    fits = min(len(study.rates) for study in studies)
+    return 2 / fits * max(_UNSEEN_GAP, 1 / sum(study.findings for study in studies))
 
 
 def interval_over_fits(rates: Sequence[float]) -> Interval:

@@ -88,6 +88,9 @@ def _contradictions(document: Any) -> Iterator[str]:
         real = {name: len(each["shares"]) for name, each in levels.get(fit["study"], {}).items()}
         if real != {name: len(each["shares"]) for name, each in fit["columns"].items()}:
             yield f"fidelity[{at}] does not have the columns and levels of its study"
+        groups = fit["detail"]["groups"] if fit["detail"] else {}
+        if any(len(kept) != real.get(name) for name, kept in groups.items()):
+            yield f"fidelity[{at}] has groups that are not levels of its study"
     for at, gate in enumerate(document["gates"]):
         if gate["passed"] and gate["failures"]:
             yield f"gates[{at}] passed but has failures"

@@ -7,10 +7,27 @@ from scipy import stats
 from synrd_pytest.parity.rates import Sample, interval, mean
 
 
-def test_one_studys_interval_is_students_over_its_fits():
-    rates = (0.4, 0.52, 0.6, 0.48, 0.56)
+def test_one_studys_interval_is_students_where_its_fits_differ_widely():
+    rates = (0.3, 0.52, 0.7, 0.48, 0.56)
     expected = stats.ttest_1samp(rates, 0).confidence_interval()
     assert interval([Sample(rates, tables=125, findings=9)]) == pytest.approx(list(expected))
+
+
+@pytest.mark.parametrize("fits", [3, 5, 10])
+@pytest.mark.parametrize(("share", "gap", "findings"), [(0.25, 0.45, 7), (0.2, -0.5, 2)])
+def test_a_studys_interval_covers_when_its_fits_fall_into_two_groups(fits, share, gap, findings):
+    rng = np.random.default_rng(0)
+    runs = rng.normal(0.53, 0.01, (1000, fits)) + gap * (rng.random((1000, fits)) < share)
+    ends = [interval([Sample(tuple(rates), 125, findings)]) for rates in runs.tolist()]
+    assert np.mean([low <= 0.53 + share * gap <= high for low, high in ends]) >= 0.9
+
+
+def test_the_room_for_unseen_fits_shrinks_with_more_fits_and_more_studies():
+    def width(fits, studies):
+        low, high = interval([Sample((0.5,) * (fits - 1) + (0.501,), 125, 9)] * studies)
+        return high - low
+
+    assert [width(5, 1), width(20, 1), width(5, 7)] == pytest.approx([0.28, 0.07, 0.04])
 
 
 def test_studies_count_alike_whatever_their_findings():
