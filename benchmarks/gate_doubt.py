@@ -1,6 +1,6 @@
 """How often the gates' rules for doubt are wrong. Exits 1 if a target is missed.
 
-`falls` draws runs from the pools of `gate_errors.py`, so the two can share a `--keep` folder.
+`falls` and `errors` use the pools of `gate_errors.py`, so the two can share a `--keep` folder.
 `copies` makes runs of five fits on small invented tables.
 """
 
@@ -17,6 +17,7 @@ from _runs import OFFLINE
 from _surveys import add_choice, verdict
 
 from synrd_pytest.gates.baseline import baseline_gate
+from synrd_pytest.gates.fallen_errors import least_error
 from synrd_pytest.parity.rates import counted
 from synrd_pytest.results.assemble import assemble
 
@@ -74,8 +75,23 @@ def falls(folder, pools, comparisons):
     return is_met
 
 
+def errors(folder, pools):
+    """A sharp fall in the error fails below half of what ε allows. `binned` has no noise."""
+    print(f"\n| Error over the least that ε allows | {' | '.join(OFFLINE)} |\n" + "|---" * 7 + "|")
+    is_met = True
+    for name, size in (pools | {"independent": 3, "binned": 3}).items():
+        run, ratios = pool(folder, name, size, seed=1), []
+        for study in run["studies"]:
+            fits = (fit for fit in run["fidelity"] if fit["study"] == study["study"])
+            error = np.mean([each["error"] for fit in fits for each in fit["columns"].values()])
+            ratios.append(error / least_error(study, 1, run["settings"]["delta"]))
+        print(f"| `{name}` | {' | '.join(f'{ratio:.2f}' for ratio in ratios)} |", flush=True)
+        is_met &= name == "binned" or min(ratios) >= 0.5
+    return is_met
+
+
 def copies():
-    rng = np.random.default_rng(1)
+    rng = np.random.default_rng(2)
     tables = [Table(domains, rows, rng) for domains in SHAPES.values() for rows in ROWS]
     print("\n| Method | ε | Runs | Flagged | Fail a gate |\n" + "|---" * 5 + "|")
     alarms = 0
@@ -95,7 +111,7 @@ def copies():
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    add_choice(parser, "--parts", ["falls", "copies"])
+    add_choice(parser, "--parts", ["falls", "errors", "copies"])
     parser.add_argument("--pools", nargs="+", default=["mst=60", "aim=20", "privbayes=20"])
     parser.add_argument("--comparisons", type=int, default=300)
     parser.add_argument("--keep", type=Path, help="a folder for the pools, to go on from later")
@@ -103,7 +119,11 @@ def main():
     pools = {name: int(fits) for name, fits in (each.split("=") for each in options.pools)}
     with tempfile.TemporaryDirectory() as scratch:
         folder = (options.keep or Path(scratch)).resolve()
-        parts = {"falls": lambda: falls(folder, pools, options.comparisons), "copies": copies}
+        parts = {
+            "falls": lambda: falls(folder, pools, options.comparisons),
+            "errors": lambda: errors(folder, pools),
+            "copies": copies,
+        }
         is_met = all([parts[name]() for name in options.parts])  # noqa: C419 (each part prints)
     print(f"\nFalse alarms of at most {MOST_ALARMS:.0%}: {verdict(is_met)}")
     return 0 if is_met else 1

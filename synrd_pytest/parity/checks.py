@@ -24,7 +24,7 @@ class Inspector:
         self._known, counts = np.unique(self._hashes(real), return_counts=True)
         self._unique = self._known[counts == 1]
         self._shares = self._one_way(real)
-        self.distinct_rows = len(self._known)
+        self.distinct_rows, self.unique_rows = len(self._known), len(self._unique)
 
     def check(self, draw: Draw, table: pd.DataFrame) -> Checks:
         """Check a draw, given one of its tables."""
@@ -44,9 +44,10 @@ class Inspector:
         """The share of a table's rows that are in the real table."""
         return float(_among(self._hashes(table), self._known).mean())
 
-    def copies_of_a_unique_row(self, table: pd.DataFrame) -> float:
-        """How often a table holds a row that the real table has once, on average."""
-        return float(_among(self._hashes(table), self._unique).sum()) / len(self._unique)
+    def distinct_matches(self, table: pd.DataFrame) -> tuple[int, int]:
+        """How many of the unique real rows a table holds, and how many rows that are not real."""
+        rows = np.unique(self._hashes(table))
+        return int(_among(rows, self._unique).sum()), int((~_among(rows, self._known)).sum())
 
     def _copies(self, rows: Array, excess: float, fresh: float) -> bool:
         noise = math.sqrt(fresh * (1 - fresh) * (1 / self._rows + 1 / len(rows)))

@@ -9,6 +9,7 @@ import math
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from synrd_pytest.parity.checks import Inspector
 from synrd_pytest.parity.copies import CopyCheck
@@ -20,6 +21,7 @@ from synrd_pytest.study.schema import Schema
 _SLACK = 1.0
 # A count of 0 is what a mean of up to this many would often give.
 _UNSEEN_ROWS = 3
+_LUCK = 1e-3
 
 
 class CopyBudget:
@@ -35,26 +37,36 @@ class CopyBudget:
         # Copies that outlast a new draw inside each bin need only the bins to be right.
         redrawn = self._schema.decode(self._schema.encode(table).T, np.random.default_rng(0))
         odds = [self._odds_of_exact(table, redrawn, exact)] if exact["copies"] else []
-        odds += [self._odds_of_near(redrawn, near)] if near["flagged"] else []
+        odds += [self._odds_of_near(table, redrawn, near)] if near["flagged"] else []
         return None if max(odds) == math.inf else max(0.0, math.log(max(odds)) - _SLACK)
 
     def _odds_of_exact(self, table: pd.DataFrame, redrawn: pd.DataFrame, exact: Checks) -> float:
         """How many times as often a unique real row comes out as a row that is not real."""
         kept = self._inspector.copied_share(redrawn) / exact["copied_share"]
         absent = math.prod(self._sizes(by_bins=kept > 0.5)) - self._inspector.distinct_rows
-        new_rows = (1 - exact["copied_share"]) * len(table) + _UNSEEN_ROWS
-        return self._inspector.copies_of_a_unique_row(table) * max(absent, 1) / new_rows
+        reached, new_rows = self._inspector.distinct_matches(table)
+        of_unique = _at_least(reached) / self._inspector.unique_rows
+        return of_unique * max(absent, 1) / (new_rows + _UNSEEN_ROWS)
 
-    def _odds_of_near(self, redrawn: pd.DataFrame, near: CopyRecord) -> float:
+    def _odds_of_near(self, table: pd.DataFrame, redrawn: pd.DataFrame, near: CopyRecord) -> float:
         """The share of near copies, over the share of the domain that is one column from a row."""
         kept = self._copy_check.check(redrawn)["near_share"]
         sizes = self._sizes(by_bins=kept > (near["near_share"] + near["chance_share"]) / 2)
         reach = self._inspector.distinct_rows * sum(sizes)
-        excess = near["near_share"] - near["chance_share"]
+        distinct = len(table.drop_duplicates())
+        excess = _at_least((near["near_share"] - near["chance_share"]) * distinct) / distinct
         return math.inf if math.inf in sizes else excess * math.prod(sizes) / reach
 
     def _sizes(self, *, by_bins: bool) -> list[float]:
         return [float(each.size) if by_bins else _values(each) for each in self._schema.values()]
+
+
+def _at_least(count: float) -> float:
+    """A lower limit for the mean of a count of distinct rows.
+
+    A fit that noise has piled on a few rows can meet a real one by luck, so repeats do not count.
+    """
+    return float(special.gammaincinv(max(count, 1), _LUCK))
 
 
 def _values(domain: Domain) -> float:
