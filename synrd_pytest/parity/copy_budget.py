@@ -35,7 +35,8 @@ class CopyBudget:
         if not exact["copies"] and not near["flagged"]:
             return None
         # Copies that outlast a new draw inside each bin need only the bins to be right.
-        redrawn = self._schema.decode(self._schema.encode(table).T, np.random.default_rng(0))
+        codes = list(self._schema.encode(table).T)
+        redrawn = self._schema.decode(codes, np.random.default_rng(0))
         odds = [self._odds_of_exact(table, redrawn, exact)] if exact["copies"] else []
         odds += [self._odds_of_near(table, redrawn, near)] if near["flagged"] else []
         return None if max(odds) == math.inf else max(0.0, math.log(max(odds)) - _SLACK)
