@@ -32,6 +32,12 @@ def differences(old, new, *, ignoring=(), where=""):
         yield f"{where}: {old!r:.60} became {new!r:.60}"
 
 
+def assert_no_narrower(old, new):
+    for before, after in zip(old, new, strict=True):
+        for key in CORRECTED:
+            assert after[key][0] - 1e-9 <= before[key][0] <= before[key][1] <= after[key][1] + 1e-9
+
+
 def read(path):
     return json.loads(Path(path).read_text())
 
@@ -73,7 +79,9 @@ def test_a_released_panel_passes_its_audited_baseline_and_gives_its_plan(project
     run = project.run("--synth=mst,resample", *audit, f"--synrd-baseline={baseline}")
     assert run.ret == 0 and [gate["passed"] for gate in run.document["gates"]] == [True, True]
     for key in ("results", "summary", "fidelity", "rules"):
-        assert list(differences(read(baseline)[key], run.document[key], ignoring=NOT_NUMBERS)) == []
+        ignoring = NOT_NUMBERS | (CORRECTED if key == "summary" else set())
+        assert list(differences(read(baseline)[key], run.document[key], ignoring=ignoring)) == []
+    assert_no_narrower(read(baseline)["summary"], run.document["summary"])
     grid = ["--synth=mst,privbayes", "--eps=0.3,1", "--rows=200", "--fits=4", "--bootstraps=2"]
     assert main(["plan", "test_toy.py", *grid, "--rate=tolerance", "--json=plan.json"]) == 0
     old, new = read(SECOND / "plan.json"), read("plan.json")
@@ -88,5 +96,7 @@ def test_the_main_job_gives_the_released_numbers_and_passes_the_released_baselin
     run = project.run("--synth=mst", "--eps=1", *size, f"--synrd-baseline={baseline}")
     assert run.ret == 0 and "54 findings in 6 studies" in run.text
     for key in ("results", "summary", "by_study"):
-        ignoring = NOT_NUMBERS | (CORRECTED if key == "results" else set())
+        ignoring = NOT_NUMBERS | CORRECTED
         assert list(differences(read(baseline)[key], run.document[key], ignoring=ignoring)) == []
+    for key in ("summary", "by_study"):
+        assert_no_narrower(read(baseline)[key], run.document[key])
