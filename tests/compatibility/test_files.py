@@ -72,20 +72,32 @@ def test_a_released_findings_file_gives_the_released_results_and_plan(project): 
     )
 
 
+def of_control(records):
+    return [each for each in records if each["synthesizer"] == "resample"]
+
+
 @pytest.mark.slow
-def test_a_released_panel_passes_its_audited_baseline_and_gives_its_plan(project):  # noqa: F811
+def test_a_released_panel_passes_its_audited_baseline(project):  # noqa: F811
     shutil.copy(SECOND / "test_sample_study.txt", project.path / "test_toy.py")
     baseline, audit = SECOND / "sample.json", ("--synrd-audit", "--synrd-audit-fits=240")
     run = project.run("--synth=mst,resample", *audit, f"--synrd-baseline={baseline}")
     assert run.ret == 0 and [gate["passed"] for gate in run.document["gates"]] == [True, True]
+    # 0.2.0 scored rows of mst that broke the panel's rule, so only the control's rows are the same.
+    old, new = read(baseline), run.document
+    assert any(each["share"] for each in old["rules"])
+    assert [each["share"] for each in new["rules"]] == [0, 0]
     for key in ("results", "summary", "fidelity", "rules"):
         ignoring = NOT_NUMBERS | (CORRECTED if key == "summary" else set())
-        assert list(differences(read(baseline)[key], run.document[key], ignoring=ignoring)) == []
-    assert_no_narrower(read(baseline)["summary"], run.document["summary"])
+        assert (
+            list(differences(of_control(old[key]), of_control(new[key]), ignoring=ignoring)) == []
+        )
+    assert_no_narrower(of_control(old["summary"]), of_control(new["summary"]))
+
     grid = ["--synth=mst,privbayes", "--eps=0.3,1", "--rows=200", "--fits=4", "--bootstraps=2"]
     assert main(["plan", "test_toy.py", *grid, "--rate=tolerance", "--json=plan.json"]) == 0
+    from_the_rows = {"power", "interval", "smallest_rows", "smallest_epsilon"}
     old, new = read(SECOND / "plan.json"), read("plan.json")
-    assert list(differences(old, new, ignoring=NOT_NUMBERS)) == []
+    assert list(differences(old, new, ignoring=NOT_NUMBERS | from_the_rows)) == []
 
 
 @pytest.mark.slow
