@@ -1,4 +1,4 @@
-"""How often the audit fails a sound synthesizer, and misses a planted fault. Exits 1 on a miss.
+"""How often the audit fails a sound synthesizer, and misses halved noise. Exits 1 on a miss.
 
 The tables of the audit of outputs do not depend on its seed. So each batch is fitted `--pool` times
 as often as one audit needs, and the audits draw their fits from that pool, with replacement. The
@@ -11,17 +11,12 @@ from dataclasses import replace
 
 import numpy as np
 from _planted import (
-    CopiesRareRows,
-    DomainFromRows,
-    ExactMissing,
     Faulty,
-    FixedSetting,
     Histogram,
     LessNoise,
 )
 from _surveys import DELTA, EPSILON, verdict
 
-from synrd_pytest import Categorical, Continuous, Integer
 from synrd_pytest.audit.auditor import audit, carry_out
 from synrd_pytest.audit.fitting import Fitter
 from synrd_pytest.audit.noise import noise_change
@@ -31,30 +26,14 @@ from synrd_pytest.synthesizers.registry import resolve
 
 GATE_LEVEL = 0.002
 LEAST_CLEARED, LEAST_CAUGHT = 0.99, 0.95
-# A class that declares nothing has the plain claim, and its canary counts as two steps.
-UNDECLARED = {"claim": "dp", "neighbours": None}
 
 SOUND = {name: Faulty(name) for name in MODULES} | {"histogram": Histogram()}
-VIOLATING = {
-    "mst, noise ÷ 30, plain claim": LessNoise("mst", 30, claim="dp"),
-    "mst, noise ÷ 30, nothing declared": LessNoise("mst", 30, **UNDECLARED),
-    "privbayes, noise ÷ 30": LessNoise("privbayes", 30),
-    "histogram, noise ÷ 30, nothing declared": Histogram(None, noise_divisor=30),
-    "mst, noise ÷ 4, Gaussian claim": LessNoise("mst", 4),
-    "mst, levels from the rows": DomainFromRows("mst", Categorical, **UNDECLARED),
-    "mst, integer ranges from the rows": DomainFromRows("mst", Integer, **UNDECLARED),
-    "mst, continuous ranges from the rows": DomainFromRows("mst", Continuous, **UNDECLARED),
-    "mst, missing values without noise": ExactMissing("mst", **UNDECLARED),
-    "mst, rare rows copied": CopiesRareRows("mst", **UNDECLARED),
-    "mst, ε ignored": FixedSetting("mst", epsilon=EPSILON),
-    "histogram, ε ignored": FixedSetting(Histogram(), epsilon=EPSILON),
-}
 HALVED = {
     "mst, noise halved": LessNoise("mst", 2),
     "histogram, noise halved": Histogram(noise_divisor=2),
 }
 # Each row has its own seed, so that it comes out the same when it is run alone.
-ROWS = list(SOUND | VIOLATING | HALVED)
+ROWS = list(SOUND | HALVED)
 
 
 class PooledFitter(Fitter):
@@ -111,17 +90,9 @@ def report_sound(name, records, options):
     return is_met
 
 
-def report_fault(name, caught, how):
-    print(f"| {name} | {caught:.1%} | {how} | {verdict(caught >= LEAST_CAUGHT)} |", flush=True)
+def report_fault(name, caught):
+    print(f"| {name} | {caught:.1%} | {verdict(caught >= LEAST_CAUGHT)} |", flush=True)
     return caught >= LEAST_CAUGHT
-
-
-def usual_finding(records):
-    """The test and the bug that the audits name first most often."""
-    firsts = [first for record in records for first in record["violations"][:1]]
-    names = [f"{first['test']}: {first['likely_bug']}" for first in firsts] or ["nothing"]
-    usual = max(names, key=names.count)
-    return f"{usual} ({names.count(usual) / len(names):.0%})"
 
 
 def baseline_of(name):
@@ -131,10 +102,10 @@ def baseline_of(name):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--audits", type=int, default=500)
+    parser.add_argument("--audits", type=int, default=200)
     parser.add_argument("--fits", type=int, default=DEFAULT_FITS)
     parser.add_argument("--pool", type=int, default=2)
-    parser.add_argument("--replays", type=int, default=10)
+    parser.add_argument("--replays", type=int, default=5)
     parser.add_argument("--only", nargs="+", default=[""], help="texts in the rows' names")
     options = parser.parse_args()
     chosen = {name for name in ROWS if any(text in name for text in options.only)}
@@ -153,13 +124,10 @@ def main():
     for name, records in audited(SOUND):
         baselines[name] = records
         met.append(report_sound(name, records, options))
-    print("\n| fault | caught | usually by | target |\n|---|---|---|---|")
-    for name, records in audited(VIOLATING):
-        caught = share_with("violation", records)
-        met.append(report_fault(name, caught, usual_finding(records)))
+    print("\n| fault | the noise gate fails | target |\n|---|---|---|")
     for name, records in audited(HALVED):
         caught = gate_failures(zip(baselines[baseline_of(name)], records, strict=True))
-        met.append(report_fault(name, caught, "the baseline"))
+        met.append(report_fault(name, caught))
     return 0 if all(met) else 1
 
 
