@@ -93,7 +93,7 @@ def _verdict(plan: Plan, fitter: Fitter, record: AuditRecord) -> tuple[Verdict, 
     record["noise"], record["violations"] = seen.noise, seen.violations
     record["warnings"] = seen.warnings
     if seen.violations:
-        return "violation", summary_of(seen.violations)
+        return "violation", summary_of(seen.violations, plan.epsilon)
     replayed = record["replay"]
     if replayed and replayed["verdict"] == "inconclusive":
         seen.doubts.append(replayed["summary"])

@@ -79,13 +79,16 @@ def violations_of(outcomes: Iterable[Outcome], common: Scores) -> list[Violation
     return [_violation(outcome, bug) for (_, bug), outcome in strongest.items()]
 
 
-def summary_of(violations: list[Violation]) -> str:
+def summary_of(violations: list[Violation], epsilon: float) -> str:
     """The first violation, which is all that some reports show, and the further kinds of bug."""
     _, *others = dict.fromkeys(violation["likely_bug"] for violation in violations)
     further = (
         f" Further violations, which may have the same cause, suggest that {'; '.join(others)}."
     )
-    return violations[0]["summary"] + (further if others else "")
+    summary = violations[0]["summary"] + (further if others else "")
+    if (tested := violations[0]["epsilon"]) != epsilon:
+        return f"The audit also fitted it at ε = {tested:.3g}, and found this there. {summary}"
+    return summary
 
 
 def _has_fixed_noise(common: Scores) -> bool:

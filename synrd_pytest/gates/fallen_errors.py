@@ -9,6 +9,7 @@ from statistics import fmean
 
 import numpy as np
 
+from synrd_pytest.audit.records import FAILING_VERDICTS
 from synrd_pytest.gates.comparison import Comparison, Match
 from synrd_pytest.parity import shifts
 from synrd_pytest.parity.labels import run_label
@@ -41,6 +42,8 @@ def weigh_fall(
     verdicts = {(each["synthesizer"], each["epsilon"]): each["verdict"] for each in new["audits"]}
     if verdicts.get(match.new) == "none found":
         comparison.notes.append(f"{run_label(*match.new)}: {fall}, and its audit found no fault")
+    elif verdicts.get(match.new) in FAILING_VERDICTS:
+        comparison.notes.append(f"{run_label(*match.new)}: {fall}, and its audit did not pass")
     elif reached >= _ALLOWANCE * least:
         comparison.notes.append(
             f"{run_label(*match.new)}: {fall}, which a private method can reach; "

@@ -24,6 +24,11 @@ def privacy_trials(comparison: Comparison) -> Iterator[Trial]:
         elif audits[run]["verdict"] == "none found":
             from synrd_pytest.audit.noise import noise_change
 
+            if old["replay"] and not audits[run]["replay"]:
+                comparison.changed(
+                    f"the baseline's audit of {run_label(*run)} made the replay test, and this "
+                    "one did not, since no synrd_noise names its noise"
+                )
             p, text = noise_change(old, audits[run])
             if p is not None:
                 yield Trial("privacy", p, notice("less noise", text, run), -p)

@@ -131,7 +131,7 @@ OPTIONS = {
     "data": Option(PATH, DATA_HELP),
     "download": Option(None, "Download the tables that are missing."),
     "discoveries": Option(None, "Also look for effects that are only in the synthetic data."),
-    "audit": Option(None, "Audit the privacy of each synthesizer, and fail on a violation."),
+    "audit": Option(None, "Audit each synthesizer's privacy, and fail on a violation or on doubt."),
     "audit_fits": Option(
         Form("N", "a whole number", int, lambda value: value >= 0),
         "Plan this many fits for each audit of outputs. With 0, only the replay test is made.",

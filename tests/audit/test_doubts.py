@@ -44,6 +44,8 @@ def test_a_bug_that_needs_a_special_table_is_proved_and_shows_again(name):
 def test_a_leak_that_the_first_fits_cannot_prove_is_proved_by_further_ones(name, epsilon):
     record = audit(unnamed(name, neighbours=None), epsilon)
     assert record["verdict"] == "violation" and record["violations"][0]["epsilon"] <= 1
+    tested = record["violations"][0]["epsilon"]
+    assert (f"fitted it at ε = {tested:.3g}," in record["summary"]) == (tested != epsilon)
 
 
 @pytest.mark.slow

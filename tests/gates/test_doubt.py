@@ -81,3 +81,18 @@ def test_an_error_that_fell_fails_only_beyond_its_budget_and_without_an_audit():
     assert baseline_gate(old, suspect | {"audits": [audit("mst")]})["passed"]
     suspect["synthesizers"][0]["claims_privacy"] = False
     assert baseline_gate(old, suspect)["passed"]
+
+
+def test_an_error_that_fell_does_not_ask_for_an_audit_that_was_made():
+    suspect = with_error(0.001) | {"audits": [audit("mst", "violation")]}
+    assert kinds(baseline_gate(with_error(0.1), suspect)["failure_details"]) == ["violation"]
+
+
+def test_an_audit_may_not_drop_the_replay_test_of_its_baseline():
+    replay = {"verdict": "none found", "summary": "", "fits": 38, "spent": 1.0, "unmeasured": []}
+    replayed = run() | {"audits": [audit(replay=replay, noise=None)]}
+    unnamed = run() | {"audits": [audit(noise=None)]}
+    assert kinds(baseline_gate(replayed, unnamed)["failure_details"]) == ["changed"]
+    assert baseline_gate(replayed, unnamed, allow_changed=True)["passed"]
+    assert baseline_gate(replayed, replayed)["passed"]
+    assert baseline_gate(unnamed, replayed)["passed"]
