@@ -7,8 +7,8 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.stats import norm
 
-from synrd_pytest.synthesizers.methods.graphical.junction_tree import JunctionTree
-from synrd_pytest.synthesizers.methods.marginals import cells, small_subsets
+from synrd_pytest.methods.graphical.junction_tree import JunctionTree
+from synrd_pytest.methods.marginals import cells, small_subsets
 
 LAST_FIT_STEPS = 3000
 STEPS_BETWEEN_CHECKS = 20

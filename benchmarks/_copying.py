@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 
 from synrd_pytest import Categorical, Continuous, Integer
+from synrd_pytest.domains.schema import Schema
 from synrd_pytest.parity.checks import Inspector
 from synrd_pytest.parity.copies import CopyCheck
 from synrd_pytest.parity.copy_budget import CopyBudget
-from synrd_pytest.study.schema import Schema
 from synrd_pytest.synthesizers.protocol import Draw, Job
 from synrd_pytest.synthesizers.registry import resolve
 

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from synrd_pytest.study.schema import Schema
+from synrd_pytest.domains.schema import Schema
 from synrd_pytest.synthesizers.adapters import rows
-from synrd_pytest.synthesizers.methods.builtin import BuiltIn
+from synrd_pytest.synthesizers.builtin import BuiltIn
 
 
 class Fault(NamedTuple):

@@ -6,8 +6,8 @@ from unittest import mock
 import numpy as np
 
 from synrd_pytest import Continuous, Integer
-from synrd_pytest.study.schema import Schema
-from synrd_pytest.synthesizers.methods.accountant import Accountant
+from synrd_pytest.domains.schema import Schema
+from synrd_pytest.methods.accountant import Accountant
 from synrd_pytest.synthesizers.protocol import About, Draw, Synthesizer
 from synrd_pytest.synthesizers.registry import resolve
 

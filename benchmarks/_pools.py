@@ -8,11 +8,11 @@ from unittest import mock
 import numpy as np
 from _runs import OFFLINE, cost_of_plugin
 
+from synrd_pytest.options import Settings
 from synrd_pytest.parity.rates import Sample, both
 from synrd_pytest.parity.records import RATES
 from synrd_pytest.results import file
 from synrd_pytest.results.assemble import assemble, no_evidence
-from synrd_pytest.run.settings import Settings
 
 
 def pool(folder, synthesizer, fits, seed, fault=None, studies=OFFLINE):

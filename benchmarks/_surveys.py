@@ -5,9 +5,9 @@ import subprocess
 import pandas as pd
 
 from synrd_pytest import Categorical, Continuous
+from synrd_pytest.domains.schema import Schema
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.study import bundled
-from synrd_pytest.study.schema import Schema
 from synrd_pytest.study.sources import table_path
 from synrd_pytest.synthesizers.protocol import Job
 

@@ -21,7 +21,7 @@ from synrd_pytest.audit.auditor import audit, carry_out
 from synrd_pytest.audit.fitting import Fitter
 from synrd_pytest.audit.noise import noise_change
 from synrd_pytest.audit.plan import DEFAULT_FITS, Plan
-from synrd_pytest.synthesizers.methods.builtin import MODULES
+from synrd_pytest.synthesizers.builtin import MODULES
 from synrd_pytest.synthesizers.registry import resolve
 
 GATE_LEVEL = 0.002

@@ -13,12 +13,12 @@ from statistics import fmean, median
 import numpy as np
 from scipy import stats
 
+from synrd_pytest.options import Settings
 from synrd_pytest.parity.combining import combine
 from synrd_pytest.parity.observe import observe_all
 from synrd_pytest.run.cell import Cell
 from synrd_pytest.run.jobs import derive_seed
 from synrd_pytest.run.loading import LoadedStudy
-from synrd_pytest.run.settings import Settings
 from synrd_pytest.study import bundled
 from synrd_pytest.study.findings import findings_of
 from synrd_pytest.synthesizers import registry

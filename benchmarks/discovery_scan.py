@@ -13,13 +13,13 @@ from unittest import mock
 import numpy as np
 
 from synrd_pytest.errors import TableMissing
+from synrd_pytest.methods import rounding
+from synrd_pytest.options import Settings
 from synrd_pytest.parity.discoveries import Scan
 from synrd_pytest.run.cell import Cell
 from synrd_pytest.run.loading import LoadedStudy
-from synrd_pytest.run.settings import Settings
 from synrd_pytest.study import bundled
 from synrd_pytest.synthesizers import registry
-from synrd_pytest.synthesizers.methods import rounding
 
 STUDIES = (
     "abadie2003semiparametric",

@@ -14,9 +14,9 @@ import numpy as np
 import pandas as pd
 
 from synrd_pytest import Continuous, Integer
+from synrd_pytest.domains.schema import Schema
 from synrd_pytest.scaffold.guessing import propose
 from synrd_pytest.study import bundled
-from synrd_pytest.study.schema import Schema
 from synrd_pytest.synthesizers import registry
 from synrd_pytest.synthesizers.protocol import Job
 

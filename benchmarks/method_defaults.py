@@ -16,8 +16,8 @@ import numpy as np
 from _surveys import DELTA, STUDIES, add_choice, load
 from peer_error import summary, two_way_error
 
-from synrd_pytest.synthesizers.methods import accountant, aim, mst, privbayes, privmrf
-from synrd_pytest.synthesizers.methods.graphical import estimation
+from synrd_pytest.methods import accountant, aim, mst, privbayes, privmrf
+from synrd_pytest.methods.graphical import estimation
 
 
 @dataclass(frozen=True)

@@ -11,13 +11,13 @@ import numpy as np
 from _surveys import DELTA, add_choice, verdict
 
 from synrd_pytest import Continuous
+from synrd_pytest.domains import Numeric
 from synrd_pytest.errors import FitError, TableMissing
 from synrd_pytest.parity.copies import CopyCheck
 from synrd_pytest.run.loading import LoadedStudy
 from synrd_pytest.study import bundled
-from synrd_pytest.study.domains import Numeric
 from synrd_pytest.study.findings import findings_of
-from synrd_pytest.synthesizers.methods.builtin import MODULES
+from synrd_pytest.synthesizers.builtin import MODULES
 from synrd_pytest.synthesizers.protocol import Job
 from synrd_pytest.synthesizers.registry import resolve
 

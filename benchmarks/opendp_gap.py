@@ -5,7 +5,7 @@
 
 import numpy as np
 
-from synrd_pytest.synthesizers.methods import mst
+from synrd_pytest.methods import mst
 
 
 class MatrixNormMST:

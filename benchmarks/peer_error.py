@@ -14,8 +14,8 @@ from _dpmm import METHODS as PEER_METHODS
 from _dpmm import Dpmm
 from _surveys import DELTA, EPSILON, add_choice, job_for, load, verdict
 
+from synrd_pytest.methods.marginals import count, distance
 from synrd_pytest.synthesizers import registry
-from synrd_pytest.synthesizers.methods.marginals import count, distance
 
 SEEDS = range(5)
 MOST_RATIO = 1.1

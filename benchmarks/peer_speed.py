@@ -24,9 +24,8 @@ import numpy as np
 from _surveys import DELTA, EPSILON, STUDIES, add_choice, job_for, load, output_of, verdict
 
 from synrd_pytest.errors import SynrdError
-from synrd_pytest.synthesizers import registry
-from synrd_pytest.synthesizers.methods import builtin
-from synrd_pytest.synthesizers.methods.accountant import rho_for
+from synrd_pytest.methods.accountant import rho_for
+from synrd_pytest.synthesizers import builtin, registry
 
 LEAST_RATIO = {"mst": 100, "aim": 30}
 TABLES = {"mst": list(STUDIES), "aim": ["saw", "fruiht"]}

@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 
 from synrd_pytest import Categorical, Continuous, Integer
+from synrd_pytest.domains.schema import Schema
 from synrd_pytest.files import read_table
-from synrd_pytest.study.schema import Schema
 
 SCHEMA = Schema(
     {

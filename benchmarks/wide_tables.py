@@ -14,8 +14,8 @@ import numpy as np
 from _surveys import DELTA, EPSILON, verdict
 from threadpoolctl import threadpool_limits
 
-from synrd_pytest.synthesizers.methods import aim, mst
-from synrd_pytest.synthesizers.methods.graphical.estimation import Estimator
+from synrd_pytest.methods import aim, mst
+from synrd_pytest.methods.graphical.estimation import Estimator
 
 MOST_RATIO = 4
 TRAITS = 10

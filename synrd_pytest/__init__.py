@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from synrd_pytest.api import evaluate
+    from synrd_pytest.domains import Categorical, Continuous, Date, DaysBetween, Integer
     from synrd_pytest.errors import SynrdError
     from synrd_pytest.release.releasing import synthesize
     from synrd_pytest.report.results import Results
     from synrd_pytest.study.declare import Kind, finding, per_table
-    from synrd_pytest.study.domains import Categorical, Continuous, Date, DaysBetween, Integer
     from synrd_pytest.study.sources import Download
     from synrd_pytest.study.study import Study
     from synrd_pytest.study.units import Unit
@@ -36,12 +36,12 @@ __all__ = [
 ]
 
 _MODULES = {
-    "Categorical": "study.domains",
-    "Continuous": "study.domains",
-    "Date": "study.domains",
-    "DaysBetween": "study.domains",
+    "Categorical": "domains",
+    "Continuous": "domains",
+    "Date": "domains",
+    "DaysBetween": "domains",
     "Download": "study.sources",
-    "Integer": "study.domains",
+    "Integer": "domains",
     "Kind": "study.declare",
     "Results": "report.results",
     "Study": "study.study",

@@ -12,6 +12,7 @@ from typing import Any
 import pytest
 
 from synrd_pytest.errors import SynrdError
+from synrd_pytest.options import LISTS, OPTIONS, Choice, read_synthesizers, refuse_idle
 from synrd_pytest.report.results import Results
 from synrd_pytest.run.arguments import Arguments
 from synrd_pytest.run.collecting import (
@@ -22,7 +23,6 @@ from synrd_pytest.run.collecting import (
     refuse_data_file,
 )
 from synrd_pytest.run.in_process import run_all
-from synrd_pytest.run.options import LISTS, OPTIONS, Choice, read_synthesizers, refuse_idle
 from synrd_pytest.run.outputs import common_folder
 from synrd_pytest.run.preflight import require_baseline
 from synrd_pytest.run.reporter import Reporter

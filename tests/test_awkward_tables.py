@@ -5,9 +5,8 @@ import pandas as pd
 import pytest
 
 from synrd_pytest import Categorical, Continuous, Date, Integer
-from synrd_pytest.study.schema import Schema
-from synrd_pytest.synthesizers import registry
-from synrd_pytest.synthesizers.methods import builtin, controls
+from synrd_pytest.domains.schema import Schema
+from synrd_pytest.synthesizers import builtin, controls, registry
 from synrd_pytest.synthesizers.protocol import Job
 
 pytestmark = pytest.mark.parametrize("name", [*builtin.MODULES, *controls.PRIVACY])

@@ -9,7 +9,7 @@ import pytest
 
 from synrd_pytest import Kind
 from synrd_pytest.cli import COMMANDS
-from synrd_pytest.run.options import OPTIONS, flag
+from synrd_pytest.options import OPTIONS, flag
 from tests.compatibility.surface import MODULES
 
 ROOT = Path(__file__).parent.parent

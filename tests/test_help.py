@@ -6,7 +6,7 @@ from importlib import import_module
 import pytest
 
 from synrd_pytest.cli import COMMANDS
-from synrd_pytest.run.options import LISTS, OPTIONS, help_of
+from synrd_pytest.options import LISTS, OPTIONS, help_of
 
 
 def fragments(texts):

@@ -8,9 +8,9 @@ import pytest
 from packaging.requirements import Requirement
 
 from synrd_pytest import SynrdError
+from synrd_pytest.errors import install_command
 from synrd_pytest.synthesizers.adapters import library
 from synrd_pytest.synthesizers.adapters.libraries import ADAPTERS
-from synrd_pytest.synthesizers.extras import install_command
 from synrd_pytest.synthesizers.registry import resolve
 
 ROOT = Path(__file__).parent.parent

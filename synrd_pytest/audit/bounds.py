@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import betainccinv, lambertw, log_ndtr, ndtri
 
-from synrd_pytest.study.domains import Array
+from synrd_pytest.domains import Array
 
 _SPLITS = np.linspace(0, 1, 65)
 

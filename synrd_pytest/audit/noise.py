@@ -9,7 +9,7 @@ from scipy.special import stdtr
 from synrd_pytest.audit.plan import FEWEST_FITS_FOR_NOISE
 from synrd_pytest.audit.records import AuditRecord, NoiseRecord, Separation
 from synrd_pytest.audit.scores import Scores
-from synrd_pytest.study.domains import Array
+from synrd_pytest.domains import Array
 
 # About the effect of one output row on a score. It keeps μ finite if the outputs never vary.
 _LEAST_SPREAD = 1e-4

@@ -10,8 +10,8 @@ import numpy as np
 
 from synrd_pytest.audit.records import Rows
 from synrd_pytest.audit.tables import Table
-from synrd_pytest.study.domains import Array, Categorical, Continuous, Integer
-from synrd_pytest.study.schema import Schema
+from synrd_pytest.domains import Array, Categorical, Continuous, Integer
+from synrd_pytest.domains.schema import Schema
 
 Row = Sequence[Any]
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from synrd_pytest.audit import pairs, tables
 from synrd_pytest.audit.records import Event
+from synrd_pytest.domains import Array
 from synrd_pytest.errors import FitError
-from synrd_pytest.study.domains import Array
 from synrd_pytest.synthesizers.protocol import Draw, Job
 
 # For each score, its value in each fit on one table.

@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 
 from synrd_pytest.audit.records import Rows
-from synrd_pytest.study.domains import Categorical, Continuous, Integer
-from synrd_pytest.study.schema import Schema
+from synrd_pytest.domains import Categorical, Continuous, Integer
+from synrd_pytest.domains.schema import Schema
 
 # Raise this whenever a table or a score changes, but not for a new one.
 # Estimates of different designs do not compare.

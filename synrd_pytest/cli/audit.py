@@ -9,13 +9,13 @@ from synrd_pytest.audit.fitting import Fitter
 from synrd_pytest.audit.plan import DEFAULT_FITS
 from synrd_pytest.audit.repeating import repeat
 from synrd_pytest.errors import SynrdError
-from synrd_pytest.parity.labels import run_label
+from synrd_pytest.labels import run_label
+from synrd_pytest.options import OPTIONS, PATH, Option, Options
 from synrd_pytest.report import terminal
 from synrd_pytest.results import file
 from synrd_pytest.run.arguments import Arguments
 from synrd_pytest.run.auditing import counted_draws
 from synrd_pytest.run.in_process import open_runner, run_all
-from synrd_pytest.run.options import OPTIONS, PATH, Option, Options
 from synrd_pytest.run.preflight import require_baseline
 from synrd_pytest.run.reporter import Reporter
 

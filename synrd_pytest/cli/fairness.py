@@ -14,7 +14,7 @@ from synrd_pytest.aif.figures import FIGURES
 from synrd_pytest.aif.inputs import Floats
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.files.atomic import write_bytes
-from synrd_pytest.run.options import DATA_HELP
+from synrd_pytest.options import DATA_HELP
 from synrd_pytest.study import bundled
 from synrd_pytest.study.download import is_sound
 from synrd_pytest.study.sources import data_folder, table_path

@@ -4,7 +4,7 @@ import argparse
 import sys
 
 from synrd_pytest.errors import SynrdError
-from synrd_pytest.run.options import DATA_HELP
+from synrd_pytest.options import DATA_HELP
 from synrd_pytest.study import bundled
 from synrd_pytest.study.download import fetch, is_sound
 from synrd_pytest.study.sources import Download, data_folder

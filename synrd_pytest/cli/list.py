@@ -6,7 +6,7 @@ from collections import Counter
 from pathlib import Path
 
 from synrd_pytest.errors import SynrdError, TableMissing
-from synrd_pytest.run.options import DATA_HELP
+from synrd_pytest.options import DATA_HELP
 from synrd_pytest.study import bundled
 from synrd_pytest.study.findings import Finding, findings_of
 from synrd_pytest.study.sources import Download, data_folder

@@ -14,17 +14,7 @@ from pathlib import Path
 
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.files.atomic import write_bytes, write_text
-from synrd_pytest.planning import release_advice
-from synrd_pytest.release.public_study import obstacle_to_release
-from synrd_pytest.release.reads import Watch
-from synrd_pytest.report import power
-from synrd_pytest.results.plans import Plan, plans_in
-from synrd_pytest.run import choosing
-from synrd_pytest.run.arguments import Arguments
-from synrd_pytest.run.collecting import STUDY_HELP, collect
-from synrd_pytest.run.in_process import open_runner
-from synrd_pytest.run.load_failures import explaining_load
-from synrd_pytest.run.options import (
+from synrd_pytest.options import (
     PATH,
     Form,
     Option,
@@ -34,8 +24,17 @@ from synrd_pytest.run.options import (
     read_synthesizers,
     unlabelled,
 )
+from synrd_pytest.planning import choosing, release_advice
+from synrd_pytest.planning import report as power
+from synrd_pytest.planning.plan_file import Plan, plans_in
+from synrd_pytest.planning.power import Planner
+from synrd_pytest.release.public_study import obstacle_to_release
+from synrd_pytest.release.reads import Watch
+from synrd_pytest.run.arguments import Arguments
+from synrd_pytest.run.collecting import STUDY_HELP, collect
+from synrd_pytest.run.in_process import open_runner
+from synrd_pytest.run.load_failures import explaining_load
 from synrd_pytest.run.outputs import check_outputs
-from synrd_pytest.run.planning import Planner
 from synrd_pytest.run.runner import Runner
 
 _FEWEST_ROWS = 10

@@ -4,7 +4,7 @@ import argparse
 import signal
 
 from synrd_pytest.errors import SynrdError
-from synrd_pytest.parity.labels import counting, run_label
+from synrd_pytest.labels import counting, run_label
 from synrd_pytest.release.releasing import release
 from synrd_pytest.release.request import ARGUMENTS, Request
 from synrd_pytest.run.collecting import STUDY_HELP

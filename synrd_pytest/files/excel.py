@@ -12,6 +12,7 @@ from typing import Any
 
 import pandas as pd
 
+from synrd_pytest.domains.schema import some
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.files.frames import plain_cell
 from synrd_pytest.files.grid import Grid
@@ -27,7 +28,6 @@ from synrd_pytest.files.header import (
 )
 from synrd_pytest.files.sheet import Column, Sheet
 from synrd_pytest.files.spelling import is_blank
-from synrd_pytest.study.schema import some
 
 _MERGE = re.compile(rb"""mergeCell\s+ref=["'][A-Z]+(\d+):[A-Z]+(\d+)""")
 # A workbook writes a control character, such as a carriage return, as _x000D_.

@@ -12,7 +12,7 @@ from synrd_pytest.files.conventions import UNDECLARED, Conventions
 from synrd_pytest.files.sheet import Column
 
 if TYPE_CHECKING:
-    from synrd_pytest.study.domains import Domain
+    from synrd_pytest.domains import Domain
 
 _WITH_TEXT = ("string", "mixed", "mixed-integer")
 

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from itertools import pairwise, zip_longest
 from typing import Any
 
+from synrd_pytest.domains.schema import some
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.files.conventions import are_enough
 from synrd_pytest.files.formulas import unguarded
@@ -16,7 +17,6 @@ from synrd_pytest.files.spelling import (
     readings,
     shown_decimal,
 )
-from synrd_pytest.study.schema import some
 
 Rows = Sequence[Sequence[Any]]
 

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from synrd_pytest.domains import Categorical, Domain
 from synrd_pytest.files.sheet import Column
 from synrd_pytest.files.spelling import fold, readings
 from synrd_pytest.files.variables import Variable
-from synrd_pytest.study.domains import Categorical, Domain
 
 
 def with_labels(table: pd.DataFrame, domains: Mapping[str, Domain]) -> pd.DataFrame:

@@ -5,10 +5,10 @@ from collections.abc import Callable, Collection
 import numpy as np
 import pandas as pd
 
+from synrd_pytest.domains import Date, DaysBetween, Domain
+from synrd_pytest.domains.schema import Schema
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.files.spelling import fold_name
-from synrd_pytest.study.domains import Date, DaysBetween, Domain
-from synrd_pytest.study.schema import Schema
 
 
 def stored_columns(schema: Schema, synthetic_names: Collection[str] | None = None) -> Schema:

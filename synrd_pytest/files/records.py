@@ -6,12 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from synrd_pytest.domains import Array
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.files.conventions import BY_CELL
 from synrd_pytest.files.grid import Grid
 from synrd_pytest.files.sheet import Column, Sheet
 from synrd_pytest.files.spelling import fold_name, is_blank, is_word
-from synrd_pytest.study.domains import Array
 
 _TOTALS = re.compile(
     r"((grand )?totals?|sum|mean|average|summe|gesamt|insgesamt|mittelwert|somme|moyenne|suma"

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from synrd_pytest.domains.schema import Schema
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.files.conventions import UNDECLARED, Conventions, placed
 from synrd_pytest.files.formats import open_sheet
@@ -21,7 +22,6 @@ from synrd_pytest.files.records import load_records
 from synrd_pytest.files.sheet import BadCell, Column
 from synrd_pytest.files.spelling import means_missing
 from synrd_pytest.files.text import WINDOWS_NOTE
-from synrd_pytest.study.schema import Schema
 
 # Waves that were saved by different programs may have the same id as 7, "7" and 7.0.
 _WHOLE_NUMBER = re.compile(r"(0|-?[1-9][0-9]{0,17})([.,]0{1,2})?")

@@ -3,7 +3,7 @@
 from synrd_pytest.audit.records import FAILING_VERDICTS
 from synrd_pytest.gates.copies import copied_rows
 from synrd_pytest.gates.verdict import verdict
-from synrd_pytest.parity.labels import run_label
+from synrd_pytest.labels import run_label
 from synrd_pytest.results.notices import notice
 from synrd_pytest.results.records import Document, Gate
 from synrd_pytest.results.roles import controls_of

@@ -14,7 +14,7 @@ from synrd_pytest.gates.privacy_trials import privacy_trials
 from synrd_pytest.gates.rate_trials import rate_changes, rate_trial, worse_findings
 from synrd_pytest.gates.repair_trials import repair_trials
 from synrd_pytest.gates.verdict import coverage, missing_evidence, verdict
-from synrd_pytest.parity.labels import counting, listed
+from synrd_pytest.labels import counting, listed
 from synrd_pytest.parity.rates import grouped
 from synrd_pytest.parity.shifts import holm
 from synrd_pytest.results.notices import notice

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from synrd_pytest.parity.labels import listed, run_label
+from synrd_pytest.labels import listed, run_label
 from synrd_pytest.parity.rates import counted, grouped
 from synrd_pytest.parity.records import Result
 from synrd_pytest.results.changes import change_of

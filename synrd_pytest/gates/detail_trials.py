@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from synrd_pytest.gates.comparison import Trial
+from synrd_pytest.labels import listed
 from synrd_pytest.parity import shifts
-from synrd_pytest.parity.labels import listed
 from synrd_pytest.parity.records import Detail, Levels
 from synrd_pytest.parity.shifts import Sides
 from synrd_pytest.results.notices import RunKey, notice, percent

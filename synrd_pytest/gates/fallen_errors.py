@@ -11,8 +11,8 @@ import numpy as np
 
 from synrd_pytest.audit.records import FAILING_VERDICTS
 from synrd_pytest.gates.comparison import Comparison, Match
+from synrd_pytest.labels import run_label
 from synrd_pytest.parity import shifts
-from synrd_pytest.parity.labels import run_label
 from synrd_pytest.parity.shifts import Sides
 from synrd_pytest.results.notices import notice, percent
 from synrd_pytest.results.records import StudyRecord

@@ -6,16 +6,16 @@ from statistics import fmean
 
 import numpy as np
 
+from synrd_pytest.domains import Array
 from synrd_pytest.gates.comparison import Comparison, Match, Trial
 from synrd_pytest.gates.detail_trials import Details, detail_trials
 from synrd_pytest.gates.fallen_errors import weigh_fall
+from synrd_pytest.labels import listed
 from synrd_pytest.parity import shifts
-from synrd_pytest.parity.labels import listed
 from synrd_pytest.parity.records import Fidelity, Levels
 from synrd_pytest.parity.shifts import Sides
 from synrd_pytest.results.notices import finding_name, notice, percent
 from synrd_pytest.results.records import Notice
-from synrd_pytest.study.domains import Array
 
 # An error that is too small to matter. The one-way error of release 0.1.0 comes from one table and
 # is cut off at 0, so it needs a larger one.

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from synrd_pytest.audit.records import FAILING_VERDICTS
 from synrd_pytest.gates.comparison import Comparison, Trial
-from synrd_pytest.parity.labels import run_label
+from synrd_pytest.labels import run_label
 from synrd_pytest.results.notices import notice
 
 

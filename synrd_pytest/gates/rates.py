@@ -2,7 +2,7 @@
 
 from synrd_pytest.gates.copies import copied_rows
 from synrd_pytest.gates.verdict import coverage, missing_evidence, rate_words, verdict
-from synrd_pytest.parity.labels import run_label
+from synrd_pytest.labels import run_label
 from synrd_pytest.parity.rates import reaches
 from synrd_pytest.parity.records import RateName
 from synrd_pytest.results.notices import notice

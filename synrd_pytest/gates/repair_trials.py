@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from statistics import fmean
 
 from synrd_pytest.gates.comparison import Comparison, Match, Trial
-from synrd_pytest.parity.labels import run_label
+from synrd_pytest.labels import run_label
 from synrd_pytest.parity.shifts import Sides, p_of_share_rising
 from synrd_pytest.results.notices import notice, percent
 

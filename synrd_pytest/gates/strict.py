@@ -2,7 +2,7 @@
 
 from synrd_pytest.gates.copies import copied_rows
 from synrd_pytest.gates.verdict import coverage, unscored, verdict
-from synrd_pytest.parity.labels import listed
+from synrd_pytest.labels import listed
 from synrd_pytest.parity.rates import counted, grouped
 from synrd_pytest.parity.records import Result
 from synrd_pytest.results.notices import CHOSEN, finding_name, notice

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from synrd_pytest.parity.labels import counting, listed
+from synrd_pytest.labels import counting, listed
 from synrd_pytest.parity.rates import counted, grouped
 from synrd_pytest.parity.records import RateName
 from synrd_pytest.results.notices import finding_name, notice, sentence

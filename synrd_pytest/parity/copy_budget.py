@@ -11,11 +11,11 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from synrd_pytest.domains import Domain, Numeric
+from synrd_pytest.domains.schema import Schema
 from synrd_pytest.parity.checks import Inspector
 from synrd_pytest.parity.copies import CopyCheck
 from synrd_pytest.parity.records import Checks, CopyRecord
-from synrd_pytest.study.domains import Domain, Numeric
-from synrd_pytest.study.schema import Schema
 
 # An absent row that resembles real ones is likelier than the average row of the domain.
 _SLACK = 1.0

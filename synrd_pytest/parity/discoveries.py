@@ -11,11 +11,11 @@ from statistics import fmean
 import numpy as np
 import pandas as pd
 
+from synrd_pytest.domains import Array
+from synrd_pytest.domains.schema import Schema
 from synrd_pytest.parity.observe import Observation
 from synrd_pytest.parity.records import Discoveries, PairRecord, ScanRates
-from synrd_pytest.study.domains import Array
 from synrd_pytest.study.findings import Finding
-from synrd_pytest.study.schema import Schema
 
 CRITICAL_Z = 1.96
 _MOST_NAMED = 5

@@ -10,9 +10,9 @@ from statistics import fmean
 
 import numpy as np
 
+from synrd_pytest.domains import Array
+from synrd_pytest.domains.schema import Schema
 from synrd_pytest.parity.records import ColumnFidelity
-from synrd_pytest.study.domains import Array
-from synrd_pytest.study.schema import Schema
 
 # A table of up to 25 columns has all its pairs measured. A wider one has this many, or one for
 # each column, so that the time stays linear in the columns.

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from synrd_pytest.study.domains import Array
-from synrd_pytest.study.schema import Schema
+from synrd_pytest.domains import Array
+from synrd_pytest.domains.schema import Schema
 
 MOST_GROUPS, MOST_COLUMNS, FEWEST_ROWS = 48, 64, 30
 _CLASSES = 4

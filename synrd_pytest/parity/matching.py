@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from synrd_pytest.study.domains import Array
+from synrd_pytest.domains import Array
 
 _QUERY_ROWS = 150
 _REAL_QUERY_ROWS = 300

@@ -13,8 +13,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
+from synrd_pytest.domains import Array
 from synrd_pytest.parity.rates import Sample, mean, pooled
-from synrd_pytest.study.domains import Array
 
 # One study's values under each fit of the old run, and of the new one.
 Sides = tuple[Sequence[float], Sequence[float]]

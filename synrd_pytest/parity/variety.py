@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from synrd_pytest.domains import Array, Domain
+from synrd_pytest.domains.schema import Schema
 from synrd_pytest.parity.records import BinnedValues
-from synrd_pytest.study.domains import Array, Domain
-from synrd_pytest.study.schema import Schema
 
 _MOST_ROWS = 2000
 _SLICES = 32

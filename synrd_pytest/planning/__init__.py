@@ -1,1 +1,1 @@
-"""What a plan advises about a release."""
+"""Planning: the rows or the budget that findings need, and the report of that."""

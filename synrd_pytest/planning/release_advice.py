@@ -3,10 +3,10 @@
 import shlex
 from collections.abc import Mapping, Sequence
 
-from synrd_pytest.parity.labels import epsilon_label, run_label
+from synrd_pytest.labels import epsilon_label, run_label
+from synrd_pytest.planning.plan_file import Plan, plans_in
 from synrd_pytest.release.secure_method import SecureMethod, why_not_releasable
 from synrd_pytest.report import terminal
-from synrd_pytest.results.plans import Plan, plans_in
 
 _CONTINUED = " \\"
 

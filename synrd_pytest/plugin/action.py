@@ -12,9 +12,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from synrd_pytest.errors import SynrdError
+from synrd_pytest.options import OPTIONS, PATH, Options, flag, read_options, read_value
 from synrd_pytest.plugin.project_settings import ProjectSettings, project_settings, read_settings
 from synrd_pytest.results import file
-from synrd_pytest.run.options import OPTIONS, PATH, Options, flag, read_options, read_value
 from synrd_pytest.study.declare import declares_findings
 
 _NO_GATE = (

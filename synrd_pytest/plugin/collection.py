@@ -11,6 +11,7 @@ from typing import Any
 import pytest
 
 from synrd_pytest.errors import SynrdError
+from synrd_pytest.options import Options
 from synrd_pytest.plugin.state import (
     FINDING,
     SETTING,
@@ -20,7 +21,6 @@ from synrd_pytest.plugin.state import (
     is_findings_file,
     setting_of,
 )
-from synrd_pytest.run.options import Options
 from synrd_pytest.study.declare import declaration_of, declares_findings
 
 

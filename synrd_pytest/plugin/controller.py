@@ -8,7 +8,8 @@ from typing import Any
 import pytest
 
 from synrd_pytest.errors import SynrdError
-from synrd_pytest.parity.labels import listed
+from synrd_pytest.fitting.progress import ProgressDisplay
+from synrd_pytest.labels import listed
 from synrd_pytest.plugin.gate_cases import add_gate_cases
 from synrd_pytest.plugin.junit import make_junit_private
 from synrd_pytest.plugin.state import State, cell_of, usage_errors
@@ -17,7 +18,6 @@ from synrd_pytest.results.assemble import no_evidence
 from synrd_pytest.results.notices import notice, shard_notice
 from synrd_pytest.results.records import Document, Evidence, Notice, Shard
 from synrd_pytest.run.preflight import baseline_warnings, require_baseline
-from synrd_pytest.run.progress import ProgressDisplay
 from synrd_pytest.run.reporter import Reporter
 
 _CHECKPOINT_SECONDS = 60

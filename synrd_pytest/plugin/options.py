@@ -5,9 +5,9 @@ from typing import Any
 
 import pytest
 
+from synrd_pytest import options as table
 from synrd_pytest.errors import SynrdError
-from synrd_pytest.run import options as table
-from synrd_pytest.run.options import LISTS, OPTIONS, Given, Options, argument_kind, flag, help_of
+from synrd_pytest.options import LISTS, OPTIONS, Given, Options, argument_kind, flag, help_of
 
 _WITHOUT_SYNTH = ("bundled", "study", "slow", "data", "download")
 # With one of these, pytest runs no test.

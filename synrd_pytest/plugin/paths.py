@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from synrd_pytest.errors import SynrdError
+from synrd_pytest.options import OPTIONS, PATH, Options, flag
 from synrd_pytest.plugin.state import STATE
-from synrd_pytest.run.options import OPTIONS, PATH, Options, flag
 from synrd_pytest.run.outputs import common_folder
 from synrd_pytest.study import bundled
 

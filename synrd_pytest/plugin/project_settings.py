@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from synrd_pytest.errors import SynrdError
+from synrd_pytest.options import LISTS, OPTIONS, Given
 from synrd_pytest.plugin.options import given_value
-from synrd_pytest.run.options import LISTS, OPTIONS, Given
 
 
 @dataclass(frozen=True)

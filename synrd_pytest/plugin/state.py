@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING, Any, TypedDict
 import pytest
 
 from synrd_pytest.errors import SynrdError, TableMissing
+from synrd_pytest.fitting.progress import Progress
+from synrd_pytest.options import Options
 from synrd_pytest.plugin.options import listing_option
-from synrd_pytest.run.options import Options
 from synrd_pytest.run.outputs import CACHE_NAME, passing_folder
-from synrd_pytest.run.progress import Progress
 
 if TYPE_CHECKING:
     from synrd_pytest.results.records import Evidence, Skipped

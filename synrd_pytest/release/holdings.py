@@ -14,9 +14,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from synrd_pytest.domains import Array, Domain
 from synrd_pytest.release.reads import is_users_code
 from synrd_pytest.study.declare import PerTable
-from synrd_pytest.study.domains import Array, Domain
 from synrd_pytest.study.study import Study
 
 # A lookup of the 50 states is smaller than this, and any useful part of a table is larger.

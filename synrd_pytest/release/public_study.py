@@ -15,6 +15,8 @@ import numpy as np
 import pandas as pd
 
 from synrd_pytest.errors import SynrdError, describe
+from synrd_pytest.methods.constraints import Constraints
+from synrd_pytest.methods.marginals import Codes
 from synrd_pytest.parity.observe import Analyst
 from synrd_pytest.release.people import check_unit
 from synrd_pytest.release.public_process import (
@@ -27,15 +29,13 @@ from synrd_pytest.release.reads import Watch, is_watching
 from synrd_pytest.release.screening import WHAT_TO_WRITE, Screen
 from synrd_pytest.release.secure_method import GUESSED_DOMAINS
 from synrd_pytest.run.collecting import Collected, collect
-from synrd_pytest.run.inference.workload import Inference
 from synrd_pytest.run.load_failures import explaining_load
 from synrd_pytest.study.findings import in_workload
 from synrd_pytest.study.sources import data_folder
 from synrd_pytest.study.study import Study
-from synrd_pytest.synthesizers.methods.constraints import Constraints
-from synrd_pytest.synthesizers.methods.marginals import Codes
 from synrd_pytest.synthesizers.protocol import Workload
 from synrd_pytest.synthesizers.rules.sampler import check_drawable
+from synrd_pytest.workload.inference import Inference
 
 _PROBE_ROWS = 200
 # Calls a function with the collected findings and some more arguments, away from the table.

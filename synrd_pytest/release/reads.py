@@ -46,7 +46,10 @@ _DRIVERS = (
     "importlib._bootstrap",
     "_frozen_importlib",
     "_pytest.",
-    *(f"synrd_pytest.{name}" for name in ("release", "run", "plugin", "cli")),
+    *(
+        f"synrd_pytest.{name}"
+        for name in ("fitting", "workload", "run", "release", "planning", "plugin", "cli")
+    ),
 )
 _CODE_SUFFIXES = (".py", ".pyc", ".pyi", ".so", ".pyd")
 _SYSTEM_FOLDERS = ("/proc", "/sys", "/etc")

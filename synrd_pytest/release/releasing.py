@@ -18,6 +18,7 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from synrd_pytest.domains.limits import MAX_ROWS, MAX_VALUES_PER_FIT
 from synrd_pytest.errors import SynrdError, describe
 from synrd_pytest.files.atomic import creating, refuse_existing
 from synrd_pytest.files.dictionary import Dictionary, read_dictionary
@@ -30,7 +31,6 @@ from synrd_pytest.release.secure_method import MOST_LEFT_OUT, PrivateFit
 from synrd_pytest.release.statement import Release, statement
 from synrd_pytest.run.collecting import Collected, collect_functions
 from synrd_pytest.run.outputs import check_outputs
-from synrd_pytest.study.limits import MAX_ROWS, MAX_VALUES_PER_FIT
 from synrd_pytest.study.study import Study
 from synrd_pytest.synthesizers.protocol import Job
 

@@ -4,13 +4,13 @@ import argparse
 from dataclasses import dataclass
 from pathlib import Path
 
+from synrd_pytest.domains.limits import MAX_ROWS
 from synrd_pytest.errors import SynrdError
-from synrd_pytest.parity.labels import parse_epsilons
+from synrd_pytest.labels import parse_epsilons
+from synrd_pytest.methods.secure_noise import SecureNoise
+from synrd_pytest.options import PATH, Form, Option, Options, unlabelled
 from synrd_pytest.release.secure_method import METHODS, SecureMethod, why_not_releasable
 from synrd_pytest.run.arguments import Arguments
-from synrd_pytest.run.options import PATH, Form, Option, Options, unlabelled
-from synrd_pytest.study.limits import MAX_ROWS
-from synrd_pytest.synthesizers.methods.secure_noise import SecureNoise
 
 
 def _one_epsilon(text: str) -> float:

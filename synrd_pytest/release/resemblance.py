@@ -12,9 +12,9 @@ from decimal import Decimal
 import numpy as np
 import pandas as pd
 
+from synrd_pytest.domains import Array, Categorical, Date, Domain, Numeric
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.study.derived import values_of
-from synrd_pytest.study.domains import Array, Categorical, Date, Domain, Numeric
 from synrd_pytest.study.rules import obeying_rows
 from synrd_pytest.study.study import Study
 

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 from scipy.special import log_ndtr
 
+from synrd_pytest.domains import Domain
+from synrd_pytest.domains.limits import MAX_ROWS
 from synrd_pytest.errors import SynrdError
-from synrd_pytest.study.domains import Domain
-from synrd_pytest.study.limits import MAX_ROWS
-from synrd_pytest.synthesizers.methods import builtin, controls
-from synrd_pytest.synthesizers.methods.accountant import SecureFit, rho_for, secure_fit
-from synrd_pytest.synthesizers.methods.balancing import balanced
-from synrd_pytest.synthesizers.methods.marginals import Codes, Columns
+from synrd_pytest.methods.accountant import SecureFit, rho_for, secure_fit
+from synrd_pytest.methods.balancing import balanced
+from synrd_pytest.methods.marginals import Codes, Columns
+from synrd_pytest.synthesizers import builtin, controls
 from synrd_pytest.synthesizers.protocol import Draw, Job
 
 METHODS = tuple(name for name in builtin.MODULES if name != builtin.FLOOR)

@@ -9,11 +9,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from importlib import metadata
 
-from synrd_pytest.parity.labels import counting
+from synrd_pytest.domains import Categorical, Domain
+from synrd_pytest.domains.schema import Schema
+from synrd_pytest.labels import counting
 from synrd_pytest.release.ledger import Totals
 from synrd_pytest.release.secure_method import MOST_LEFT_OUT, Spend
-from synrd_pytest.study.domains import Categorical, Domain
-from synrd_pytest.study.schema import Schema
 from synrd_pytest.study.units import Unit
 from synrd_pytest.synthesizers.protocol import About
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import bdtrc
 
+from synrd_pytest.domains import Array, Categorical, Domain
 from synrd_pytest.release.resemblance import (
     EXACT_DECIMALS,
     NEIGHBOURS,
@@ -15,7 +16,6 @@ from synrd_pytest.release.resemblance import (
     digits_of,
     present,
 )
-from synrd_pytest.study.domains import Array, Categorical, Domain
 
 _MOST_GROUPS = 1_000
 _DECIMALS = (0, 1, 2, 3, 4, EXACT_DECIMALS)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from statistics import fmean
 from typing import NamedTuple
 
-from synrd_pytest.parity.labels import listed
+from synrd_pytest.labels import listed
 from synrd_pytest.parity.rates import grouped, reaches
 from synrd_pytest.report import words
 from synrd_pytest.report.grid import Grid, Row, Run

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from synrd_pytest.audit.records import FAILING_VERDICTS, AuditRecord
-from synrd_pytest.parity.labels import counting, epsilon_label, listed
+from synrd_pytest.labels import counting, epsilon_label, listed
 from synrd_pytest.parity.rates import counted, grouped
 from synrd_pytest.report import words
 from synrd_pytest.report.cautions import is_alarm

@@ -6,7 +6,7 @@ from statistics import fmean, median
 from typing import NamedTuple
 
 from synrd_pytest.audit.records import AuditRecord
-from synrd_pytest.parity.labels import epsilon_label, listed, run_label
+from synrd_pytest.labels import epsilon_label, listed, run_label
 from synrd_pytest.parity.rates import counted, grouped, rates_of, reaches
 from synrd_pytest.parity.records import Discoveries, Fidelity, Rates, Result
 from synrd_pytest.report import words

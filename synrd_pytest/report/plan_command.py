@@ -5,7 +5,7 @@ import shlex
 from pathlib import PurePath
 from typing import Any
 
-from synrd_pytest.parity.labels import epsilon_label, parse_epsilons
+from synrd_pytest.labels import epsilon_label, parse_epsilons
 from synrd_pytest.parity.records import Result
 from synrd_pytest.report.grid import Grid
 from synrd_pytest.results.records import SynthesizerRecord
@@ -65,7 +65,7 @@ def _naming(record: SynthesizerRecord) -> list[str]:
 
 def _chosen_options(record: SynthesizerRecord) -> dict[str, Any]:
     """A built-in method records its defaults too, and any other only what it was given."""
-    from synrd_pytest.synthesizers.methods import builtin
+    from synrd_pytest.synthesizers import builtin
 
     if not record["options"] or record["spec"] not in builtin.MODULES:
         return record["options"]

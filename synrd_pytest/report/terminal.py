@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from synrd_pytest.parity.labels import counting, epsilon_label, listed
+from synrd_pytest.labels import counting, epsilon_label, listed
 from synrd_pytest.parity.rates import grouped
 from synrd_pytest.parity.records import Discoveries
 from synrd_pytest.report import words

@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import get_args
 
-from synrd_pytest.parity.labels import counting as counting
-from synrd_pytest.parity.labels import epsilon_label, listed
+from synrd_pytest.labels import counting as counting
+from synrd_pytest.labels import epsilon_label, listed
 from synrd_pytest.parity.rates import grouped
 from synrd_pytest.parity.records import Interval, Rates, Result, StatisticRecord, Verdict
 from synrd_pytest.results.records import Document, Gate, Skipped, StudyRecord, SynthesizerRecord

@@ -2,7 +2,7 @@
 
 import math
 
-from synrd_pytest.parity.labels import listed
+from synrd_pytest.labels import listed
 from synrd_pytest.parity.records import Behaviour, Probe, Result
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from synrd_pytest.parity.labels import epsilon_label
+from synrd_pytest.labels import epsilon_label
 from synrd_pytest.parity.rates import grouped
 from synrd_pytest.parity.records import Result
 from synrd_pytest.results.records import Notice, Shard

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from synrd_pytest.errors import SynrdError
-from synrd_pytest.parity.labels import listed
+from synrd_pytest.labels import listed
 from synrd_pytest.parity.rates import counted
 from synrd_pytest.results.assemble import assemble, no_evidence
 from synrd_pytest.results.changes import change_of

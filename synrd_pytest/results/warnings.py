@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from statistics import fmean
 
-from synrd_pytest.parity.labels import counting, listed
+from synrd_pytest.labels import counting, listed
 from synrd_pytest.parity.rates import counted, grouped, reaches, wilson
 from synrd_pytest.parity.records import Result
 from synrd_pytest.results.columns import column_errors

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from synrd_pytest.run.options import (
+from synrd_pytest.options import (
     LISTS,
     OPTIONS,
     Choice,

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
+from synrd_pytest.domains.limits import check_draws
 from synrd_pytest.errors import FitError
+from synrd_pytest.options import Settings
 from synrd_pytest.parity.observe import Observation, observe_all
 from synrd_pytest.run.jobs import derive_seed, make_job
 from synrd_pytest.run.loading import LoadedStudy
-from synrd_pytest.run.settings import Settings
 from synrd_pytest.study.findings import Finding
-from synrd_pytest.study.limits import check_draws
 from synrd_pytest.synthesizers.protocol import Draw, Job, Synthesizer
 
 # Gives the rows of each job in turn, and whether they came from an earlier run.

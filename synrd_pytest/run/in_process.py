@@ -6,6 +6,8 @@ from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 
 from synrd_pytest.errors import SynrdError, TableMissing
+from synrd_pytest.fitting.progress import shown_on_stderr
+from synrd_pytest.options import Options
 from synrd_pytest.parity.observe import Analyst, Observation, is_interruption
 from synrd_pytest.parity.score import check_real, failed, why_it_stopped
 from synrd_pytest.results.assemble import no_evidence
@@ -14,9 +16,7 @@ from synrd_pytest.results.records import Document, Evidence
 from synrd_pytest.run.auditing import audits_of
 from synrd_pytest.run.collecting import Collected
 from synrd_pytest.run.loading import LoadedStudy
-from synrd_pytest.run.options import Options
 from synrd_pytest.run.outputs import cache_here, passing_folder
-from synrd_pytest.run.progress import shown_on_stderr
 from synrd_pytest.run.reporter import Reporter
 from synrd_pytest.run.runner import Runner
 from synrd_pytest.run.skips import skipped_finding, skipped_study

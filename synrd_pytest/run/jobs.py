@@ -4,8 +4,8 @@ import hashlib
 
 import pandas as pd
 
+from synrd_pytest.options import Settings
 from synrd_pytest.run.loading import LoadedStudy
-from synrd_pytest.run.settings import Settings
 from synrd_pytest.synthesizers.protocol import Job, Synthesizer
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from synrd_pytest.domains import Array
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.parity.checks import Inspector
 from synrd_pytest.parity.copies import CopyCheck
@@ -17,14 +18,13 @@ from synrd_pytest.parity.groups import GroupMeter
 from synrd_pytest.parity.records import Levels
 from synrd_pytest.parity.variety import VarietyMeter
 from synrd_pytest.results.records import StudyRecord
-from synrd_pytest.run.inference.workload import Inference
 from synrd_pytest.study import bundled
-from synrd_pytest.study.domains import Array
 from synrd_pytest.study.findings import Finding, in_workload
 from synrd_pytest.study.ownership import is_own
 from synrd_pytest.study.study import Study
 from synrd_pytest.synthesizers.protocol import Draw, Job, Workload
 from synrd_pytest.synthesizers.rules.sampler import Sampler, check_drawable
+from synrd_pytest.workload.inference import Inference
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 
 from synrd_pytest.errors import SynrdError
+from synrd_pytest.options import Options
 from synrd_pytest.results import file
-from synrd_pytest.run.options import Options
 from synrd_pytest.synthesizers.protocol import Synthesizer
 
 

@@ -12,12 +12,12 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import pandas as pd
 
+from synrd_pytest.domains import Array
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.parity.observe import Observation, observe_all
 from synrd_pytest.parity.records import Behaviour, Probe
 from synrd_pytest.run.loading import LoadedStudy
 from synrd_pytest.study.assertions import Assertions, assertions_of, may_check_the_table
-from synrd_pytest.study.domains import Array
 from synrd_pytest.study.findings import Finding
 
 # The share of each column's values that each probe shuffles. Baselines hold what findings gave on

@@ -10,7 +10,9 @@ from typing import cast
 
 import pandas as pd
 
+from synrd_pytest.domains import Array
 from synrd_pytest.errors import FitError
+from synrd_pytest.options import Settings
 from synrd_pytest.results.assemble import no_evidence
 from synrd_pytest.results.records import (
     Evidence,
@@ -21,8 +23,6 @@ from synrd_pytest.results.records import (
 )
 from synrd_pytest.results.roles import BINNED, CEILING
 from synrd_pytest.run.cell import Cell, Watcher
-from synrd_pytest.run.settings import Settings
-from synrd_pytest.study.domains import Array
 from synrd_pytest.synthesizers.protocol import Draw, Job, Synthesizer
 
 _PACKAGES = ("synrd-pytest", "numpy", "pandas", "scikit-learn", "scipy", "statsmodels", "pytest")

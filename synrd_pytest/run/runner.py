@@ -12,6 +12,14 @@ from typing import Any
 from threadpoolctl import ThreadpoolController
 
 from synrd_pytest.errors import SynrdError, TableMissing
+from synrd_pytest.fitting import routes
+from synrd_pytest.fitting.dask import DaskExecutor
+from synrd_pytest.fitting.local import LocalExecutor, available_cores
+from synrd_pytest.fitting.progress import Progress
+from synrd_pytest.fitting.protocol import Executor
+from synrd_pytest.fitting.queue import FitQueue
+from synrd_pytest.fitting.store import DrawStore
+from synrd_pytest.options import Options
 from synrd_pytest.parity.observe import Observation
 from synrd_pytest.parity.records import Behaviour, Result
 from synrd_pytest.parity.score import failed, score
@@ -21,16 +29,9 @@ from synrd_pytest.results.roles import BINNED
 from synrd_pytest.run.binning import costly_bins
 from synrd_pytest.run.cell import Cell, CellKey, Evaluation, FitCounter, Watcher, evaluate_fits
 from synrd_pytest.run.discoveries import DiscoverySearch, ScanWatcher
-from synrd_pytest.run.executors import routes
-from synrd_pytest.run.executors.dask import DaskExecutor
-from synrd_pytest.run.executors.local import LocalExecutor, available_cores
-from synrd_pytest.run.executors.protocol import Executor
-from synrd_pytest.run.executors.queue import FitQueue
 from synrd_pytest.run.loading import LoadedStudy
-from synrd_pytest.run.options import Options
 from synrd_pytest.run.preflight import check_audit
 from synrd_pytest.run.probing import probe
-from synrd_pytest.run.progress import Progress
 from synrd_pytest.run.recording import FitRecorder
 from synrd_pytest.run.skips import NO_TABLE
 from synrd_pytest.study.findings import Finding
@@ -39,7 +40,6 @@ from synrd_pytest.study.ownership import is_own
 from synrd_pytest.study.sources import Download, data_folder, table_path
 from synrd_pytest.study.study import Study
 from synrd_pytest.synthesizers import registry
-from synrd_pytest.synthesizers.cache.store import DrawStore
 from synrd_pytest.synthesizers.protocol import Draw, Job, Synthesizer
 
 __tracebackhide__ = True

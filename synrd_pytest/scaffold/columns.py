@@ -9,6 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from synrd_pytest.domains import Categorical, Continuous, Integer, Numeric
+from synrd_pytest.domains.grains import WholeNumbers
+from synrd_pytest.domains.limits import MAX_LEVELS
+from synrd_pytest.domains.schema import some
 from synrd_pytest.files.conventions import placed
 from synrd_pytest.files.dates import day_readings
 from synrd_pytest.files.missing_codes import matcher, without_codes
@@ -30,10 +34,6 @@ from synrd_pytest.scaffold.ranges import (
 )
 from synrd_pytest.scaffold.rounding import tidy
 from synrd_pytest.scaffold.scales import in_scale_order
-from synrd_pytest.study.domains import Categorical, Continuous, Integer, Numeric
-from synrd_pytest.study.domains.grains import WholeNumbers
-from synrd_pytest.study.limits import MAX_LEVELS
-from synrd_pytest.study.schema import some
 
 _CODE_ROLES = ("stratum", "cluster", "postal code", "code")
 _MANY_LEVELS = 100

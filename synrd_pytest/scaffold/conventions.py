@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from synrd_pytest.domains.schema import Schema
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.files import read_table
 from synrd_pytest.files.conventions import Conventions
-from synrd_pytest.study.schema import Schema
 
 Keywords = dict[str, str | bool]
 

@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from synrd_pytest.domains import MOST_UNBINNED_INTEGERS, Array, Date
+from synrd_pytest.domains.date import MONTHS_IN
+from synrd_pytest.domains.gaps import is_placeholder
+from synrd_pytest.domains.grains import Months, WholeNumbers
+from synrd_pytest.domains.schema import some
 from synrd_pytest.files.dates import day_readings, day_text, read_days
 from synrd_pytest.files.sheet import BadCell, Column
 from synrd_pytest.scaffold.proposal import Guess
 from synrd_pytest.scaffold.ranges import check_bins, check_outliers, guess_range
-from synrd_pytest.study.domains import MOST_UNBINNED_INTEGERS, Array, Date
-from synrd_pytest.study.domains.date import MONTHS_IN
-from synrd_pytest.study.domains.gaps import is_placeholder
-from synrd_pytest.study.domains.grains import Months, WholeNumbers
-from synrd_pytest.study.schema import some
 
 _FEW_DAYS = 12
 _CELLS_TRIED = 200

@@ -5,6 +5,9 @@ from pathlib import Path
 
 import pandas as pd
 
+from synrd_pytest.domains import Continuous, Date
+from synrd_pytest.domains.limits import MAX_COLUMNS
+from synrd_pytest.domains.schema import some
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.files import read_table
 from synrd_pytest.files.formats import open_sheet
@@ -18,9 +21,6 @@ from synrd_pytest.scaffold.non_data_rows import check_non_data_rows
 from synrd_pytest.scaffold.people import find_panel, may_hold_people, repeating_ids
 from synrd_pytest.scaffold.proposal import Guess, LeftOut, Proposal
 from synrd_pytest.scaffold.units import with_unit
-from synrd_pytest.study.domains import Continuous, Date
-from synrd_pytest.study.limits import MAX_COLUMNS
-from synrd_pytest.study.schema import some
 
 
 def propose(path: Path, chosen: Sequence[str] = ()) -> tuple[Proposal, pd.DataFrame]:

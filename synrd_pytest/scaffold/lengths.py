@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
+from synrd_pytest.domains import Date, DaysBetween, Integer
+from synrd_pytest.domains.grains import WholeNumbers
 from synrd_pytest.files.spelling import fold_name
 from synrd_pytest.scaffold.proposal import Guess, Proposal
 from synrd_pytest.scaffold.ranges import check_bins, check_outliers, guess_range, round_bounds
-from synrd_pytest.study.domains import Date, DaysBetween, Integer
-from synrd_pytest.study.domains.grains import WholeNumbers
 
 _FEWEST_ROWS = 30
 # Two dates are close if the days between them spread over less than this share of either's span.

@@ -4,9 +4,9 @@ import re
 import unicodedata
 from collections.abc import Mapping
 
+from synrd_pytest.domains.schema import some
 from synrd_pytest.scaffold.code import INDENT, Brackets, comment, lines, listing, literal
 from synrd_pytest.scaffold.proposal import Lookup
-from synrd_pytest.study.schema import some
 
 
 def lookup_note(lookup: Lookup) -> str:

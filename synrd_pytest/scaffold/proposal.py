@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from synrd_pytest.study.domains import Array, Categorical, Continuous, Date, Domain, Integer
-from synrd_pytest.study.schema import Schema
+from synrd_pytest.domains import Array, Categorical, Continuous, Date, Domain, Integer
+from synrd_pytest.domains.schema import Schema
 from synrd_pytest.study.units import Unit
 
 # The advice for values that cannot be used as they stand. `template.RECODING` says how.

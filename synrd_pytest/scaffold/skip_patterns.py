@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from synrd_pytest.domains import Array, Categorical
 from synrd_pytest.scaffold.proposal import Proposal, SkipPattern
-from synrd_pytest.study.domains import Array, Categorical
 
 _MOST_ANSWERS = 12
 # With fewer rows than this, a group may have left a question blank by chance.

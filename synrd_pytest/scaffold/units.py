@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from synrd_pytest.domains import Categorical, Continuous, Integer
 from synrd_pytest.files import read_table
 from synrd_pytest.files.dates import read_days
 from synrd_pytest.files.numbers import read_numbers
@@ -15,7 +16,6 @@ from synrd_pytest.scaffold.names import named_as
 from synrd_pytest.scaffold.people import Repeats
 from synrd_pytest.scaffold.proposal import Guess, LeftOut, Proposal
 from synrd_pytest.scaffold.rounding import tidy
-from synrd_pytest.study.domains import Categorical, Continuous, Integer
 from synrd_pytest.study.units import PROVISIONAL_MAX_ROWS, Unit, check_rows
 from synrd_pytest.study.wide import WideLayout
 

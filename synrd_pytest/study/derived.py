@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from synrd_pytest.domains import Date, DaysBetween
+from synrd_pytest.domains.schema import Schema
 from synrd_pytest.errors import SynrdError, describe
-from synrd_pytest.study.domains import Date, DaysBetween
-from synrd_pytest.study.schema import Schema
 
 Formula = Callable[[pd.DataFrame], Any]
 

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from filelock import FileLock
 
 from synrd_pytest.errors import SynrdError, describe
-from synrd_pytest.study.receiving import receive
+from synrd_pytest.files.receiving import receive
 from synrd_pytest.study.sources import Download, read_download, table_path
 from synrd_pytest.study.study import Study
 from synrd_pytest.study.units import id_columns

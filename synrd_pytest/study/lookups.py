@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from synrd_pytest.domains.schema import some
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.study.derived import Formula, values_of
-from synrd_pytest.study.schema import some
 
 
 def check_lookups(name: str, formula: Formula, table: pd.DataFrame) -> None:

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from synrd_pytest.domains import Array
 from synrd_pytest.errors import SynrdError, describe
-from synrd_pytest.study.domains import Array
 from synrd_pytest.study.watching import columns_read
 
 Rule = Callable[[pd.DataFrame], Any]

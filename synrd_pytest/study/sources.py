@@ -9,9 +9,9 @@ import pandas as pd
 import platformdirs
 
 from synrd_pytest import files
+from synrd_pytest.domains.schema import Schema
 from synrd_pytest.errors import SynrdError, describe
 from synrd_pytest.files.conventions import UNDECLARED, Conventions
-from synrd_pytest.study.schema import Schema
 
 
 @dataclass(frozen=True)

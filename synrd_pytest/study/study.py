@@ -13,13 +13,13 @@ import numpy as np
 import pandas as pd
 
 from synrd_pytest import files
+from synrd_pytest.domains import Array, Domain
+from synrd_pytest.domains.schema import Schema
 from synrd_pytest.errors import SynrdError, TableMissing
 from synrd_pytest.files.conventions import Conventions
 from synrd_pytest.study.derived import Formula, declared_formulas, with_derived
-from synrd_pytest.study.domains import Array, Domain
 from synrd_pytest.study.lookups import check_lookups
 from synrd_pytest.study.rules import Rule, check_rules, declared_rules, obeying_rows
-from synrd_pytest.study.schema import Schema
 from synrd_pytest.study.sources import Download, read_download, table_path
 from synrd_pytest.study.units import Unit, check_rows, id_columns, whole_ids
 from synrd_pytest.study.watching import columns_read

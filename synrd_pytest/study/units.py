@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from synrd_pytest.domains import Array, Categorical, Date, Domain, Integer
+from synrd_pytest.domains.schema import Schema, some
 from synrd_pytest.errors import SynrdError
-from synrd_pytest.study.domains import Array, Categorical, Date, Domain, Integer
-from synrd_pytest.study.schema import Schema, some
 
 # The limit under which a study is evaluated while its `max_rows` is not stated.
 PROVISIONAL_MAX_ROWS = 5

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from synrd_pytest.domains import Array, Categorical, Domain, Integer, Numeric
+from synrd_pytest.domains.limits import MAX_COLUMNS
+from synrd_pytest.domains.schema import Schema
 from synrd_pytest.errors import SynrdError
-from synrd_pytest.study.domains import Array, Categorical, Domain, Integer, Numeric
-from synrd_pytest.study.limits import MAX_COLUMNS
-from synrd_pytest.study.schema import Schema
 from synrd_pytest.study.units import PROVISIONAL_MAX_ROWS, Unit, check_declaration, first_rows
 
 ColumnSets = tuple[tuple[str, ...], ...]

@@ -8,11 +8,11 @@ from typing import Any, Literal, NamedTuple, Protocol, TypeVar
 import numpy as np
 import pandas as pd
 
-from synrd_pytest.study.domains import Array
+from synrd_pytest.domains import Array
+from synrd_pytest.domains.schema import Schema
+from synrd_pytest.methods.constraints import Constraints
 from synrd_pytest.study.estimates import Estimate
-from synrd_pytest.study.schema import Schema
 from synrd_pytest.study.wide import WideLayout
-from synrd_pytest.synthesizers.methods.constraints import Constraints
 
 Claim = Literal["dp", "gaussian", "none"]
 Neighbours = Literal["add-remove", "replace"]
@@ -164,9 +164,3 @@ class Synthesizer(Protocol):
     def close(self) -> None:
         """End its child processes. A `draw` that is waiting for one raises `FitError`."""
         return
-
-
-def timed_out(seconds: float) -> str:
-    """The message of a fit that was stopped."""
-    advice = "--synrd-timeout raises the limit (--timeout for a `synrd` command)"
-    return f"timed out after {seconds:g} s; {advice}"

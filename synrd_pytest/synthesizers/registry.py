@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from importlib import metadata
 
 from synrd_pytest.errors import SynrdError
-from synrd_pytest.synthesizers import labels
+from synrd_pytest.labels import split_label
+from synrd_pytest.synthesizers import builtin, controls
 from synrd_pytest.synthesizers.adapters import class_objects, classes, command, files, library
 from synrd_pytest.synthesizers.adapters.libraries import ADAPTERS, smartnoise
 from synrd_pytest.synthesizers.labelled import Labelled
-from synrd_pytest.synthesizers.methods import builtin, controls
 from synrd_pytest.synthesizers.protocol import Synthesizer
 
 ENTRY_POINT_GROUP = "synrd_pytest.synthesizers"
@@ -27,7 +27,7 @@ def name_of(synthesizer: str | type) -> str:
         return class_objects.import_name(synthesizer) or synthesizer.__name__
     if not isinstance(synthesizer, str):
         raise SynrdError(f"a synthesizer must be a name or a class, not {synthesizer!r}")
-    return labels.split(synthesizer)[0] or synthesizer
+    return split_label(synthesizer)[0] or synthesizer
 
 
 def resolve(name: str | type, options: Mapping[str, str]) -> Synthesizer:
@@ -44,7 +44,7 @@ def resolve(name: str | type, options: Mapping[str, str]) -> Synthesizer:
         if class_objects.import_name(name):
             return classes.UserClass(shown, shown, options)
         return class_objects.ClassObject(name, options)
-    label, spec = labels.split(name)
+    label, spec = split_label(name)
     synthesizer = _resolve_spec(spec, options)
     return Labelled(label, synthesizer) if label else synthesizer
 

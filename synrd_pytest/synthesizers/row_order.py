@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from synrd_pytest.study.domains import Array
-from synrd_pytest.study.schema import Schema
+from synrd_pytest.domains import Array
+from synrd_pytest.domains.schema import Schema
 
 _MOST_NEIGHBOURS = 2**14
 

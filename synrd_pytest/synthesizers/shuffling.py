@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from synrd_pytest.study.domains import Array
+from synrd_pytest.domains import Array
 
 BLOCK_ROWS = 2**18
 

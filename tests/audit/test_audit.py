@@ -9,7 +9,7 @@ import pytest
 
 from benchmarks._planted import Faulty, FixedSetting, LessNoise
 from synrd_pytest.audit.auditor import audit
-from synrd_pytest.synthesizers.methods.builtin import MODULES
+from synrd_pytest.synthesizers.builtin import MODULES
 from synrd_pytest.synthesizers.registry import resolve
 
 

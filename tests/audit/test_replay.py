@@ -11,9 +11,9 @@ from synrd_pytest.audit.fitting import Fitter
 from synrd_pytest.audit.repeating import repeat
 from synrd_pytest.audit.replay.spend import Cost, epsilon_of
 from synrd_pytest.errors import SynrdError
-from synrd_pytest.synthesizers.methods.accountant import Accountant
-from synrd_pytest.synthesizers.methods.builtin import MODULES
-from synrd_pytest.synthesizers.methods.moments.scores import Scores
+from synrd_pytest.methods.accountant import Accountant
+from synrd_pytest.methods.moments.scores import Scores
+from synrd_pytest.synthesizers.builtin import MODULES
 from synrd_pytest.synthesizers.registry import resolve
 from tests.audit import trees
 

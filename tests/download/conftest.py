@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from synrd_pytest import Categorical, Continuous, Download, Study
-from synrd_pytest.study import receiving
+from synrd_pytest.files import receiving
 
 TABLE = b"group\tscore\n0\t1.5\n1\t2.25\n1\t7.125\n"
 COLUMNS = {"group": Categorical([0, 1]), "score": Continuous(0, 10)}

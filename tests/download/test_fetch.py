@@ -15,7 +15,7 @@ import pytest
 
 from synrd_pytest import Study, SynrdError
 from synrd_pytest.errors import TableMissing
-from synrd_pytest.study import receiving
+from synrd_pytest.files import receiving
 from synrd_pytest.study.download import fetch
 from tests.download.conftest import COLUMNS, TABLE, files_in, study_at
 

@@ -3,9 +3,9 @@
 import numpy as np
 from hypothesis import strategies as st
 
-from synrd_pytest.synthesizers.methods.graphical.inference import Propagation
-from synrd_pytest.synthesizers.methods.graphical.junction_tree import JunctionTree
-from synrd_pytest.synthesizers.methods.graphical.model import GraphicalModel
+from synrd_pytest.methods.graphical.inference import Propagation
+from synrd_pytest.methods.graphical.junction_tree import JunctionTree
+from synrd_pytest.methods.graphical.model import GraphicalModel
 
 TOTAL = 1000.0
 

@@ -8,19 +8,18 @@ from scipy.optimize import minimize
 from synrd_pytest import Categorical, Continuous, Date, Integer
 from synrd_pytest.analysis import ols
 from synrd_pytest.audit.bounds import gaussian_mu
+from synrd_pytest.domains.schema import Schema
 from synrd_pytest.errors import SynrdError
+from synrd_pytest.methods import aim, aim_findings
+from synrd_pytest.methods.moments import regression
+from synrd_pytest.methods.moments.calibration import tilted
+from synrd_pytest.methods.moments.design import Design
+from synrd_pytest.methods.moments.features import MOST_LEVELS, describe
+from synrd_pytest.methods.moments.plan import allocate, plan
+from synrd_pytest.methods.moments.population import Population, thinned
+from synrd_pytest.methods.moments.shares import smoothed_shares
 from synrd_pytest.study.estimates import Equation, Estimate, Factor
-from synrd_pytest.study.schema import Schema
-from synrd_pytest.synthesizers import registry
-from synrd_pytest.synthesizers.cache import versions
-from synrd_pytest.synthesizers.methods import aim, aim_findings
-from synrd_pytest.synthesizers.methods.moments import regression
-from synrd_pytest.synthesizers.methods.moments.calibration import tilted
-from synrd_pytest.synthesizers.methods.moments.design import Design
-from synrd_pytest.synthesizers.methods.moments.features import MOST_LEVELS, describe
-from synrd_pytest.synthesizers.methods.moments.plan import allocate, plan
-from synrd_pytest.synthesizers.methods.moments.population import Population, thinned
-from synrd_pytest.synthesizers.methods.moments.shares import smoothed_shares
+from synrd_pytest.synthesizers import registry, versions
 
 FLAG, SCORE = Categorical([0, 1]), Continuous(-5, 5)
 

@@ -6,9 +6,8 @@ import pandas as pd
 import pytest
 
 from synrd_pytest import Categorical
-from synrd_pytest.study.schema import Schema
-from synrd_pytest.synthesizers import registry
-from synrd_pytest.synthesizers.methods import builtin
+from synrd_pytest.domains.schema import Schema
+from synrd_pytest.synthesizers import builtin, registry
 from synrd_pytest.synthesizers.protocol import Job
 
 CLAIMS = {

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.optimize import nnls
 
-from synrd_pytest.synthesizers.methods.graphical.estimation import Estimator, Measurement
+from synrd_pytest.methods.graphical.estimation import Estimator, Measurement
 
 from .models import AWKWARD, joint_of, margin, random_potentials, structures
 

@@ -10,10 +10,10 @@ import pandas as pd
 import pytest
 
 from synrd_pytest.errors import SynrdError
-from synrd_pytest.synthesizers.methods import aim, independent, mst, privmrf
-from synrd_pytest.synthesizers.methods.accountant import Accountant, rho_for
-from synrd_pytest.synthesizers.methods.graphical.estimation import Measurement
-from synrd_pytest.synthesizers.methods.marginals import count, distance
+from synrd_pytest.methods import aim, independent, mst, privmrf
+from synrd_pytest.methods.accountant import Accountant, rho_for
+from synrd_pytest.methods.graphical.estimation import Measurement
+from synrd_pytest.methods.marginals import count, distance
 
 METHODS = [independent, mst, aim, privmrf]
 SURVEYS = """assari2019baseline fairman2019marijuana fruiht2018naturally iverson22football

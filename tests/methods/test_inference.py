@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from synrd_pytest.synthesizers.methods import scoring
-from synrd_pytest.synthesizers.methods.graphical import inference, pairs
-from synrd_pytest.synthesizers.methods.graphical.inference import Propagation
-from synrd_pytest.synthesizers.methods.graphical.junction_tree import JunctionTree
+from synrd_pytest.methods import scoring
+from synrd_pytest.methods.graphical import inference, pairs
+from synrd_pytest.methods.graphical.inference import Propagation
+from synrd_pytest.methods.graphical.junction_tree import JunctionTree
 
 from .models import AWKWARD, column_sets, joint_of, margin, model_of, random_potentials, structures
 

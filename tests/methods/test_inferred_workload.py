@@ -10,10 +10,10 @@ import pytest
 from synrd_pytest import Categorical, Date, Integer, Kind, Study, Unit, finding, per_table
 from synrd_pytest.analysis import gap, mean, ols, two_stage
 from synrd_pytest.parity.observe import Analyst
-from synrd_pytest.run.inference.workload import Inference
 from synrd_pytest.run.loading import LoadedStudy
 from synrd_pytest.study.estimates import Estimate
 from synrd_pytest.study.findings import Finding
+from synrd_pytest.workload.inference import Inference
 
 FLAG = Categorical([0, 1])
 COLUMNS = {

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 
-from synrd_pytest.synthesizers.methods.graphical.junction_tree import (
+from synrd_pytest.methods.graphical.junction_tree import (
     JunctionTree,
     fits,
     link,

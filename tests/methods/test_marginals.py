@@ -3,7 +3,7 @@ import itertools
 import numpy as np
 import pytest
 
-from synrd_pytest.synthesizers.methods.marginals import (
+from synrd_pytest.methods.marginals import (
     count,
     count_pairs,
     dependence,

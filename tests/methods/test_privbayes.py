@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from synrd_pytest.errors import SynrdError
+from synrd_pytest.methods import privbayes
+from synrd_pytest.methods.accountant import Accountant
+from synrd_pytest.methods.denoising import denoised, nearest_counts
+from synrd_pytest.methods.marginals import cells, count, empty_codes
+from synrd_pytest.methods.privbayes import BayesianNetwork, ParentSearch
 from synrd_pytest.study import bundled
-from synrd_pytest.synthesizers.methods import privbayes
-from synrd_pytest.synthesizers.methods.accountant import Accountant
-from synrd_pytest.synthesizers.methods.denoising import denoised, nearest_counts
-from synrd_pytest.synthesizers.methods.marginals import cells, count, empty_codes
-from synrd_pytest.synthesizers.methods.privbayes import BayesianNetwork, ParentSearch
 
 
 def fit(codes, sizes, epsilon=1.0, seed=0, **options):

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from synrd_pytest import Integer
-from synrd_pytest.study.schema import Schema
+from synrd_pytest.domains.schema import Schema
 from synrd_pytest.synthesizers import registry
 from synrd_pytest.synthesizers.protocol import Job
 

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 
-from synrd_pytest.synthesizers.methods import rounding
-from synrd_pytest.synthesizers.methods.graphical import sampling
-from synrd_pytest.synthesizers.methods.marginals import count
+from synrd_pytest.methods import rounding
+from synrd_pytest.methods.graphical import sampling
+from synrd_pytest.methods.marginals import count
 
 from .models import AWKWARD, TOTAL, joint_of, model_of, random_potentials, structures
 

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from synrd_pytest import Integer
+from synrd_pytest.domains.schema import Schema
 from synrd_pytest.parity.checks import Inspector
-from synrd_pytest.study.schema import Schema
 from synrd_pytest.synthesizers.protocol import Draw
 
 ROWS = 50_000

@@ -8,10 +8,10 @@ import pandas as pd
 import pytest
 
 from synrd_pytest import Categorical, Continuous, Integer
+from synrd_pytest.domains.date import Date
+from synrd_pytest.domains.schema import Schema
 from synrd_pytest.parity.copies import CopyCheck
 from synrd_pytest.study import bundled
-from synrd_pytest.study.domains.date import Date
-from synrd_pytest.study.schema import Schema
 from synrd_pytest.synthesizers.protocol import Job
 from synrd_pytest.synthesizers.registry import resolve
 

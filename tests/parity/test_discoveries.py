@@ -4,16 +4,16 @@ import pytest
 from scipy import stats
 
 from synrd_pytest import Categorical, Continuous, Integer
+from synrd_pytest.domains.schema import Schema
+from synrd_pytest.methods import rounding
+from synrd_pytest.options import Settings
 from synrd_pytest.parity import discoveries
 from synrd_pytest.parity.discoveries import Scan
 from synrd_pytest.run.cell import Cell, evaluate_fits
 from synrd_pytest.run.discoveries import DiscoverySearch, ScanWatcher
 from synrd_pytest.run.loading import LoadedStudy
-from synrd_pytest.run.settings import Settings
 from synrd_pytest.study import bundled
-from synrd_pytest.study.schema import Schema
 from synrd_pytest.synthesizers import registry
-from synrd_pytest.synthesizers.methods import rounding
 
 BIT = Categorical([0, 1])
 

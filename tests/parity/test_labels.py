@@ -3,7 +3,7 @@ import math
 from hypothesis import given
 from hypothesis import strategies as st
 
-from synrd_pytest.parity.labels import epsilon_label, parse_epsilons
+from synrd_pytest.labels import epsilon_label, parse_epsilons
 
 
 def test_the_papers_budgets_are_powers_of_e_and_none_is_run_twice():

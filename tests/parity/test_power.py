@@ -10,21 +10,20 @@ from scipy.stats import norm
 
 from synrd_pytest import Categorical, Continuous, Kind, Study, finding
 from synrd_pytest.errors import FitError
+from synrd_pytest.fitting.progress import Progress
+from synrd_pytest.options import Options, Settings
 from synrd_pytest.parity.observe import observe_all
 from synrd_pytest.parity.rates import interval_over_fits as interval
 from synrd_pytest.parity.rates import wilson
-from synrd_pytest.report import power
-from synrd_pytest.results.plans import smallest
-from synrd_pytest.run import planning
+from synrd_pytest.planning import power as planning
+from synrd_pytest.planning import report as power
+from synrd_pytest.planning.plan_file import smallest
+from synrd_pytest.planning.power import Planner
 from synrd_pytest.run.loading import LoadedStudy
-from synrd_pytest.run.options import Options
-from synrd_pytest.run.planning import Planner
-from synrd_pytest.run.progress import Progress
 from synrd_pytest.run.runner import Runner
-from synrd_pytest.run.settings import Settings
 from synrd_pytest.study.declare import declaration_of
 from synrd_pytest.study.findings import Finding
-from synrd_pytest.synthesizers.methods.controls import Control
+from synrd_pytest.synthesizers.controls import Control
 
 EFFECT, REAL_ROWS = 0.3, 400
 

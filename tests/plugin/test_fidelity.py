@@ -18,7 +18,7 @@ study = Study("toy", data=survey, columns=COLUMNS | more, rules=rules)
 """
 RELEASES = """
 import numpy as np
-from synrd_pytest.synthesizers.methods import mst
+from synrd_pytest.methods import mst
 
 class Sound:
     synrd_input = "codes"

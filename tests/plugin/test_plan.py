@@ -6,8 +6,8 @@ import pytest
 from matplotlib import image
 
 from synrd_pytest.cli import main
-from synrd_pytest.run import progress
-from synrd_pytest.run.planning import Planner
+from synrd_pytest.fitting import progress
+from synrd_pytest.planning.power import Planner
 from tests.plugin.project import FINDINGS
 
 QUICK = ("--synth=resample", "--rows=1x", "--eps=1", "--fits=2", "--bootstraps=1")
@@ -125,7 +125,7 @@ def test_progress_goes_to_standard_error(synrd, monkeypatch):
 def test_a_repeated_plan_refits_nothing(project, synrd, monkeypatch):
     grid = ("test_toy.py", "--rows=1x", "--eps=1", "--fits=2")
     first = synrd(*grid)
-    monkeypatch.delattr("synrd_pytest.synthesizers.methods.builtin.BuiltIn.draw")
+    monkeypatch.delattr("synrd_pytest.synthesizers.builtin.BuiltIn.draw")
     assert synrd(*grid) == first
     assert (project.path / ".pytest_cache/.gitignore").read_text() == "*\n"
 

@@ -5,7 +5,7 @@ from pathlib import PureWindowsPath
 import psutil
 import pytest
 
-from synrd_pytest.run.executors import local
+from synrd_pytest.fitting import local
 from synrd_pytest.run.outputs import common_folder
 from tests.plugin.project import FINDINGS, numbers
 

@@ -8,7 +8,7 @@ import time
 import pytest
 
 from synrd_pytest.cli import main
-from synrd_pytest.run.progress import status
+from synrd_pytest.fitting.progress import status
 from tests.plugin.project import FINDINGS, SMALL, numbers
 
 RUN = ("--synth=mst,independent", "--eps=1,e")
@@ -16,7 +16,7 @@ RUN = ("--synth=mst,independent", "--eps=1,e")
 # Logs each fit with its process, so that a repeated one shows.
 COUNTING = """
 import os
-from synrd_pytest.synthesizers.methods.builtin import BuiltIn
+from synrd_pytest.synthesizers.builtin import BuiltIn
 
 def pytest_configure(config):
     draw = BuiltIn.draw
@@ -145,7 +145,7 @@ def pytest_runtest_setup(item):
 def test_progress_counts_every_fit(project):
     project.pytester.makeconftest(
         """
-from synrd_pytest.run import progress
+from synrd_pytest.fitting import progress
 
 def pytest_configure(config):
     seconds, progress._LOG_SECONDS = progress._LOG_SECONDS, -1

@@ -46,7 +46,7 @@ def test_a_cluster_gives_the_serial_numbers(cluster, project):
     serial = project.run(*run)
     # Any fit that is made here now fails.
     project.pytester.makeconftest(
-        "from synrd_pytest.synthesizers.methods import mst\n"
+        "from synrd_pytest.methods import mst\n"
         "def pytest_collection_finish(session):\n"
         "    fit, mst.fit = mst.fit, None\n"
         "    session.config.add_cleanup(lambda: setattr(mst, 'fit', fit))\n"

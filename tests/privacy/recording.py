@@ -11,7 +11,7 @@ from unittest import mock
 
 import numpy as np
 
-from synrd_pytest.synthesizers.methods.accountant import Accountant
+from synrd_pytest.methods.accountant import Accountant
 
 
 @dataclass

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from synrd_pytest import Integer
-from synrd_pytest.study.schema import Schema
+from synrd_pytest.domains.schema import Schema
 from synrd_pytest.synthesizers import registry
 from synrd_pytest.synthesizers.protocol import Job
 

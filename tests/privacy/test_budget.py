@@ -9,10 +9,9 @@ from scipy.optimize import minimize_scalar
 from scipy.special import softmax
 from scipy.stats import norm
 
-from synrd_pytest.synthesizers import registry
-from synrd_pytest.synthesizers.methods import builtin
-from synrd_pytest.synthesizers.methods.accountant import Accountant, rho_for
-from synrd_pytest.synthesizers.methods.moments.budget import gaussian_accountant
+from synrd_pytest.methods.accountant import Accountant, rho_for
+from synrd_pytest.methods.moments.budget import gaussian_accountant
+from synrd_pytest.synthesizers import builtin, registry
 from tests.privacy.recording import record
 from tests.privacy.subjects import METHODS
 from tests.privacy.tables import OUTLIER, cases

@@ -7,12 +7,12 @@ from hypothesis import strategies as st
 
 from synrd_pytest import Categorical, Continuous, Integer
 from synrd_pytest.audit.bounds import gaussian_mu
+from synrd_pytest.methods import aim_findings
+from synrd_pytest.methods.moments.design import Design
+from synrd_pytest.methods.moments.features import describe
+from synrd_pytest.methods.moments.plan import plan
+from synrd_pytest.methods.moments.scores import Scores
 from synrd_pytest.study.estimates import Equation, Estimate, Factor
-from synrd_pytest.synthesizers.methods import aim_findings
-from synrd_pytest.synthesizers.methods.moments.design import Design
-from synrd_pytest.synthesizers.methods.moments.features import describe
-from synrd_pytest.synthesizers.methods.moments.plan import plan
-from synrd_pytest.synthesizers.methods.moments.scores import Scores
 from tests.privacy.recording import check_replay, record
 from tests.privacy.subjects import ADD_OR_REMOVE, DELTA, Subject
 

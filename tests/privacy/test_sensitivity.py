@@ -6,8 +6,8 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from synrd_pytest.synthesizers.methods.accountant import Accountant
-from synrd_pytest.synthesizers.methods.marginals import count, dependence
+from synrd_pytest.methods.accountant import Accountant
+from synrd_pytest.methods.marginals import count, dependence
 from tests.privacy.recording import check_replay
 from tests.privacy.subjects import ADD_OR_REMOVE, METHODS, REPLACE, Subject, rows_from
 from tests.privacy.tables import OUTLIER, cases

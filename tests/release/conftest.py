@@ -8,7 +8,7 @@ import synrd_pytest.cli.release  # noqa: F401
 from tests.plugin.conftest import project  # noqa: F401
 
 if importlib.util.find_spec("opendp"):
-    from synrd_pytest.synthesizers.methods.secure_noise import SecureNoise
+    from synrd_pytest.methods.secure_noise import SecureNoise
 
     SecureNoise()
 

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from synrd_pytest import Categorical, Integer
-from synrd_pytest.synthesizers.methods.balancing import balanced
-from synrd_pytest.synthesizers.methods.privbayes import BayesianNetwork
+from synrd_pytest.methods.balancing import balanced
+from synrd_pytest.methods.privbayes import BayesianNetwork
 from tests.release.surveys import RULES, released, survey
 
 

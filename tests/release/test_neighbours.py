@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 from synrd_pytest import Integer, Kind, Unit, finding
+from synrd_pytest.methods.secure_noise import ROUNDING_ALLOWANCE, SecureNoise
 from synrd_pytest.release import secure_method
-from synrd_pytest.synthesizers.methods.secure_noise import ROUNDING_ALLOWANCE, SecureNoise
 from tests.release.surveys import COLUMNS, QUICK, people, released, survey
 
 pytestmark = pytest.mark.release

@@ -14,11 +14,11 @@ from scipy import integrate, special, stats
 
 from synrd_pytest import SynrdError
 from synrd_pytest.audit.auditor import audit
+from synrd_pytest.methods import mst, secure_noise
+from synrd_pytest.methods.accountant import Accountant, rho_for, secure_fit, sigma_for
+from synrd_pytest.methods.moments.budget import gaussian_accountant
+from synrd_pytest.methods.secure_noise import Undercharged
 from synrd_pytest.release.secure_method import SecureMethod, _checked_spend
-from synrd_pytest.synthesizers.methods import mst, secure_noise
-from synrd_pytest.synthesizers.methods.accountant import Accountant, rho_for, secure_fit, sigma_for
-from synrd_pytest.synthesizers.methods.moments.budget import gaussian_accountant
-from synrd_pytest.synthesizers.methods.secure_noise import Undercharged
 from tests.release.surveys import QUICK, released, survey
 
 pytestmark = pytest.mark.release

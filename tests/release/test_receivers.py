@@ -12,10 +12,10 @@ import pytest
 from pyarrow import parquet
 
 from synrd_pytest import Categorical, Continuous, Date, Integer, SynrdError
+from synrd_pytest.domains.schema import Schema
 from synrd_pytest.files import read_table
 from synrd_pytest.files.dictionary import Variable, read_dictionary
 from synrd_pytest.files.writing import write_table
-from synrd_pytest.study.schema import Schema
 from tests.release.test_writing import AWKWARD, COLUMNS, written
 
 SUFFIXES = ["csv", "parquet", "dta", "sav"]

@@ -8,10 +8,10 @@ import pyreadstat
 import pytest
 
 from synrd_pytest import Categorical, Continuous, Date, Integer, SynrdError
+from synrd_pytest.domains.schema import Schema
 from synrd_pytest.files import read_table
 from synrd_pytest.files.atomic import creating
 from synrd_pytest.files.writing import write_table
-from synrd_pytest.study.schema import Schema
 from tests.release.surveys import COLUMNS
 
 AWKWARD = {

@@ -9,7 +9,7 @@ import random
 from pathlib import Path
 
 from synrd_pytest.gates import Demands, judge
-from synrd_pytest.parity.labels import parse_epsilons
+from synrd_pytest.labels import parse_epsilons
 from synrd_pytest.parity.rates import Sample, both
 from synrd_pytest.results import file
 from synrd_pytest.results.assemble import assemble, no_evidence

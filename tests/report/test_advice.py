@@ -7,15 +7,15 @@ import pytest
 
 from synrd_pytest import Categorical, Integer, Unit
 from synrd_pytest.cli import plan
-from synrd_pytest.parity.labels import parse_epsilons
+from synrd_pytest.domains.schema import Schema
+from synrd_pytest.labels import parse_epsilons
+from synrd_pytest.options import read_synthesizers
 from synrd_pytest.report import words
 from synrd_pytest.report.advice import Adviser
 from synrd_pytest.report.grid import Grid
 from synrd_pytest.report.plan_command import PlanCommands
 from synrd_pytest.results.assemble import assemble
-from synrd_pytest.run.options import read_synthesizers
 from synrd_pytest.run.recording import describe_synthesizer
-from synrd_pytest.study.schema import Schema
 from synrd_pytest.study.wide import WideLayout
 from synrd_pytest.synthesizers.options import parse_foreign
 from synrd_pytest.synthesizers.registry import resolve

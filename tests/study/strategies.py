@@ -4,7 +4,7 @@ import pandas as pd
 from hypothesis import strategies as st
 
 from synrd_pytest import Categorical, Continuous, Integer
-from synrd_pytest.study.schema import Schema
+from synrd_pytest.domains.schema import Schema
 
 AWKWARD = ["NA", "007", "7", "1.0", "a,b", "a;b", 'say "hi"', "two\nlines", "Süd", "x\ty", "1,5"]
 

@@ -9,9 +9,9 @@ import pandas as pd
 import pytest
 
 from synrd_pytest import Categorical, Continuous, Date, Integer, Study, SynrdError
+from synrd_pytest.domains.schema import Schema
 from synrd_pytest.files import read_frame, read_table
 from synrd_pytest.scaffold.guessing import propose
-from synrd_pytest.study.schema import Schema
 from tests.study.strategies import plain
 
 YEAR = Date("2020-01-01", "2020-12-31")

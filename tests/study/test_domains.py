@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from synrd_pytest import Categorical, Continuous, Date, Integer, SynrdError
-from synrd_pytest.study import limits
-from synrd_pytest.study.schema import Schema
+from synrd_pytest.domains import limits
+from synrd_pytest.domains.schema import Schema
 from tests.study.strategies import domains, plain, tables
 
 

@@ -14,9 +14,9 @@ import pytest
 from hypothesis import given
 
 from synrd_pytest import Categorical, Continuous, Date, Integer, SynrdError
+from synrd_pytest.domains.schema import Schema
 from synrd_pytest.files import SUFFIXES, is_table, read_table
 from synrd_pytest.scaffold.guessing import propose
-from synrd_pytest.study.schema import Schema
 from tests.study.strategies import plain, tables
 from tests.study.survey import REGIONS, save, survey
 

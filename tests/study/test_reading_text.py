@@ -10,8 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from synrd_pytest import Categorical, Continuous, Integer, SynrdError
+from synrd_pytest.domains.schema import Schema
 from synrd_pytest.files import read_table
-from synrd_pytest.study.schema import Schema
 from tests.study.strategies import plain, tables
 
 AMOUNT = Continuous(-1e7, 1e7, missing=True)

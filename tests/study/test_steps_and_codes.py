@@ -16,8 +16,8 @@ from synrd_pytest import (
     SynrdError,
     Unit,
 )
+from synrd_pytest.domains.schema import Schema
 from synrd_pytest.files import read_table
-from synrd_pytest.study.schema import Schema
 from tests.study.strategies import plain
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from synrd_pytest import Categorical, Continuous, Date, Integer
-from synrd_pytest.study.schema import Schema
+from synrd_pytest.domains.schema import Schema
 from synrd_pytest.synthesizers.protocol import Job
 
 SCHEMA = Schema(

@@ -12,11 +12,11 @@ from types import SimpleNamespace
 import pytest
 
 from synrd_pytest.errors import FitError, SynrdError
-from synrd_pytest.run.executors import dask as cluster_module
-from synrd_pytest.run.executors import remote
-from synrd_pytest.run.executors.dask import DaskExecutor
-from synrd_pytest.run.executors.queue import FitQueue
-from synrd_pytest.synthesizers.cache.store import DrawStore
+from synrd_pytest.fitting import dask as cluster_module
+from synrd_pytest.fitting import remote
+from synrd_pytest.fitting.dask import DaskExecutor
+from synrd_pytest.fitting.queue import FitQueue
+from synrd_pytest.fitting.store import DrawStore
 from synrd_pytest.synthesizers.registry import resolve
 from tests.synthesizers.jobs import JOB, eventually, job, same
 

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from synrd_pytest.errors import SynrdError
+from synrd_pytest.fitting.store import DrawStore
 from synrd_pytest.synthesizers.adapters.source import literal_attributes
-from synrd_pytest.synthesizers.cache.store import DrawStore
 from synrd_pytest.synthesizers.registry import name_of, resolve
 from tests.synthesizers.jobs import JOB, all_rows, same
 

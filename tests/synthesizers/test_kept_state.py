@@ -6,7 +6,7 @@ import sys
 import cloudpickle
 import pytest
 
-from synrd_pytest.synthesizers.adapters.kept_state import KeptState
+from synrd_pytest.processes.kept_state import KeptState
 
 SOURCE = """
 import copy, dataclasses, enum, functools, logging, re, threading, warnings

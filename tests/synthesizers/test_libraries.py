@@ -9,10 +9,10 @@ import pandas as pd
 import pytest
 
 from synrd_pytest.errors import FitError, SynrdError
+from synrd_pytest.methods.accountant import rho_for
 from synrd_pytest.synthesizers.adapters.libraries import ADAPTERS
 from synrd_pytest.synthesizers.adapters.libraries.opendp import spendable_rho
 from synrd_pytest.synthesizers.adapters.library import check_codes
-from synrd_pytest.synthesizers.methods.accountant import rho_for
 from synrd_pytest.synthesizers.registry import resolve
 from tests.synthesizers.jobs import DATED, JOB, all_rows, job, same
 

@@ -15,9 +15,8 @@ import pytest
 import scipy
 
 from synrd_pytest.errors import FitError, SynrdError
+from synrd_pytest.synthesizers import builtin, versions
 from synrd_pytest.synthesizers.adapters import library
-from synrd_pytest.synthesizers.cache import versions
-from synrd_pytest.synthesizers.methods import builtin
 from synrd_pytest.synthesizers.registry import resolve
 from tests.synthesizers.jobs import JOB, SCHEMA, all_rows, job, same
 

@@ -10,9 +10,9 @@ import pytest
 from synrd_pytest import SynrdError, evaluate
 from synrd_pytest.cli import main
 from synrd_pytest.errors import FitError
-from synrd_pytest.run.executors import dask as cluster_module
-from synrd_pytest.run.executors import routes
-from synrd_pytest.run.executors.dask import DaskExecutor
+from synrd_pytest.fitting import dask as cluster_module
+from synrd_pytest.fitting import routes
+from synrd_pytest.fitting.dask import DaskExecutor
 from synrd_pytest.synthesizers.registry import resolve
 from tests.plugin.conftest import project  # noqa: F401
 from tests.synthesizers.jobs import JOB, eventually

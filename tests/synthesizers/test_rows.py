@@ -10,10 +10,10 @@ import pandas as pd
 import pytest
 
 from synrd_pytest.errors import FitError, SynrdError
+from synrd_pytest.methods.accountant import rho_for
 from synrd_pytest.synthesizers.adapters import rows
 from synrd_pytest.synthesizers.adapters.command import split_words
 from synrd_pytest.synthesizers.adapters.recipe import ClassRecipe
-from synrd_pytest.synthesizers.methods.accountant import rho_for
 from synrd_pytest.synthesizers.registry import resolve
 from tests.synthesizers.jobs import DATED, JOB, SCHEMA, all_rows, job, make_table
 

@@ -10,9 +10,9 @@ import numpy as np
 import pytest
 
 from synrd_pytest import Continuous
+from synrd_pytest.domains.schema import Schema
 from synrd_pytest.errors import FitError
-from synrd_pytest.study.schema import Schema
-from synrd_pytest.synthesizers.cache.store import DrawStore
+from synrd_pytest.fitting.store import DrawStore
 from synrd_pytest.synthesizers.protocol import About, Draw
 from tests.synthesizers.jobs import JOB, SCHEMA, job, make_table, same
 

@@ -12,7 +12,8 @@ import psutil
 import pytest
 
 from synrd_pytest.errors import FitError
-from synrd_pytest.synthesizers.adapters import child, pool, process
+from synrd_pytest.processes import pool, process
+from synrd_pytest.synthesizers import children
 from synrd_pytest.synthesizers.registry import resolve
 from tests.synthesizers.jobs import JOB, eventually, job, same
 
@@ -173,8 +174,8 @@ def test_a_built_in_method_gives_the_same_draw_in_a_child():
     before = set(psutil.Process().children())
     for name in ("mst", "resample", "old=binned"):
         synthesizer = resolve(name, {})
-        draw = child.draw_in_child(synthesizer, JOB)
+        draw = children.draw_in_child(synthesizer, JOB)
         assert same(draw, synthesizer.draw(JOB)) and draw.cpu_seconds > 0
     assert len(set(psutil.Process().children()) - before) == 1
-    child.close_children()
+    children.close_children()
     assert set(psutil.Process().children()) <= before

@@ -14,7 +14,7 @@ import pandas as pd
 
 from synrd_pytest.audit.replay.patching import NoiseFunction
 from synrd_pytest.audit.replay.values import Value, value_of, with_numbers
-from synrd_pytest.study.domains import Array
+from synrd_pytest.domains import Array
 
 # An argument, its attributes and theirs: deep enough for `self.accountant.charges`.
 _DEPTH = 3

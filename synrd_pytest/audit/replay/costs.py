@@ -12,7 +12,7 @@ from synrd_pytest.audit.replay.calls import Call
 from synrd_pytest.audit.replay.mechanisms import AddedNoise, Selection, Unsound, learn
 from synrd_pytest.audit.replay.spend import Cost, epsilon_of
 from synrd_pytest.audit.replay.values import PRECISION, Value
-from synrd_pytest.study.domains import Array
+from synrd_pytest.domains import Array
 
 _REPEATS, _FEWEST_REPEATS = 400, 60
 _REPEATS_PER_FIT, _CELLS_PER_CALL = 10_000, 20_000_000

@@ -9,7 +9,7 @@ import numpy as np
 from synrd_pytest.audit.replay.calls import Call
 from synrd_pytest.audit.replay.spend import Cost
 from synrd_pytest.audit.replay.values import Value, is_whole
-from synrd_pytest.study.domains import Array
+from synrd_pytest.domains import Array
 
 _PILOT_REPEATS = 12
 # Values are moved up by this many standard deviations, out of reach of clipping and thresholds.

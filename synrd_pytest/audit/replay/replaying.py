@@ -18,9 +18,9 @@ from synrd_pytest.audit.replay.patching import Intercepted, intercepted
 from synrd_pytest.audit.replay.reuse import repeated_noise
 from synrd_pytest.audit.replay.runs import Run
 from synrd_pytest.audit.replay.tables import FIRST_ROW, Scene
+from synrd_pytest.domains.schema import Schema
 from synrd_pytest.errors import FitError
 from synrd_pytest.study.estimates import Equation, Estimate, Factor
-from synrd_pytest.study.schema import Schema
 from synrd_pytest.synthesizers.protocol import Exposed, Job, Outside, Workload
 
 MOST_FITS = 49

@@ -7,8 +7,8 @@ import numpy as np
 from synrd_pytest.audit.replay.calls import Call, Tape, difference
 from synrd_pytest.audit.replay.patching import Intercepted
 from synrd_pytest.audit.replay.values import are_equal
+from synrd_pytest.domains import Array
 from synrd_pytest.errors import FitError
-from synrd_pytest.study.domains import Array
 from synrd_pytest.synthesizers.protocol import Exposed, Job
 
 

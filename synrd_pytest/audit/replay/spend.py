@@ -8,7 +8,7 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import expit, log_ndtr
 
-from synrd_pytest.study.domains import Array
+from synrd_pytest.domains import Array
 
 _GRID_STEPS = 4_000
 # Above this many Laplace cells, their total loss is as good as Gaussian.

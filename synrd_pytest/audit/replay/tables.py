@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from synrd_pytest.audit.pairs import PAIRS, Row
-from synrd_pytest.study.domains import Categorical, Continuous, Domain, Integer
-from synrd_pytest.study.schema import Schema
+from synrd_pytest.domains import Categorical, Continuous, Domain, Integer
+from synrd_pytest.domains.schema import Schema
 
 # The rows of each column's last level. With one more, it passes a usual threshold.
 _RARE_ROWS = (0, 4, 1, 9, 2, 19, 0, 5)

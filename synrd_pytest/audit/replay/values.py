@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from synrd_pytest.study.domains import Array
+from synrd_pytest.domains import Array
 
 # Sums that are taken in another order differ by about this much.
 PRECISION = 1e-9

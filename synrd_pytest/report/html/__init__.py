@@ -7,7 +7,7 @@ from importlib import resources
 import jinja2
 from markupsafe import Markup
 
-from synrd_pytest.parity.labels import epsilon_label
+from synrd_pytest.labels import epsilon_label
 from synrd_pytest.parity.rates import grouped
 from synrd_pytest.report import words
 from synrd_pytest.report.advice import PLAN_DOES, Adviser

@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from markupsafe import Markup, escape
 
-from synrd_pytest.parity.labels import epsilon_label
+from synrd_pytest.labels import epsilon_label
 from synrd_pytest.parity.rates import grouped
 from synrd_pytest.report import words
 from synrd_pytest.report.grid import Grid, Run

@@ -12,10 +12,10 @@ import cloudpickle
 
 from synrd_pytest.errors import SynrdError, describe
 from synrd_pytest.synthesizers.adapters import declarations
-from synrd_pytest.synthesizers.adapters.child import Children
 from synrd_pytest.synthesizers.adapters.classes import about_foreign
 from synrd_pytest.synthesizers.adapters.recipe import ClassRecipe
 from synrd_pytest.synthesizers.adapters.source import locate
+from synrd_pytest.synthesizers.children import FittingChildren
 from synrd_pytest.synthesizers.options import parse_foreign
 from synrd_pytest.synthesizers.protocol import Draw, Exposed, Job, Result, Synthesizer
 
@@ -44,7 +44,7 @@ class ClassObject(Synthesizer):
         version = f"object {hashlib.sha256(pickled).hexdigest()[:12]}"
         self.about = about_foreign(name, version, settings, declared)
         self._recipe = ClassRecipe(cls.__module__, name, settings, pickled=pickled)
-        self._children = Children()
+        self._children = FittingChildren()
 
     def draw(self, job: Job) -> Draw:
         return self._children.draw(self._recipe.draw, job)

@@ -8,7 +8,6 @@ from typing import Any
 
 from synrd_pytest.errors import FitError, SynrdError
 from synrd_pytest.synthesizers.adapters import declarations, installed
-from synrd_pytest.synthesizers.adapters.child import Children
 from synrd_pytest.synthesizers.adapters.recipe import ClassRecipe
 from synrd_pytest.synthesizers.adapters.source import (
     Source,
@@ -16,9 +15,10 @@ from synrd_pytest.synthesizers.adapters.source import (
     literal_attributes,
     locate,
 )
-from synrd_pytest.synthesizers.cache.versions import own_code
+from synrd_pytest.synthesizers.children import FittingChildren
 from synrd_pytest.synthesizers.options import parse_foreign
 from synrd_pytest.synthesizers.protocol import About, Draw, Exposed, Job, Result, Synthesizer
+from synrd_pytest.synthesizers.versions import own_code
 
 _IMPORT_SECONDS = 300
 _PRIVACY = "Whatever its authors claim for this ε: it was given the real {}."
@@ -49,7 +49,7 @@ class UserClass(Synthesizer):
         if not all(part.isidentifier() for part in [*module.split("."), *attribute.split(".")]):
             raise SynrdError(f"{target!r} is not of the form package.module:Class")
         self._name, self._module_name, self._entry_point = name, module, entry_point
-        self._children = Children()
+        self._children = FittingChildren()
         self._first_path: list[str] | None = list(sys.path)
         source = self._source()
         settings = parse_foreign(name, options, constructor_defaults(source.file, attribute))

@@ -10,10 +10,11 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from synrd_pytest.errors import FitError, SynrdError
-from synrd_pytest.synthesizers.adapters import declarations, process, rows
+from synrd_pytest.methods.accountant import rho_for
+from synrd_pytest.processes import process
+from synrd_pytest.processes.pool import POOL
+from synrd_pytest.synthesizers.adapters import declarations, rows
 from synrd_pytest.synthesizers.adapters.classes import about_foreign
-from synrd_pytest.synthesizers.adapters.pool import POOL
-from synrd_pytest.synthesizers.methods.accountant import rho_for
 from synrd_pytest.synthesizers.protocol import Draw, Job, Synthesizer
 
 _FIELDS = ("input", "output", "schema", "codes", "sizes", "epsilon", "delta", "rho", "seed", "rows")

@@ -20,8 +20,8 @@ from packaging.utils import canonicalize_name
 
 from synrd_pytest.errors import FitError, SynrdError
 from synrd_pytest.files import atomic
+from synrd_pytest.processes.process import Process
 from synrd_pytest.synthesizers.adapters import installed, pip_settings
-from synrd_pytest.synthesizers.adapters.process import Process
 
 # It is written last, so a folder without it is an install that was interrupted.
 _RECEIPT = "synrd-requirements.json"

@@ -16,10 +16,10 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
-from synrd_pytest.errors import FitError, SynrdError
-from synrd_pytest.study.domains import Array
+from synrd_pytest.domains import Array
+from synrd_pytest.errors import FitError, SynrdError, install_command
+from synrd_pytest.methods.accountant import rho_for
 from synrd_pytest.synthesizers.adapters import environments, installed, rows
-from synrd_pytest.synthesizers.adapters.child import Children
 from synrd_pytest.synthesizers.adapters.libraries import ADAPTERS
 from synrd_pytest.synthesizers.adapters.libraries.adapter import (
     MBI_SAMPLER,
@@ -29,11 +29,10 @@ from synrd_pytest.synthesizers.adapters.libraries.adapter import (
     to_bytes,
 )
 from synrd_pytest.synthesizers.adapters.source import constructor_defaults, locate
-from synrd_pytest.synthesizers.cache.versions import own_code
-from synrd_pytest.synthesizers.extras import install_command
-from synrd_pytest.synthesizers.methods.accountant import rho_for
+from synrd_pytest.synthesizers.children import FittingChildren
 from synrd_pytest.synthesizers.options import parse, parse_foreign
 from synrd_pytest.synthesizers.protocol import About, Draw, Job, Synthesizer
+from synrd_pytest.synthesizers.versions import own_code
 
 
 def distribution_of(adapter: Adapter) -> str:
@@ -60,7 +59,7 @@ class Library(Synthesizer):
         self._version = _checked_version(name, version) if at else None
         # A mistake in an option is told before anything is installed, where that is possible.
         settings = {} if adapter.constructor else parse(name, options, adapter.options)
-        self._children = Children()
+        self._children = FittingChildren()
         self._first_path: list[str] | None = list(sys.path)
         environment = self._environment()
         self._code, self._reusable = self._identify()

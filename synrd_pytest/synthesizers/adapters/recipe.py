@@ -12,9 +12,10 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from synrd_pytest.synthesizers.adapters import rows, steps
+from synrd_pytest.methods.accountant import rho_for
+from synrd_pytest.processes import steps
+from synrd_pytest.synthesizers.adapters import rows
 from synrd_pytest.synthesizers.adapters.declarations import attributes_of
-from synrd_pytest.synthesizers.methods.accountant import rho_for
 from synrd_pytest.synthesizers.protocol import Draw, Exposed, Job, Result
 
 

@@ -8,9 +8,9 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
+from synrd_pytest.domains import Array, Integer
+from synrd_pytest.domains.schema import Schema
 from synrd_pytest.errors import FitError, SynrdError
-from synrd_pytest.study.domains import Array, Integer
-from synrd_pytest.study.schema import Schema
 from synrd_pytest.study.units import check_rows
 from synrd_pytest.synthesizers.protocol import Draw, Job, Outside
 from synrd_pytest.synthesizers.row_order import clumping

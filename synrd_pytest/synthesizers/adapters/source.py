@@ -7,7 +7,7 @@ from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from typing import Any
 
-from synrd_pytest.synthesizers.cache.versions import hash_files, parse_file
+from synrd_pytest.synthesizers.versions import hash_files, parse_file
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from synrd_pytest.domains import Array
 from synrd_pytest.errors import SynrdError
-from synrd_pytest.study.domains import Array
+from synrd_pytest.methods.constrained import Constrained, Uniform
+from synrd_pytest.methods.constraints import Constraints, Truths
+from synrd_pytest.methods.marginals import Codes
+from synrd_pytest.methods.raking import chosen_evenly, raked, shares_of
 from synrd_pytest.study.study import Study
-from synrd_pytest.synthesizers.methods.constrained import Constrained, Uniform
-from synrd_pytest.synthesizers.methods.constraints import Constraints, Truths
-from synrd_pytest.synthesizers.methods.marginals import Codes
-from synrd_pytest.synthesizers.methods.raking import chosen_evenly, raked, shares_of
 from synrd_pytest.synthesizers.protocol import Draw, Job
 from synrd_pytest.synthesizers.rules.search import constraints_of
 from synrd_pytest.synthesizers.rules.wide_rows import WideRows

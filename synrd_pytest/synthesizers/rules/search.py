@@ -10,8 +10,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from synrd_pytest.synthesizers.methods.constraints import Allowed, Constraints, Truths
-from synrd_pytest.synthesizers.methods.marginals import Codes, empty_codes
+from synrd_pytest.methods.constraints import Allowed, Constraints, Truths
+from synrd_pytest.methods.marginals import Codes, empty_codes
 from synrd_pytest.synthesizers.rules.wide_rows import WideRows
 
 _MOST_VALUES_TRIED = 20_000_000

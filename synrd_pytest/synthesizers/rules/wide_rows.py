@@ -5,13 +5,13 @@ from collections.abc import Collection, Iterator, Sequence
 import numpy as np
 import pandas as pd
 
+from synrd_pytest.domains import Array
 from synrd_pytest.errors import SynrdError
+from synrd_pytest.methods.constraints import Truths
+from synrd_pytest.methods.marginals import Codes, Columns
 from synrd_pytest.study.derived import with_derived
-from synrd_pytest.study.domains import Array
 from synrd_pytest.study.rules import obeying_rows
 from synrd_pytest.study.study import Study
-from synrd_pytest.synthesizers.methods.constraints import Truths
-from synrd_pytest.synthesizers.methods.marginals import Codes, Columns
 
 _REDRAWS = 40
 # After this many tries, a value may also be an end of its bin, as a rule such as `pay == 0` needs.

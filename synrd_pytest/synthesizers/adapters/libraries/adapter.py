@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 import pandas as pd
 
-from synrd_pytest.synthesizers.adapters import steps
+from synrd_pytest.processes import steps
 
 if TYPE_CHECKING:
     from synrd_pytest.synthesizers.protocol import Claim, Neighbours

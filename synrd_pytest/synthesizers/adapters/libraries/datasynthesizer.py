@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from synrd_pytest.synthesizers.adapters import steps
+from synrd_pytest.processes import steps
 from synrd_pytest.synthesizers.adapters.libraries.adapter import Adapter, Sampler, Task
 
 

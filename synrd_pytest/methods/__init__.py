@@ -1,0 +1,1 @@
+"""The private algorithms and their accountant: arrays in, a model out."""

@@ -1,0 +1,114 @@
+"""The functions of a column that analyses are likely to read, from its domain and noisy counts."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from synrd_pytest.domains import Domain
+from synrd_pytest.methods.marginals import Table
+from synrd_pytest.methods.moments.shares import smoothed_shares
+
+MOST_LEVELS = 40
+# How likely an analysis is to read a scale's rank, a threshold on it, or one of its levels,
+# beside its value. The rank stands in for logarithms and other monotone transforms.
+_RANK = 0.5
+_THRESHOLD = 0.5
+_LEVEL = 0.01
+_MISSING = 0.3
+# Values count up to this many standard deviations, since the far tails are mostly noise.
+_FURTHEST = 5.0
+
+
+@dataclass(frozen=True)
+class Column:
+    """A column as the model sees it. Its codes are its levels, unless there are too many of them.
+
+    `features` has a row for each level. Under `shares` they have mean 0 and variance 1, and are
+    uncorrelated. `relevance` falls from 1. `error` is the noise in each share.
+    """
+
+    level_of: NDArray[np.intp]
+    code_shares: Table
+    shares: Table
+    error: Table
+    features: Table
+    relevance: Table
+
+    def centred(self, shares: Table) -> Self:
+        """The column with its features centred on better estimates of its shares."""
+        return replace(self, features=self.features - shares @ self.features)
+
+
+def describe(domain: Domain, noisy: Table, sigma: float, rows: float) -> Column:
+    """A column's levels and features."""
+    values, ordered = _scale(domain)
+    code_shares = smoothed_shares(noisy, sigma, rows, ordered)
+    level_of = _levels(values, code_shares)
+    shares = np.bincount(level_of, code_shares).astype(np.float64)
+    error = sigma / rows * np.sqrt(np.bincount(level_of))
+    values = np.bincount(level_of, code_shares * values) / shares
+    features, relevance = _principal(_readings(values, shares, error), shares)
+    return Column(level_of, code_shares, shares, error, features, relevance)
+
+
+def _scale(domain: Domain) -> tuple[Table, int]:
+    """The number that each code stands for, or NaN; and how many leading codes are in order."""
+    values = np.full(domain.size, np.nan)
+    known, ordered = domain.scale()
+    if not known:
+        return values, 0
+    values[: len(known)] = known
+    return values / (np.nanmax(np.abs(values)) or 1), ordered
+
+
+def _levels(values: Table, shares: Table) -> NDArray[np.intp]:
+    """Each code's level: runs of a long scale are merged, and so are the rarest of many names."""
+    if len(values) <= MOST_LEVELS:
+        return np.arange(len(values))
+    if np.isnan(values).all():
+        return np.minimum(np.argsort(np.argsort(-shares)), MOST_LEVELS - 1)
+    # Half by rows and half by codes, so that the tails keep some levels of their own.
+    mass = shares + 1 / len(shares)
+    order = np.argsort(values)
+    runs = np.empty(len(values), np.intp)
+    runs[order] = (mass[order].cumsum() - mass[order] / 2) / 2 * (MOST_LEVELS - 1)
+    runs[np.isnan(values)] = MOST_LEVELS
+    return np.unique(runs, return_inverse=True)[1]
+
+
+def _readings(values: Table, shares: Table, error: Table) -> Table:
+    """A column for each function of the levels, scaled by how likely it is to be read."""
+    known = ~np.isnan(values)
+    seen = shares**2 / (shares**2 + error**2)
+    indicators = _standard(np.eye(len(shares)), shares, shares) * np.sqrt(seen)
+    if not known.any():
+        return indicators * shares**0.25  # Common names are read more often than rare ones.
+    mass = shares * known
+    below = (values[:, None] <= values).astype(float)
+    rank = mass @ below - mass / 2
+    value = _standard(np.nan_to_num(values)[:, None], mass, shares).clip(-_FURTHEST, _FURTHEST)
+    on_scale = [
+        value,
+        _standard(rank[:, None], mass, shares) * np.sqrt(_RANK),
+        _standard(below, mass, shares) * np.sqrt(_THRESHOLD * mass),
+    ]
+    likelihood = np.where(known, _LEVEL * shares, _MISSING)
+    return np.hstack([*on_scale, indicators * np.sqrt(likelihood)])
+
+
+def _standard(functions: Table, mass: Table, shares: Table) -> Table:
+    """Functions with mean 0 and variance 1. They are 0 at levels without mass, or if constant."""
+    centred = (functions - mass @ functions / mass.sum()) * (mass > 0)[:, None]
+    spread = np.sqrt(shares @ centred**2)
+    standard: Table = centred / np.where(spread > 1e-9, spread, np.inf)
+    return standard
+
+
+def _principal(readings: Table, shares: Table) -> tuple[Table, Table]:
+    """The principal components of the readings, and their variances relative to the first."""
+    root = np.sqrt(shares)[:, None]
+    vectors, spreads, _ = np.linalg.svd((readings - shares @ readings) * root, full_matrices=False)
+    kept = spreads > max(1e-6, 1e-3 * spreads[0])
+    return vectors[:, kept] / root, (spreads[kept] / (spreads[0] or 1)) ** 2

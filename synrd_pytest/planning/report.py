@@ -1,0 +1,205 @@
+"""The views of a plan: lines of at most 80 columns, and a figure."""
+
+import math
+import textwrap
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from synrd_pytest.labels import epsilon_label
+from synrd_pytest.parity.rates import grouped
+from synrd_pytest.planning.plan_file import Answer, Answers, FindingPlan, Plan, Point, plans_in
+from synrd_pytest.report import terminal, words
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+MOST_PANELS = 60
+_PANELS_ACROSS = 3
+_CELL_WIDTH = 17
+_GREY = "#555555"
+_MARKERS = "osD^vPX<>*h"
+
+
+def lines(plan: Plan) -> list[str]:
+    """The plan of each synthesizer in turn."""
+    return [line for each in plans_in(plan) for line in ("", *_one_plan(each))][1:]
+
+
+def _one_plan(plan: Plan) -> list[str]:
+    """Each finding's powers and answers, then the answers for all of them, then the cautions."""
+    sections = [_heading(plan), *(_finding(plan, each) for each in plan["findings"])]
+    if len(plan["findings"]) > 1:
+        sections.append(iter(["Every finding at once", *_answers(plan, plan["every_finding"])]))
+    sections.append(_cautions(plan))
+    return [line for section in sections for line in ("", *section)][1:]
+
+
+def _wrap(text: str, indent: int = 0) -> list[str]:
+    return [line.text for line in terminal.wrap(text, indent=indent)]
+
+
+def _heading(plan: Plan) -> Iterator[str]:
+    study, settings = plan["study"], plan["settings"]
+    draws = f"{settings['fits']:,} fits x {words.counting(settings['bootstraps'], 'table')}"
+    yield from _wrap(
+        f"{study['study']} ({study['units']:,} rows) under {plan['synthesizer']['synthesizer']}; "
+        f"{draws} per setting; seed {settings['seed']}"
+    )
+    is_tolerance = settings["rate"] == "tolerance_rate"
+    aim = "its statistics stay within alpha" if is_tolerance else "the claim holds"
+    yield from _wrap(
+        f"Power: share of tables on which {aim}. Brackets: 95% interval over fits. "
+        "Sample: the drawn rows, with no synthesizer."
+    )
+    if study["unit"]:
+        yield from _wrap(f"Each row here is one {study['unit']}, and so is the unit of privacy.")
+
+
+def _finding(plan: Plan, finding: FindingPlan) -> Iterator[str]:
+    yield from _wrap(finding["finding"])
+    yield from _wrap(finding["claim"], indent=2)
+    yield from _table(plan, finding["points"])
+    yield from _answers(plan, finding)
+    worst = max(finding["points"], key=lambda point: point["undefined_rate"] or 0.0)
+    if worst["undefined_rate"]:
+        share, reason = f"{worst['undefined_rate']:.0%}", worst["undefined_reason"]
+        yield from _wrap(f"Undefined on up to {share} of tables ({_setting(worst)}): {reason}", 2)
+
+
+def _table(plan: Plan, points: Sequence[Point]) -> Iterator[str]:
+    """Sizes across and budgets down, in as many blocks as the width needs."""
+    rows = [["rows", *(f"{n:,}{'*' * (n > plan['study']['units'])}" for n in plan["rows"])]]
+    for epsilon, line in grouped(points, lambda point: point["epsilon"]).items():
+        cells = ["error" if p["error"] else words.rate(p["power"], p["interval"]) for p in line]
+        rows.append([_budget(epsilon), *cells])
+    width = max(len(row[0]) for row in rows)
+    across = (terminal.WIDTH - width) // (_CELL_WIDTH + 1)
+    for start in range(0, len(plan["rows"]), across):
+        for name, *cells in rows:
+            padded = (cell.ljust(_CELL_WIDTH) for cell in cells[start : start + across])
+            yield " ".join([name.ljust(width), *padded]).rstrip()
+
+
+def _answers(plan: Plan, answers: Answers) -> Iterator[str]:
+    target = f"power {plan['settings']['target']:g}"
+    yield f"  Fewest rows for {target}"
+    for answer in answers["smallest_rows"]:
+        yield from _wrap(f"{_budget(answer['epsilon'])}: {_answer(answer, '{:,}'.format)}", 4)
+    budget = _answer(answers["smallest_epsilon"], epsilon_label)
+    yield from _wrap(f"Smallest eps for {target} at {plan['study']['units']:,} rows: {budget}", 2)
+
+
+def _answer(answer: Answer, spell: Callable[[float], str]) -> str:
+    notes = ["extrapolation"] if answer["extrapolated"] else []
+    if answer["value"] is not None and not answer["clear"]:
+        notes.append("borderline")
+    if answer["falls_again"]:
+        notes.append(f"below the target again at {' and '.join(map(spell, answer['falls_again']))}")
+    if answer["unknown"]:
+        notes.append(f"unknown at {' and '.join(map(spell, answer['unknown']))}")
+    value = "not reached" if answer["value"] is None else spell(answer["value"])
+    return f"{value} ({'; '.join(notes)})" if notes else value
+
+
+def _cautions(plan: Plan) -> Iterator[str]:
+    study, synthesizer = plan["study"], plan["synthesizer"]
+    if plan["rows"][-1] > study["units"]:
+        yield from _wrap(f"* Extrapolation: more rows than the {study['units']:,} that were seen.")
+    answers = [
+        answer
+        for each in (*plan["findings"], plan["every_finding"])
+        for answer in (*each["smallest_rows"], each["smallest_epsilon"])
+    ]
+    if any(answer["value"] is not None and not answer["clear"] for answer in answers):
+        yield from _wrap("Borderline: the interval reaches below the target. Add --fits.")
+    for finding, reason in plan["left_out"].items():
+        yield from _wrap(f"Left out {finding}: {reason}")
+    failed = (point for each in plan["findings"] for point in each["points"] if point["error"])
+    for error, points in grouped(failed, lambda point: point["error"]).items():
+        others = len(set(map(_setting, points))) - 1
+        more = f" and {words.counting(others, 'other setting')}" if others else ""
+        yield from _wrap(f"Error at {_setting(points[0])}{more}: {error}")
+    name = f"{synthesizer['synthesizer']} ({synthesizer['version']})"
+    yield from _wrap(f"{name}: {synthesizer['privacy']}")
+    for caveat in synthesizer["caveats"]:
+        yield from _wrap(f"Caveat: {caveat}", indent=2)
+    if not study["domains_checked"]:
+        yield from _wrap(
+            "Warning: the domains were guessed from the rows, which is not private, and so were "
+            "their bins, spikes and steps, and any lookups."
+        )
+    yield from _wrap("This plan is computed from the real table, so it is not itself private.")
+
+
+def _budget(epsilon: float | None) -> str:
+    return "sample" if epsilon is None else f"eps {epsilon_label(epsilon)}"
+
+
+def _setting(point: Point) -> str:
+    return f"{point['rows']:,} rows, {_budget(point['epsilon'])}"
+
+
+def figure(plan: Plan) -> "Figure":
+    """Power against rows: a panel for each finding, and a line for each budget."""
+    from matplotlib.figure import Figure
+
+    panels = [(each, finding) for each in plans_in(plan) for finding in each["findings"]]
+    names = [words.shortened(each["synthesizer"]["synthesizer"], 24) for each in plans_in(plan)]
+    count = len(panels)
+    across = min(count, _PANELS_ACROSS)
+    down = math.ceil(count / across)
+    height = max(3.3 * down + 0.4, 0.25 * len(plan["epsilons"]) + 1.5)
+    made = Figure(figsize=(max(4.2 * across, 5.5) + 1.8, height), layout="constrained")
+    for position, (own, finding) in enumerate(panels, start=1):
+        axes = made.add_subplot(down, across, position)
+        _draw(axes, plan, finding["points"])
+        _frame(axes, plan)
+        under = f"{own['synthesizer']['synthesizer']}: " if len(names) > 1 else ""
+        title = textwrap.fill(words.shortened(under + finding["finding"], 88), 44)
+        axes.set_title(title, loc="left", fontsize="medium", parse_math=False)
+    made.legend(*axes.get_legend_handles_labels(), loc="outside right center", frameon=False)
+    title = f"{plan['study']['study']} under {', '.join(names)}: power, with 95% intervals"
+    made.suptitle(title, fontsize="medium", fontweight="bold", parse_math=False)
+    return made
+
+
+def _draw(axes: "Axes", plan: Plan, points: Sequence[Point]) -> None:
+    from matplotlib import colormaps
+
+    by_budget = grouped(points, lambda point: point["epsilon"])
+    # Points of one size stand a little apart, or their intervals would hide each other.
+    step = 0.07 * (math.log(plan["rows"][-1] / plan["rows"][0]) or 4) / len(by_budget)
+    for at, (epsilon, line) in enumerate(by_budget.items()):
+        x = [math.log(point["rows"]) + step * (at - (len(by_budget) - 1) / 2) for point in line]
+        powers = [math.nan if point["power"] is None else point["power"] for point in line]
+        lows, highs = zip(*(point["interval"] or [math.nan] * 2 for point in line), strict=True)
+        if epsilon is None:
+            axes.vlines(x, lows, highs, color=_GREY, linewidth=1, alpha=0.6)
+            axes.plot(x, powers, "x--", color=_GREY, label="no synthesizer")
+            continue
+        colour = colormaps["viridis"](0.8 * at / max(len(by_budget) - 2, 1))
+        marker, label = _MARKERS[at % len(_MARKERS)], f"ε = {epsilon_label(epsilon)}"
+        axes.vlines(x, lows, highs, color=colour, linewidth=1, alpha=0.6)
+        axes.plot(x, powers, color=colour, marker=marker, markersize=5, label=label)
+
+
+def _frame(axes: "Axes", plan: Plan) -> None:
+    # Sizes are placed by their logarithm on a linear axis, which needs no minor ticks.
+    places = [math.log(rows) for rows in plan["rows"]]
+    span, real = places[-1] - places[0] or 4, math.log(plan["study"]["units"])
+    left, right = places[0] - 0.08 * span, places[-1] + 0.08 * span
+    labels, last = [], -math.inf
+    for rows, place in zip(plan["rows"], places, strict=True):
+        has_room = place == real or min(place - last, abs(place - real)) > 0.15 * span
+        labels.append(f"{rows:,}" + "\n(real)" * (place == real) if has_room else "")
+        last = place if has_room else last
+    axes.set_xticks(places, labels)
+    axes.set(xlim=(left, right), ylim=(-0.03, 1.03), xlabel="rows", ylabel="power")
+    target = plan["settings"]["target"]
+    axes.axhline(target, color="#d55e00", linestyle=":", label=f"target {target:g}")
+    if places[-1] > real:
+        # It starts clear of the real size's points, which stand a little apart.
+        start = min(real + 0.04 * span, (real + places[places.index(real) + 1]) / 2)
+        axes.axvspan(start, right, color="#eeeeee", zorder=0, label="extrapolation")
+    axes.spines[["top", "right"]].set_visible(False)

@@ -1,1 +1,0 @@
-"""Where fits are made: on this machine, or on a Dask cluster."""

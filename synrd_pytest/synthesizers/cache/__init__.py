@@ -1,1 +1,0 @@
-"""Stored draws and their keys."""

@@ -1,0 +1,45 @@
+"""The controls that are not private: they show what sampling and binning alone cost."""
+
+import time
+from collections.abc import Mapping
+
+import numpy as np
+
+from synrd_pytest.domains import Array
+from synrd_pytest.synthesizers.options import parse
+from synrd_pytest.synthesizers.protocol import About, Draw, Job, Synthesizer
+from synrd_pytest.synthesizers.versions import own_code, package_version
+
+PRIVACY = {
+    "resample": "Not private: the real rows, drawn with replacement.",
+    "binned": "Not private: the real rows, binned and drawn with replacement.",
+}
+
+
+class Control(Synthesizer):
+    """`resample` or `binned`. With equal seeds both pick the same rows."""
+
+    def __init__(self, name: str, options: Mapping[str, str]) -> None:
+        self.about = About(
+            name, package_version(), PRIVACY[name], parse(name, options, {}), claim="none"
+        )
+
+    def code_version(self) -> str:
+        return own_code(__name__)
+
+    def draw(self, job: Job) -> Draw:
+        started, cpu_started = time.perf_counter(), time.thread_time()
+        count = len(job.table)
+        rng = np.random.default_rng(job.seed)
+        rows = rng.integers(count, size=job.rows, dtype=np.min_scalar_type(count))
+        is_binned = self.about.name == "binned"
+        arrays: list[Array] = [rows]
+        if is_binned:
+            arrays = [each.encode(job.table[name]).take(rows) for name, each in job.schema.items()]
+        return Draw(
+            "codes" if is_binned else "rows",
+            arrays,
+            fit_seconds=0.0,
+            sample_seconds=time.perf_counter() - started,
+            cpu_seconds=time.thread_time() - cpu_started,
+        )

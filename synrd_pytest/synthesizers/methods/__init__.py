@@ -1,1 +1,0 @@
-"""The built-in methods and controls, with their engines and their privacy accountant."""
