@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import pytest
 
-from benchmarks._planted import Faulty, FixedSetting, LessNoise
+from benchmarks.audit.planted import Faulty, FixedSetting, LessNoise
 from synrd_pytest.audit.auditor import audit
 from synrd_pytest.synthesizers.builtin import MODULES
 from synrd_pytest.synthesizers.registry import resolve

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from benchmarks._planted import ExactMissing, FixedSetting, Histogram
+from benchmarks.audit.planted import ExactMissing, FixedSetting, Histogram
 from synrd_pytest.audit.auditor import audit
 from synrd_pytest.audit.fitting import Fitter
 from synrd_pytest.audit.pairs import PAIRS

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from benchmarks._planted import FixedSetting, Histogram
+from benchmarks.audit.planted import FixedSetting, Histogram
 from synrd_pytest.audit.auditor import audit
 from synrd_pytest.audit.noise import estimate_noise, ignores_epsilon, noise_change
 

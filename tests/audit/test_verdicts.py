@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks._planted import (
+from benchmarks.audit.planted import (
     CopiesRareRows,
     DomainFromRows,
     ExactMissing,

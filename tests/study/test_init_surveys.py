@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks.init_bins import binned_errors, generated_tables, offline_tables
+from benchmarks.files.init_bins import binned_errors, generated_tables, offline_tables
 from synrd_pytest import Continuous, Integer, Unit
 from synrd_pytest.cli import main
 from synrd_pytest.scaffold.ranges import check_bins, suspect_codes

@@ -1,0 +1,1 @@
+"""The combining rules' coverage, and the discovery scan."""

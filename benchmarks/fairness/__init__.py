@@ -1,0 +1,1 @@
+"""The fairness learner's speed, and what its certificate costs."""

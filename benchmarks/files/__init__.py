@@ -1,0 +1,1 @@
+"""Reading data files, and the bins that `synrd init` writes."""

@@ -1,0 +1,1 @@
+"""What whole runs of the plugin cost."""
