@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
 
 from synrd_pytest.errors import SynrdError
 
@@ -53,9 +54,21 @@ def epsilon_label(epsilon: float) -> str:
     return repr(float(epsilon)).removesuffix(".0")
 
 
-def run_label(synthesizer: str, epsilon: float) -> str:
-    """A synthesizer and its budget, for a sentence."""
-    return f"{synthesizer} at eps {epsilon_label(epsilon)}"
+class SynthesizerRun(NamedTuple):
+    """One synthesizer at one budget."""
+
+    synthesizer: str
+    epsilon: float
+
+    @classmethod
+    def of(cls, record: Mapping[str, Any]) -> "SynthesizerRun":
+        """The synthesizer and budget that a record of a results file is about."""
+        return cls(record["synthesizer"], record["epsilon"])
+
+    @property
+    def label(self) -> str:
+        """Its name in a sentence."""
+        return f"{self.synthesizer} at eps {epsilon_label(self.epsilon)}"
 
 
 def listed(names: Iterable[str], most: int = 6) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 
 from benchmarks.runs import OFFLINE, cost_of_plugin
 from synrd_pytest.options import Settings
-from synrd_pytest.parity.rates import Sample, both
+from synrd_pytest.parity.rates import StudyRates, both
 from synrd_pytest.parity.records import RATES
 from synrd_pytest.results import file
 from synrd_pytest.results.assemble import assemble, no_evidence
@@ -47,7 +47,7 @@ def evidence_of(document, chosen):
     for result in document["results"]:
         if result["study"] in chosen:
             per_fit = [result["per_fit"][fit] for fit in chosen[result["study"]]]
-            rates = both(*([Sample.of([per_fit], rate)] for rate in RATES))
+            rates = both(*([StudyRates.of([per_fit], rate)] for rate in RATES))
             evidence["results"].append(result | rates | {"per_fit": per_fit})
     return evidence
 

@@ -4,10 +4,11 @@ import argparse
 from pathlib import Path
 
 from synrd_pytest import Results
+from synrd_pytest.labels import SynthesizerRun
 from synrd_pytest.parity.rates import grouped
 from synrd_pytest.report import words
 from synrd_pytest.report.answer import answer_of, standings
-from synrd_pytest.report.grid import Grid, Run
+from synrd_pytest.report.grid import Grid
 from synrd_pytest.results.notices import finding_name
 from synrd_pytest.results.roles import CEILING
 
@@ -29,7 +30,10 @@ def overall(grid, rate):
         return words.rate(found[f"{rate}_rate"], found[f"{rate}_interval"]) if found else "–"
 
     header = ["", *(f"ε = {words.budget(epsilon)}" for epsilon in grid.epsilons)]
-    rows = [[name, *(cell(Run(name, epsilon)) for epsilon in grid.epsilons)] for name in grid.names]
+    rows = [
+        [name, *(cell(SynthesizerRun(name, epsilon)) for epsilon in grid.epsilons)]
+        for name in grid.names
+    ]
     table(f"Overall {rate} rate", header, rows)
 
 
@@ -46,7 +50,7 @@ def leaderboard(grid):
 
 
 def at_one(grid):
-    runs = [Run(name, 1.0) for name in grid.names]
+    runs = [SynthesizerRun(name, 1.0) for name in grid.names]
     studies = [[s, *(both(cells.get(run)) for run in runs)] for s, cells in grid.by_study.items()]
     table("By study at ε = 1", ["", *grid.names], studies)
     kinds = [

@@ -9,7 +9,7 @@ from synrd_pytest.audit.fitting import Fitter
 from synrd_pytest.audit.plan import DEFAULT_FITS
 from synrd_pytest.audit.repeating import repeat
 from synrd_pytest.errors import SynrdError
-from synrd_pytest.labels import run_label
+from synrd_pytest.labels import SynthesizerRun
 from synrd_pytest.options import OPTIONS, PATH, Option, Options
 from synrd_pytest.report import terminal
 from synrd_pytest.results import file
@@ -83,7 +83,6 @@ def _replay(options: Options, path: Path) -> int:
             fitter = Fitter(synthesizer, record["delta"], timeout, record["outside"], draw_all)
             for each in repeat(record, fitter):
                 shows_again |= each.shows_again
-                terminal.show(
-                    terminal.wrap(f"{run_label(label, record['epsilon'])}: {each.sentence}")
-                )
+                run = SynthesizerRun(label, record["epsilon"])
+                terminal.show(terminal.wrap(f"{run.label}: {each.sentence}"))
     return int(shows_again)

@@ -26,7 +26,7 @@ from synrd_pytest.options import (
 )
 from synrd_pytest.planning import choosing, release_advice
 from synrd_pytest.planning import report as power
-from synrd_pytest.planning.plan_file import Plan, plans_in
+from synrd_pytest.planning.plan_file import PowerPlan, plans_in
 from synrd_pytest.planning.power import Planner
 from synrd_pytest.release.public_study import obstacle_to_release
 from synrd_pytest.release.reads import Watch
@@ -106,7 +106,7 @@ def run(args: argparse.Namespace) -> int:
     return int(any(point["error"] for point in points))
 
 
-def _make_plan(args: argparse.Namespace, runner: Runner) -> tuple[Plan, str | None]:
+def _make_plan(args: argparse.Namespace, runner: Runner) -> tuple[PowerPlan, str | None]:
     """The plan, and why its study could not be released. That is also said before any fit."""
     watch = Watch()
     with watch.watching():
@@ -165,7 +165,7 @@ def _release_words(args: argparse.Namespace, options: Options) -> dict[str, list
     return words
 
 
-def _write(plan: Plan, json_path: Path | None, plot_path: Path | None) -> None:
+def _write(plan: PowerPlan, json_path: Path | None, plot_path: Path | None) -> None:
     private = plan["study"]["private"]
     if json_path:
         write_text(json_path, json.dumps(plan, indent=1, allow_nan=False) + "\n", private=private)

@@ -4,7 +4,7 @@ import argparse
 import signal
 
 from synrd_pytest.errors import SynrdError
-from synrd_pytest.labels import counting, run_label
+from synrd_pytest.labels import SynthesizerRun, counting
 from synrd_pytest.release.releasing import release
 from synrd_pytest.release.request import ARGUMENTS, Request
 from synrd_pytest.run.collecting import STUDY_HELP
@@ -27,7 +27,7 @@ def run(args: argparse.Namespace) -> int:
     finally:
         signal.signal(signal.SIGTERM, before)
     facts, totals = released.facts, released.facts.totals
-    made_by = run_label(facts.method.name, facts.spend.epsilon)
+    made_by = SynthesizerRun(facts.method.name, facts.spend.epsilon).label
     print(f"Wrote {request.output}: {counting(len(released.table), 'row')}, by {made_by}.")
     print(f"Wrote {request.files[1]}, to publish with it.")
     budget = "" if totals.budget is None else f" of {totals.budget:g}"

@@ -3,7 +3,7 @@
 from synrd_pytest.audit.records import FAILING_VERDICTS
 from synrd_pytest.gates.copies import copied_rows
 from synrd_pytest.gates.verdict import verdict
-from synrd_pytest.labels import run_label
+from synrd_pytest.labels import SynthesizerRun
 from synrd_pytest.results.notices import notice
 from synrd_pytest.results.records import Document, Gate
 from synrd_pytest.results.roles import controls_of
@@ -14,8 +14,8 @@ def audit_gate(document: Document) -> Gate:
     shard = document["settings"]["shard"]
     if shard and shard["index"] > 1:
         return verdict("audit", copied_rows(document), ["the audits are in the first shard"])
-    audits = {(each["synthesizer"], each["epsilon"]): each for each in document["audits"]}
-    scored = [(each["synthesizer"], each["epsilon"]) for each in document["summary"]]
+    audits = {SynthesizerRun.of(each): each for each in document["audits"]}
+    scored = [SynthesizerRun.of(each) for each in document["summary"]]
     failures = [notice("unaudited", "it was not audited", r) for r in scored if r not in audits]
     failures += [
         notice("partial", f"the run is partial: {why['text']}")
@@ -28,11 +28,11 @@ def audit_gate(document: Document) -> Gate:
     has_only_controls = all(name in controls for name, _ in audits)
     notes = []
     for run, audit in audits.items():
-        is_judged = has_only_controls or run[0] not in controls
+        is_judged = has_only_controls or run.synthesizer not in controls
         if audit["verdict"] in FAILING_VERDICTS:
             failures.append(notice(audit["verdict"], audit["summary"], run))
         elif is_judged and audit["verdict"] == "not private":
             failures.append(notice("not private", "it claims no privacy, so it cannot pass", run))
         elif is_judged:
-            notes.append(f"{run_label(*run)}: {audit['verdict']}")
+            notes.append(f"{run.label}: {audit['verdict']}")
     return verdict("audit", [*copied_rows(document), *failures], notes)

@@ -6,7 +6,7 @@ method holds the chance of any false alarm to its share.
 
 from collections.abc import Iterator, Sequence
 
-from synrd_pytest.gates.comparison import Comparison, Family, Trial
+from synrd_pytest.gates.comparison import BaselineComparison, Family, Trial
 from synrd_pytest.gates.copies import copied_rows
 from synrd_pytest.gates.doubt import reach, unsettled_falls
 from synrd_pytest.gates.fidelity_trials import fidelity_trials
@@ -42,7 +42,7 @@ def baseline_gate(old: Document, new: Document, *, allow_changed: bool = False) 
     faults += _faults_of_baseline(old)
     if faults := [*faults, *_other_settings(old, new)]:
         return verdict("baseline", [*copied_rows(new), *faults])
-    comparison = Comparison(old, new, allow_changed)
+    comparison = BaselineComparison(old, new, allow_changed)
     trials, matches = list(privacy_trials(comparison)), list(comparison.matches())
     for match in matches:
         trials += fidelity_trials(comparison, match)
@@ -62,7 +62,7 @@ def baseline_gate(old: Document, new: Document, *, allow_changed: bool = False) 
     return verdict("baseline", failures, [*notes, *comparison.notes])
 
 
-def _untested(comparison: Comparison, trials: Sequence[Trial]) -> Iterator[Notice]:
+def _untested(comparison: BaselineComparison, trials: Sequence[Trial]) -> Iterator[Notice]:
     """A pass needs a test of each synthesizer of the baseline, and of more than the controls."""
     controls = controls_of(comparison.new)
     tested = {trial.failure["synthesizer"] for trial in trials}

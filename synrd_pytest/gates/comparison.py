@@ -4,17 +4,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from synrd_pytest.labels import listed, run_label
+from synrd_pytest.labels import SynthesizerRun, listed
 from synrd_pytest.parity.rates import counted, grouped
 from synrd_pytest.parity.records import Result
 from synrd_pytest.results.changes import change_of
-from synrd_pytest.results.notices import RunKey, finding_name, notice
+from synrd_pytest.results.notices import finding_name, notice
 from synrd_pytest.results.records import Document, Notice
 from synrd_pytest.results.roles import controls_of
 
 FEWEST_FITS = 3
 
-Pair = tuple[Result, Result]
+ResultPair = tuple[Result, Result]
 Family = Literal["privacy", "columns", "details", "tables", "repairs", "rates"]
 
 
@@ -32,15 +32,15 @@ class Trial(NamedTuple):
 class Match:
     """One synthesizer and budget in both runs, with the findings that can be compared."""
 
-    old: RunKey
-    new: RunKey
-    pairs: list[Pair]
+    old: SynthesizerRun
+    new: SynthesizerRun
+    pairs: list[ResultPair]
     # The studies that it scored in both runs, on tables of the same content.
     studies: list[str]
 
 
 @dataclass
-class Comparison:
+class BaselineComparison:
     """A baseline and a new run, and all that is said of them apart from the tests."""
 
     old: Document
@@ -67,11 +67,7 @@ class Comparison:
         """Each run's records of one kind for a study, such as its fits."""
         documents: Any = self._runs
         before, after = (
-            [
-                r
-                for r in document[key]
-                if (r["study"], r["synthesizer"], r["epsilon"]) == (study, *run)
-            ]
+            [r for r in document[key] if r["study"] == study and SynthesizerRun.of(r) == run]
             for document, run in zip(documents, (match.old, match.new), strict=True)
         )
         return before, after
@@ -90,23 +86,23 @@ class Comparison:
 
     def matches(self) -> Iterator[Match]:
         """The synthesizers and budgets of the baseline that have findings to compare."""
-        runs = grouped(self.new["results"], lambda each: (each["synthesizer"], each["epsilon"]))
-        baseline = grouped(counted(self.old["results"]), lambda r: (r["synthesizer"], r["epsilon"]))
+        runs = grouped(self.new["results"], SynthesizerRun.of)
+        baseline = grouped(counted(self.old["results"]), SynthesizerRun.of)
         for old, results in baseline.items():
-            new = (self.name_now(old[0]), old[1])
+            new = old._replace(synthesizer=self.name_now(old.synthesizer))
             if new not in runs:
-                text = f"{run_label(*new)} is in the baseline but not in this run"
+                text = f"{new.label} is in the baseline but not in this run"
                 self.failures.append(notice("absent", text))
             elif match := self._match(old, new, results, runs.pop(new)):
                 yield match
-        self.notes += [f"{run_label(*run)} is not in the baseline" for run in runs]
+        self.notes += [f"{run.label} is not in the baseline" for run in runs]
 
     @property
     def _runs(self) -> tuple[Document, Document]:
         return self.old, self.new
 
     def _match(
-        self, old: RunKey, new: RunKey, before: list[Result], after: list[Result]
+        self, old: SynthesizerRun, new: SynthesizerRun, before: list[Result], after: list[Result]
     ) -> Match | None:
         current = {finding_name(each): each for each in after}
         if absent := [each for each in before if finding_name(each) not in current]:
@@ -131,10 +127,10 @@ class Comparison:
             return None
         return Match(old, new, same, list(dict.fromkeys(pair[0]["study"] for pair in same)))
 
-    def _unchanged(self, pairs: list[Pair]) -> list[Pair]:
+    def _unchanged(self, pairs: list[ResultPair]) -> list[ResultPair]:
         tables: list[Any] = [{each["study"]: each for each in run["studies"]} for run in self._runs]
 
-        def change(pair: Pair) -> str | None:
+        def change(pair: ResultPair) -> str | None:
             before, after = (side.get(pair[0]["study"], {}) for side in tables)
             if before.get("rows") != after.get("rows"):
                 return "its table has a different number of rows"

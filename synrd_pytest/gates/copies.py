@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from synrd_pytest.labels import SynthesizerRun
 from synrd_pytest.parity.rates import grouped
 from synrd_pytest.results.records import Document, FitRecord, Notice
 from synrd_pytest.results.roles import claims_privacy
@@ -11,8 +12,8 @@ from synrd_pytest.results.warnings import copy_notices
 def copied_rows(document: Document) -> Iterator[Notice]:
     """The copies and near copies that the synthesizer's budget does not explain."""
     fits = (fit for fit in document["fits"] if not _is_allowed(fit))
-    for run, own in grouped(fits, lambda fit: (fit["synthesizer"], fit["epsilon"])).items():
-        if claims_privacy(document, run[0]):
+    for run, own in grouped(fits, SynthesizerRun.of).items():
+        if claims_privacy(document, run.synthesizer):
             yield from copy_notices(run, own)
 
 

@@ -10,11 +10,11 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from synrd_pytest.gates.comparison import Trial
-from synrd_pytest.labels import listed
+from synrd_pytest.labels import SynthesizerRun, listed
 from synrd_pytest.parity import shifts
 from synrd_pytest.parity.records import Detail, Levels
-from synrd_pytest.parity.shifts import Sides
-from synrd_pytest.results.notices import RunKey, notice, percent
+from synrd_pytest.parity.shifts import BeforeAndAfter
+from synrd_pytest.results.notices import notice, percent
 
 # The least standard deviation of one fit, for each measure.
 _KEPT_SPREAD, _IN_BINS_SPREAD, _CLUMPING_SPREAD = 0.05, 0.01, 0.02
@@ -26,7 +26,7 @@ class Details:
     """One study's fits in both runs. `levels` holds the columns that have the same in both."""
 
     study: str
-    run: RunKey
+    run: SynthesizerRun
     levels: dict[str, Levels]
     before: Sequence[Detail]
     after: Sequence[Detail]
@@ -34,7 +34,7 @@ class Details:
     rows: int
     real_rows: int
 
-    def sides(self, value: Callable[[Detail], float | None]) -> Sides:
+    def sides(self, value: Callable[[Detail], float | None]) -> BeforeAndAfter:
         """A measure under each fit that has it."""
         before, after = (
             [each for each in map(value, side) if each is not None]
@@ -63,7 +63,7 @@ def detail_trials(details: Details, *, has_same_columns: bool) -> Iterator[Trial
 def _order_trial(details: Details) -> Trial:
     """A built-in method shuffles its own rows, so it has no record and counts as 0."""
 
-    def clumping(column: str) -> Sides:
+    def clumping(column: str) -> BeforeAndAfter:
         return details.sides(lambda fit: abs(fit["clumping"].get(column, 0.0)))
 
     spread = max(_CLUMPING_SPREAD, 1 / math.sqrt(details.rows))
@@ -102,7 +102,7 @@ def _values_trial(details: Details, column: str) -> Trial:
 
 
 def _group_trials(details: Details, column: str) -> Iterator[Trial]:
-    def kept(level: int) -> Sides:
+    def kept(level: int) -> BeforeAndAfter:
         return details.sides(
             lambda fit: fit["groups"][column][level] if column in fit["groups"] else None
         )
@@ -140,5 +140,5 @@ def _shortfall(ratio: float) -> float:
     return -math.log(min(1.0, max(ratio, 1e-6)))
 
 
-def _change(sides: Sides) -> str:
+def _change(sides: BeforeAndAfter) -> str:
     return f"from {percent(fmean(sides[0]))} to {percent(fmean(sides[1]))}"

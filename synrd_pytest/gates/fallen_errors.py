@@ -10,10 +10,10 @@ from statistics import fmean
 import numpy as np
 
 from synrd_pytest.audit.records import FAILING_VERDICTS
-from synrd_pytest.gates.comparison import Comparison, Match
-from synrd_pytest.labels import run_label
+from synrd_pytest.gates.comparison import BaselineComparison, Match
+from synrd_pytest.labels import SynthesizerRun
 from synrd_pytest.parity import shifts
-from synrd_pytest.parity.shifts import Sides
+from synrd_pytest.parity.shifts import BeforeAndAfter
 from synrd_pytest.results.notices import notice, percent
 from synrd_pytest.results.records import StudyRecord
 from synrd_pytest.results.roles import claims_privacy
@@ -24,7 +24,11 @@ _ALLOWANCE = 0.5
 
 
 def weigh_fall(
-    comparison: Comparison, match: Match, study: str, errors: Sides, logs: Sides
+    comparison: BaselineComparison,
+    match: Match,
+    study: str,
+    errors: BeforeAndAfter,
+    logs: BeforeAndAfter,
 ) -> None:
     """Fail a sharp fall in a study's error of single columns that its budget cannot explain."""
     p = shifts.p_of_rise([(logs[1], logs[0])], shifts.TABLE_SPREAD)
@@ -32,21 +36,21 @@ def weigh_fall(
     if p >= _P_OF_SHARP_FALL or fmean(logs[1]) - fmean(logs[0]) >= math.log(_SHARP_FALL):
         return
     _, fits = comparison.records("fidelity", match, study)
-    if not fits or not claims_privacy(new, match.new[0]):
+    if not fits or not claims_privacy(new, match.new.synthesizer):
         return
     record = next(each for each in new["studies"] if each["study"] == study)
-    least = least_error(record, match.new[1], new["settings"]["delta"])
+    least = least_error(record, match.new.epsilon, new["settings"]["delta"])
     reached = fmean(column["error"] for fit in fits for column in fit["columns"].values())
     before, after = (percent(fmean(side)) for side in errors)
     fall = f"the error of single columns in {study} fell from {before} to {after}"
-    verdicts = {(each["synthesizer"], each["epsilon"]): each["verdict"] for each in new["audits"]}
+    verdicts = {SynthesizerRun.of(each): each["verdict"] for each in new["audits"]}
     if verdicts.get(match.new) == "none found":
-        comparison.notes.append(f"{run_label(*match.new)}: {fall}, and its audit found no fault")
+        comparison.notes.append(f"{match.new.label}: {fall}, and its audit found no fault")
     elif verdicts.get(match.new) in FAILING_VERDICTS:
-        comparison.notes.append(f"{run_label(*match.new)}: {fall}, and its audit did not pass")
+        comparison.notes.append(f"{match.new.label}: {fall}, and its audit did not pass")
     elif reached >= _ALLOWANCE * least:
         comparison.notes.append(
-            f"{run_label(*match.new)}: {fall}, which a private method can reach; "
+            f"{match.new.label}: {fall}, which a private method can reach; "
             "only --synrd-audit tests the noise"
         )
     else:

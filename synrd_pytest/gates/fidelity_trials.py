@@ -7,13 +7,13 @@ from statistics import fmean
 import numpy as np
 
 from synrd_pytest.domains import Array
-from synrd_pytest.gates.comparison import Comparison, Match, Trial
+from synrd_pytest.gates.comparison import BaselineComparison, Match, Trial
 from synrd_pytest.gates.detail_trials import Details, detail_trials
 from synrd_pytest.gates.fallen_errors import weigh_fall
 from synrd_pytest.labels import listed
 from synrd_pytest.parity import shifts
 from synrd_pytest.parity.records import Fidelity, Levels
-from synrd_pytest.parity.shifts import Sides
+from synrd_pytest.parity.shifts import BeforeAndAfter
 from synrd_pytest.results.notices import finding_name, notice, percent
 from synrd_pytest.results.records import Notice
 
@@ -34,14 +34,14 @@ class _Study:
     before: list[Fidelity]
     after: list[Fidelity]
 
-    def sides(self, value: Callable[[Fidelity], float | None]) -> Sides:
+    def sides(self, value: Callable[[Fidelity], float | None]) -> BeforeAndAfter:
         before, after = ([value(fit) or 0.0 for fit in side] for side in (self.before, self.after))
         return before, after
 
-    def errors(self, column: str) -> Sides:
+    def errors(self, column: str) -> BeforeAndAfter:
         return self.sides(lambda fit: fit["columns"][column]["error"])
 
-    def pair_errors(self, column: str) -> Sides:
+    def pair_errors(self, column: str) -> BeforeAndAfter:
         return self.sides(lambda fit: fit["columns"][column]["pair_error"])
 
     def shares(self, column: str) -> tuple[Array, Array]:
@@ -57,7 +57,7 @@ class _Study:
         return is_alike and first["pair_error"] is not None and last["pair_error"] is not None
 
 
-def fidelity_trials(comparison: Comparison, match: Match) -> Iterator[Trial]:
+def fidelity_trials(comparison: BaselineComparison, match: Match) -> Iterator[Trial]:
     """Tests of each column, of each study's columns and pairs together, and of all studies."""
     studies = [each for name in match.studies if (each := _study(comparison, match, name))]
     one_way = {
@@ -95,7 +95,7 @@ def fidelity_trials(comparison: Comparison, match: Match) -> Iterator[Trial]:
         yield from _detail_trials(comparison, study)
 
 
-def _study(comparison: Comparison, match: Match, name: str) -> _Study | None:
+def _study(comparison: BaselineComparison, match: Match, name: str) -> _Study | None:
     before, after = comparison.records("fidelity", match, name)
     if not before:
         return None
@@ -116,7 +116,7 @@ def _study(comparison: Comparison, match: Match, name: str) -> _Study | None:
     return _Study(name, match, same, before, after) if same else None
 
 
-def _detail_trials(comparison: Comparison, study: _Study) -> Iterator[Trial]:
+def _detail_trials(comparison: BaselineComparison, study: _Study) -> Iterator[Trial]:
     fits = [*study.before, *study.after]
     before, after = (
         [fit["detail"] for fit in side if fit["detail"]] for side in (study.before, study.after)
@@ -151,8 +151,8 @@ def _is_same(old: Levels | None, new: Levels) -> bool:
     return bool(np.abs(np.subtract(old["shares"], new["shares"])).sum() < 2 * _NEGLIGIBLE)
 
 
-def _released_errors(comparison: Comparison, match: Match) -> dict[str, Sides]:
-    errors: dict[str, Sides] = {}
+def _released_errors(comparison: BaselineComparison, match: Match) -> dict[str, BeforeAndAfter]:
+    errors: dict[str, BeforeAndAfter] = {}
     sizes = [
         {each["study"]: each["columns"] for each in run["studies"]}
         for run in (comparison.old, comparison.new)
@@ -171,16 +171,20 @@ def _scopes(studies: list[str]) -> list[list[str]]:
     return [studies, *([each] for each in studies)] if len(studies) > 1 else [[s] for s in studies]
 
 
-def _rise(sides: Sides) -> float:
+def _rise(sides: BeforeAndAfter) -> float:
     return fmean(sides[1]) - fmean(sides[0])
 
 
-def _change(sides: Sides) -> str:
+def _change(sides: BeforeAndAfter) -> str:
     return f"from {percent(fmean(sides[0]))} to {percent(fmean(sides[1]))}"
 
 
 def _table_failure(
-    match: Match, what: str, errors: dict[str, Sides], rises: dict[tuple[str, str], float], p: float
+    match: Match,
+    what: str,
+    errors: dict[str, BeforeAndAfter],
+    rises: dict[tuple[str, str], float],
+    p: float,
 ) -> Notice:
     before, after = ([fmean(study[side]) for study in errors.values()] for side in (0, 1))
     where = "overall" if len(errors) > 1 else f"in {next(iter(errors))}"

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from synrd_pytest.gates.comparison import Match, Pair, Trial
+from synrd_pytest.gates.comparison import Match, ResultPair, Trial
 from synrd_pytest.gates.verdict import rate_words
-from synrd_pytest.parity.rates import Sample, grouped, mean, samples
+from synrd_pytest.labels import SynthesizerRun
+from synrd_pytest.parity.rates import StudyRates, grouped, mean, samples
 from synrd_pytest.parity.records import RATES, RateName
 from synrd_pytest.parity.shifts import Drop, drop_of
 from synrd_pytest.results.notices import finding_name, notice
@@ -20,11 +21,11 @@ class RateChange:
     """One rate in both runs, over the findings of one study or of all."""
 
     match: Match
-    pairs: list[Pair]
+    pairs: list[ResultPair]
     is_overall: bool
     rate: RateName
-    before: list[Sample]
-    after: list[Sample]
+    before: list[StudyRates]
+    after: list[StudyRates]
 
     @cached_property
     def drop(self) -> Drop:
@@ -70,7 +71,7 @@ def rate_trial(change: RateChange) -> Trial:
 def worse_findings(matches: Sequence[Match], failures: Sequence[Notice]) -> list[Notice]:
     """The findings that fell furthest inside the rates that fell."""
     inside = {
-        (each["kind"], each["synthesizer"], each["epsilon"], name)
+        (each["kind"], *SynthesizerRun.of(each), name)
         for each in failures
         for name in each["findings"]
     }
@@ -92,5 +93,5 @@ def worse_findings(matches: Sequence[Match], failures: Sequence[Notice]) -> list
     return worse
 
 
-def _fall(pair: Pair, rate: RateName) -> float:
+def _fall(pair: ResultPair, rate: RateName) -> float:
     return (pair[0][rate] or 0.0) - (pair[1][rate] or 0.0)

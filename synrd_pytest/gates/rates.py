@@ -2,7 +2,7 @@
 
 from synrd_pytest.gates.copies import copied_rows
 from synrd_pytest.gates.verdict import coverage, missing_evidence, rate_words, verdict
-from synrd_pytest.labels import run_label
+from synrd_pytest.labels import SynthesizerRun
 from synrd_pytest.parity.rates import reaches
 from synrd_pytest.parity.records import RateName
 from synrd_pytest.results.notices import notice
@@ -25,12 +25,12 @@ def rate_gate(document: Document, rate: RateName, least: float) -> Gate:
         idle = names - controls.keys() - {each["synthesizer"] for each in judged}
         failures += [notice("empty", f"{name} scored no finding") for name in sorted(idle)]
     for summary in judged:
-        run, value = (summary["synthesizer"], summary["epsilon"]), summary[rate]
+        run, value = SynthesizerRun.of(summary), summary[rate]
         if value is None:
             if not failures:
                 failures.append(notice("empty", "it scored no finding", run))
         elif reaches(value, least):
-            notes.append(f"{run_label(*run)}: the {rate_words(rate)} is {value:.3f}")
+            notes.append(f"{run.label}: the {rate_words(rate)} is {value:.3f}")
         else:
             text = f"the {rate_words(rate)} is {value:.3f}, below {least:g}"
             failures.append(notice("low rate", text, run))

@@ -3,16 +3,15 @@
 from collections.abc import Iterator
 from statistics import fmean
 
-from synrd_pytest.gates.comparison import Comparison, Match, Trial
-from synrd_pytest.labels import run_label
-from synrd_pytest.parity.shifts import Sides, p_of_share_rising
+from synrd_pytest.gates.comparison import BaselineComparison, Match, Trial
+from synrd_pytest.parity.shifts import BeforeAndAfter, p_of_share_rising
 from synrd_pytest.results.notices import notice, percent
 
 # The least standard deviation between fits of each share.
 _RULE_SPREAD, _OUTSIDE_SPREAD = 0.005, 0.0005
 
 
-def repair_trials(comparison: Comparison, match: Match) -> Iterator[Trial]:
+def repair_trials(comparison: BaselineComparison, match: Match) -> Iterator[Trial]:
     """Tests of whether more rows break each rule, and whether more had to be repaired."""
     for study in match.studies:
         before, after = comparison.records("rules", match, study)
@@ -33,13 +32,13 @@ def repair_trials(comparison: Comparison, match: Match) -> Iterator[Trial]:
         is_known = comparison.old["fidelity"] or comparison.new["settings"]["outside"] != "error"
         if is_known and (any(old) or any(new)):
             comparison.notes.append(
-                f"{run_label(*match.new)}: {percent(fmean(new))} of the rows of {study} were "
+                f"{match.new.label}: {percent(fmean(new))} of the rows of {study} were "
                 f"outside the domain, and {percent(fmean(old))} in the baseline"
             )
             yield _trial(match, study, "are outside the domain", (old, new), _OUTSIDE_SPREAD)
 
 
-def _trial(match: Match, study: str, fault: str, sides: Sides, spread: float) -> Trial:
+def _trial(match: Match, study: str, fault: str, sides: BeforeAndAfter, spread: float) -> Trial:
     p, (before, after) = p_of_share_rising(sides, spread), map(fmean, sides)
     change = f"from {percent(before)} to {percent(after)} (p = {p:.1g})"
     text = f"the share of rows of {study} that {fault} rose {change}"

@@ -2,7 +2,7 @@
 
 from synrd_pytest.gates.copies import copied_rows
 from synrd_pytest.gates.verdict import coverage, unscored, verdict
-from synrd_pytest.labels import listed
+from synrd_pytest.labels import SynthesizerRun, listed
 from synrd_pytest.parity.rates import counted, grouped
 from synrd_pytest.parity.records import Result
 from synrd_pytest.results.notices import CHOSEN, finding_name, notice
@@ -24,7 +24,7 @@ def strict_gate(document: Document) -> Gate:
     ]
     failures += unscored(document)
     failing = filter(fails_strictly, document["results"])
-    for run, results in grouped(failing, lambda r: (r["synthesizer"], r["epsilon"])).items():
+    for run, results in grouped(failing, SynthesizerRun.of).items():
         names = list(map(finding_name, results))
         failures.append(
             notice("findings", f"these findings failed: {listed(names)}", run, findings=names)

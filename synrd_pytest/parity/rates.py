@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from scipy import special
 
-from synrd_pytest.parity.records import FitRates, Interval, RateName, Rates, Result
+from synrd_pytest.parity.records import FitRates, Interval, ParityRates, RateName, Result
 
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)
@@ -20,7 +20,7 @@ _UNSEEN_GAP = 0.35
 
 
 @dataclass(frozen=True)
-class Sample:
+class StudyRates:
     """One study's rate under each of its fits."""
 
     rates: tuple[float, ...]
@@ -28,7 +28,7 @@ class Sample:
     findings: int = 1
 
     @classmethod
-    def of(cls, findings: Sequence[Sequence[FitRates]], rate: RateName) -> "Sample":
+    def of(cls, findings: Sequence[Sequence[FitRates]], rate: RateName) -> "StudyRates":
         """Average, fit by fit, over findings that were scored on the same tables."""
         rates = tuple(fmean(fit[rate] for fit in fits) for fits in zip(*findings, strict=True))
         return cls(rates, sum(fit["tables"] for fit in findings[0]), len(findings))
@@ -47,18 +47,18 @@ def counted(results: Iterable[Result]) -> list[Result]:
     return [result for result in results if result["scored"] and result["per_fit"]]
 
 
-def samples(results: Iterable[Result], rate: RateName) -> list[Sample]:
+def samples(results: Iterable[Result], rate: RateName) -> list[StudyRates]:
     """One sample for each study among the results of one synthesizer and budget."""
     studies = grouped(counted(results), lambda result: result["study"])
-    return [Sample.of([each["per_fit"] for each in study], rate) for study in studies.values()]
+    return [StudyRates.of([each["per_fit"] for each in study], rate) for study in studies.values()]
 
 
-def rates_of(results: Sequence[Result]) -> Rates:
+def rates_of(results: Sequence[Result]) -> ParityRates:
     """Both rates: the mean over studies of the mean over their findings."""
     return both(samples(results, "conclusion_rate"), samples(results, "tolerance_rate"))
 
 
-def both(conclusion: Sequence[Sample], tolerance: Sequence[Sample]) -> Rates:
+def both(conclusion: Sequence[StudyRates], tolerance: Sequence[StudyRates]) -> ParityRates:
     """The record of two rates and their intervals."""
     return {
         "conclusion_rate": mean(conclusion) if conclusion else None,
@@ -68,7 +68,7 @@ def both(conclusion: Sequence[Sample], tolerance: Sequence[Sample]) -> Rates:
     }
 
 
-def mean(studies: Sequence[Sample]) -> float:
+def mean(studies: Sequence[StudyRates]) -> float:
     """The mean over studies of the mean over fits."""
     return fmean(fmean(study.rates) for study in studies)
 
@@ -78,7 +78,7 @@ def reaches(rate: float, threshold: float) -> bool:
     return rate >= threshold - 1e-12
 
 
-def interval(studies: Sequence[Sample]) -> Interval:
+def interval(studies: Sequence[StudyRates]) -> Interval:
     """A 95% interval for `mean`, from the spread between fits. None without two fits.
 
     A mean over several findings gets a t interval, with room for a kind of fit that was not seen.
@@ -97,7 +97,7 @@ def interval(studies: Sequence[Sample]) -> Interval:
     return [max(0.0, centre - half), min(1.0, centre + half)]
 
 
-def _unseen(studies: Sequence[Sample]) -> float:
+def _unseen(studies: Sequence[StudyRates]) -> float:
     """How far one study's rate may be off because all its fits were of one kind.
 
     Fits often fall into two groups, as a link is in the model or is not. About one time in ten,

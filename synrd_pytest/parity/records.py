@@ -2,7 +2,7 @@
 
 from typing import Final, Literal, TypedDict
 
-Verdict = Literal["reproduced", "drifted", "lost", "fragile", "unreplicated", "error"]
+FindingVerdict = Literal["reproduced", "drifted", "lost", "fragile", "unreplicated", "error"]
 RateName = Literal["conclusion_rate", "tolerance_rate"]
 Interval = list[float] | None
 CopyKind = Literal["exact", "rounded", "jittered", "redrawn"]
@@ -10,7 +10,7 @@ CopyKind = Literal["exact", "rounded", "jittered", "redrawn"]
 RATES: Final[tuple[RateName, RateName]] = ("conclusion_rate", "tolerance_rate")
 
 
-class Rates(TypedDict):
+class ParityRates(TypedDict):
     conclusion_rate: float | None
     conclusion_interval: Interval
     tolerance_rate: float | None
@@ -54,7 +54,7 @@ class StatisticRecord(TypedDict):
     se_ratio: float | None
 
 
-class Probe(TypedDict):
+class ProbeOutcome(TypedDict):
     """What a finding gave on one probe table. `holds` is None where it gave no answer."""
 
     holds: bool | None
@@ -64,12 +64,12 @@ class Probe(TypedDict):
 class Behaviour(TypedDict):
     """What a finding does, by which a baseline recognises it whatever its source looks like."""
 
-    probes: list[Probe]
+    probes: list[ProbeOutcome]
     thresholds: list[float] | None
     comparisons: int | None
 
 
-class Result(Rates):
+class Result(ParityRates):
     study: str
     finding: str
     kind: str
@@ -80,7 +80,7 @@ class Result(Rates):
     definition: str
     synthesizer: str
     epsilon: float
-    verdict: Verdict
+    verdict: FindingVerdict
     reason: str | None
     undefined_rate: float | None
     undefined_reason: str | None

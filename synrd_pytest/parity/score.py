@@ -11,8 +11,8 @@ import pytest
 from synrd_pytest.errors import SynrdError, describe
 from synrd_pytest.parity.combining import combine
 from synrd_pytest.parity.observe import Observation, Statistic
-from synrd_pytest.parity.rates import Sample, both, reaches
-from synrd_pytest.parity.records import Combined, FitRates, Result, StatisticRecord, Verdict
+from synrd_pytest.parity.rates import StudyRates, both, reaches
+from synrd_pytest.parity.records import Combined, FindingVerdict, FitRates, Result, StatisticRecord
 from synrd_pytest.study.definition import definition_of
 from synrd_pytest.study.findings import Finding
 
@@ -102,7 +102,7 @@ def score(
     defined = [[seen for seen in fit if not why_undefined(finding, real, seen)] for fit in fits]
     result = failed(finding, synthesizer, epsilon, why_unreplicated(finding, real))
     rates = both(
-        [Sample.of([per_fit], "conclusion_rate")], [Sample.of([per_fit], "tolerance_rate")]
+        [StudyRates.of([per_fit], "conclusion_rate")], [StudyRates.of([per_fit], "tolerance_rate")]
     )
     result = {**result, **rates}
     result["scored"] &= real.holds
@@ -165,7 +165,7 @@ def _fit_rates(fit: int, real: Observation, defined: list[Observation], tables: 
     }
 
 
-def _verdict(result: Result, threshold: float) -> Verdict:
+def _verdict(result: Result, threshold: float) -> FindingVerdict:
     if not reaches(result["conclusion_rate"] or 0.0, threshold):
         return "fragile" if result["fragile"] else "lost"
     return "reproduced" if reaches(result["tolerance_rate"] or 0.0, threshold) else "drifted"

@@ -14,10 +14,10 @@ import numpy as np
 from scipy import special
 
 from synrd_pytest.domains import Array
-from synrd_pytest.parity.rates import Sample, mean, pooled
+from synrd_pytest.parity.rates import StudyRates, mean, pooled
 
 # One study's values under each fit of the old run, and of the new one.
-Sides = tuple[Sequence[float], Sequence[float]]
+BeforeAndAfter = tuple[Sequence[float], Sequence[float]]
 
 # The least standard deviation of the logarithm of an error that is a mean over many cells.
 TABLE_SPREAD = 0.08
@@ -36,7 +36,7 @@ class Drop(NamedTuple):
     most: float
 
 
-def drop_of(before: Sequence[Sample], after: Sequence[Sample]) -> Drop:
+def drop_of(before: Sequence[StudyRates], after: Sequence[StudyRates]) -> Drop:
     """Welch's test for a fall in the mean rate over studies."""
     # Rates move in steps, so fits that agree exactly are taken to vary by one step.
     terms = [
@@ -48,12 +48,12 @@ def drop_of(before: Sequence[Sample], after: Sequence[Sample]) -> Drop:
     return Drop(size, float(special.stdtr(df, -size / error)), min(most, 1.0))
 
 
-def _step(sample: Sample) -> float:
+def _step(sample: StudyRates) -> float:
     """How far one finding on one table moves a fit's rate."""
     return len(sample.rates) / (sample.tables * sample.findings)
 
 
-def p_of_rise(studies: Sequence[Sides], least_spread: float) -> float:
+def p_of_rise(studies: Sequence[BeforeAndAfter], least_spread: float) -> float:
     """Welch's test for a rise in the mean over studies, with a floor under each deviation."""
     sides = [side for study in studies for side in study]
     error, df = pooled([(max(variance(side), least_spread**2), len(side)) for side in sides])
@@ -61,7 +61,7 @@ def p_of_rise(studies: Sequence[Sides], least_spread: float) -> float:
     return float(special.stdtr(df, -rise / error))
 
 
-def p_of_clear_rise(sides: Sides, least_spread: float) -> float:
+def p_of_clear_rise(sides: BeforeAndAfter, least_spread: float) -> float:
     """Welch's test for a rise in one study, where the floor is about a usual fit's deviation.
 
     A variance that the floor replaces is not the luck of a few fits, so it gets twice the degrees
@@ -77,7 +77,7 @@ def p_of_clear_rise(sides: Sides, least_spread: float) -> float:
     return float(special.stdtr(df, (fmean(sides[0]) - fmean(sides[1])) / math.sqrt(sum(terms))))
 
 
-def logs(sides: Sides, offset: float) -> Sides:
+def logs(sides: BeforeAndAfter, offset: float) -> BeforeAndAfter:
     """The logarithms of errors. `offset` is an error too small to matter, and keeps 0 finite."""
     before, after = ([math.log(error + offset) for error in side] for side in sides)
     return before, after
@@ -88,7 +88,7 @@ def column_spread(levels: int) -> float:
     return math.sqrt((math.pi / 2 - 1) / max(levels - 1, 1))
 
 
-def p_of_share_rising(sides: Sides, least_spread: float) -> float:
+def p_of_share_rising(sides: BeforeAndAfter, least_spread: float) -> float:
     """A test for a share of faulty rows, which varies between fits in step with its size."""
     return p_of_rise([sides], max(least_spread, 0.3 * fmean(sides[0])))
 

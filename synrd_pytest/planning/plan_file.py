@@ -10,7 +10,7 @@ from synrd_pytest.results.records import StudyRecord, SynthesizerRecord
 FORMAT = 1
 
 
-class Point(TypedDict):
+class PowerEstimate(TypedDict):
     """A finding's power at one setting. With no `epsilon`, it is that of the samples themselves."""
 
     rows: int
@@ -23,7 +23,7 @@ class Point(TypedDict):
     error: str | None
 
 
-class Answer(TypedDict):
+class Requirement(TypedDict):
     """The smallest `value` on one line of the grid that reaches the target, if any does.
 
     It is `clear` if its whole interval does. `falls_again` holds the larger values that miss the
@@ -37,22 +37,22 @@ class Answer(TypedDict):
     unknown: list[float]
 
 
-class RowsAnswer(Answer):
+class RowsRequirement(Requirement):
     epsilon: float | None
 
 
-class Answers(TypedDict):
-    smallest_rows: list[RowsAnswer]
-    smallest_epsilon: Answer
+class Requirements(TypedDict):
+    smallest_rows: list[RowsRequirement]
+    smallest_epsilon: Requirement
 
 
-class FindingPlan(Answers):
+class FindingPlan(Requirements):
     finding: str
     claim: str
-    points: list[Point]
+    points: list[PowerEstimate]
 
 
-class Plan(TypedDict):
+class PowerPlan(TypedDict):
     """A whole plan file. `docs/reference/planning.md` explains each key."""
 
     format: int
@@ -62,17 +62,17 @@ class Plan(TypedDict):
     rows: list[int]
     epsilons: list[float]
     findings: list[FindingPlan]
-    every_finding: Answers
+    every_finding: Requirements
     left_out: dict[str, str]
-    other_plans: list["Plan"]
+    other_plans: list["PowerPlan"]
 
 
-def plans_in(plan: Plan) -> list[Plan]:
+def plans_in(plan: PowerPlan) -> list[PowerPlan]:
     """The plan of each synthesizer. A plan file is that of the first, and holds the others."""
     return [plan, *plan["other_plans"]]
 
 
-def smallest(line: Mapping[float, Sequence[Point]], target: float) -> Answer:
+def smallest(line: Mapping[float, Sequence[PowerEstimate]], target: float) -> Requirement:
     """The smallest value whose points all reach the target. Power need not rise along the line."""
     unknown = sorted(value for value, points in line.items() if any(p["error"] for p in points))
     met = {

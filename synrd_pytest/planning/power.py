@@ -15,11 +15,19 @@ import pandas as pd
 
 from synrd_pytest.domains import limits
 from synrd_pytest.errors import SynrdError
+from synrd_pytest.labels import SynthesizerRun
 from synrd_pytest.parity.observe import Observation, observe_all
 from synrd_pytest.parity.rates import interval_over_fits
 from synrd_pytest.parity.records import RateName
 from synrd_pytest.parity.score import rates_by_fit
-from synrd_pytest.planning.plan_file import FORMAT, Answers, FindingPlan, Plan, Point, smallest
+from synrd_pytest.planning.plan_file import (
+    FORMAT,
+    FindingPlan,
+    PowerEstimate,
+    PowerPlan,
+    Requirements,
+    smallest,
+)
 from synrd_pytest.run.cell import Evaluation, FitCounter, evaluate_fits
 from synrd_pytest.run.jobs import derive_seed, make_job
 from synrd_pytest.run.loading import LoadedStudy
@@ -66,13 +74,13 @@ class Planner:
             if amount > most:
                 raise SynrdError(f"{amount:,} {what}; the limit is {most:,}. Lower {remedy}")
 
-    def plan(self, real: Mapping[Finding, Observation], left_out: Mapping[str, str]) -> Plan:
+    def plan(self, real: Mapping[Finding, Observation], left_out: Mapping[str, str]) -> PowerPlan:
         """The plan for findings that hold on the real table, as their observations show."""
         self.check_limits()
         synthesizers = self.runner.synthesizers
         settings = len(synthesizers) * len(self.rows) * len(self.epsilons)
         self.runner.progress.expect(settings * self.runner.options.settings.fits)
-        points: dict[str, list[list[Point]]] = {name: [] for name in synthesizers}
+        points: dict[str, list[list[PowerEstimate]]] = {name: [] for name in synthesizers}
         with self.runner.one_thread():
             for rows in self.rows:
                 unsynthesized, synthesized = self._simulate(real, rows)
@@ -93,7 +101,7 @@ class Planner:
 
     def _simulate(
         self, real: Mapping[Finding, Observation], rows: int
-    ) -> tuple[Evaluation, dict[tuple[str, float], Evaluation]]:
+    ) -> tuple[Evaluation, dict[SynthesizerRun, Evaluation]]:
         """What findings give at one size: on the samples, and by synthesizer and budget.
 
         Every budget and synthesizer gets the same samples, which sharpens comparisons.
@@ -101,7 +109,7 @@ class Planner:
         synthesizers, fits = self.runner.synthesizers, self.runner.options.settings.fits
         unsynthesized = Evaluation({finding: [] for finding in real})
         synthesized = {
-            (name, epsilon): Evaluation({finding: [] for finding in real})
+            SynthesizerRun(name, epsilon): Evaluation({finding: [] for finding in real})
             for name in synthesizers
             for epsilon in self.epsilons
         }
@@ -156,11 +164,11 @@ class Planner:
         evaluation: Evaluation,
         rows: int,
         epsilon: float | None,
-    ) -> list[Point]:
+    ) -> list[PowerEstimate]:
         """Each finding's point at one setting."""
         if evaluation.failure:
             return [self._point(rows, epsilon, f"a fit failed: {evaluation.failure}") for _ in real]
-        points: list[Point] = []
+        points: list[PowerEstimate] = []
         for finding, seen in evaluation.observations.items():
             try:
                 fits, reason = rates_by_fit(finding, real[finding], seen)
@@ -179,7 +187,7 @@ class Planner:
             )
         return points
 
-    def _point(self, rows: int, epsilon: float | None, error: str | None) -> Point:
+    def _point(self, rows: int, epsilon: float | None, error: str | None) -> PowerEstimate:
         return {
             "rows": rows,
             "epsilon": epsilon,
@@ -195,9 +203,9 @@ class Planner:
         self,
         synthesizer: Synthesizer,
         findings: Sequence[Finding],
-        by_setting: list[list[Point]],
+        by_setting: list[list[PowerEstimate]],
         left_out: Mapping[str, str],
-    ) -> Plan:
+    ) -> PowerPlan:
         plans: list[FindingPlan] = [
             {"finding": each.id, "claim": each.claim, **self._answers(points), "points": [*points]}
             for each, points in zip(findings, zip(*by_setting, strict=True), strict=True)
@@ -217,8 +225,8 @@ class Planner:
             "other_plans": [],
         }
 
-    def _answers(self, points: Sequence[Point]) -> Answers:
-        def at(rows: int, epsilon: float | None) -> list[Point]:
+    def _answers(self, points: Sequence[PowerEstimate]) -> Requirements:
+        def at(rows: int, epsilon: float | None) -> list[PowerEstimate]:
             return [each for each in points if (each["rows"], each["epsilon"]) == (rows, epsilon)]
 
         target, real_rows = self.runner.options.settings.threshold, len(self.loaded.units)

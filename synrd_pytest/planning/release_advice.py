@@ -3,15 +3,17 @@
 import shlex
 from collections.abc import Mapping, Sequence
 
-from synrd_pytest.labels import epsilon_label, run_label
-from synrd_pytest.planning.plan_file import Plan, plans_in
+from synrd_pytest.labels import SynthesizerRun, epsilon_label
+from synrd_pytest.planning.plan_file import PowerPlan, plans_in
 from synrd_pytest.release.secure_method import SecureMethod, why_not_releasable
 from synrd_pytest.report import terminal
 
 _CONTINUED = " \\"
 
 
-def lines(plan: Plan, arguments: Mapping[str, Sequence[str]], refusal: str | None) -> list[str]:
+def lines(
+    plan: PowerPlan, arguments: Mapping[str, Sequence[str]], refusal: str | None
+) -> list[str]:
     """The advice. `arguments` holds each synthesizer's part of the command, by its name.
 
     `refusal` is why the study cannot be released by any method, if it cannot.
@@ -34,7 +36,7 @@ def lines(plan: Plan, arguments: Mapping[str, Sequence[str]], refusal: str | Non
     doubt = "" if best["every_finding"]["smallest_epsilon"]["clear"] else " (borderline)"
     # A plan may cover only some of the study's findings.
     text = f"The cheapest release with {target} for every planned finding is "
-    text += f"{run_label(name, epsilon)}{doubt}."
+    text += f"{SynthesizerRun(name, epsilon).label}{doubt}."
     words = [*arguments[name], f"--eps={epsilon_label(epsilon)}"]
     if SecureMethod(best["synthesizer"]["spec"], {}).needs_public_rows:
         words.append("--rows=N")
@@ -43,12 +45,12 @@ def lines(plan: Plan, arguments: Mapping[str, Sequence[str]], refusal: str | Non
     return [*_sentence(text), *_command(words)]
 
 
-def _epsilon(plan: Plan) -> float:
+def _epsilon(plan: PowerPlan) -> float:
     """The smallest budget that is enough for every finding, or 0 if none is."""
     return plan["every_finding"]["smallest_epsilon"]["value"] or 0.0
 
 
-def _lowest_power(plan: Plan) -> float:
+def _lowest_power(plan: PowerPlan) -> float:
     setting = (plan["study"]["units"], _epsilon(plan))
     points = (point for finding in plan["findings"] for point in finding["points"])
     return min(
@@ -56,7 +58,7 @@ def _lowest_power(plan: Plan) -> float:
     )
 
 
-def _obstacle(plan: Plan) -> str | None:
+def _obstacle(plan: PowerPlan) -> str | None:
     spec = plan["synthesizer"]["spec"]
     return why_not_releasable(spec, _epsilon(plan), plan["settings"]["delta"])
 

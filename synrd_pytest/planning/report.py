@@ -7,7 +7,14 @@ from typing import TYPE_CHECKING
 
 from synrd_pytest.labels import epsilon_label
 from synrd_pytest.parity.rates import grouped
-from synrd_pytest.planning.plan_file import Answer, Answers, FindingPlan, Plan, Point, plans_in
+from synrd_pytest.planning.plan_file import (
+    FindingPlan,
+    PowerEstimate,
+    PowerPlan,
+    Requirement,
+    Requirements,
+    plans_in,
+)
 from synrd_pytest.report import terminal, words
 
 if TYPE_CHECKING:
@@ -21,12 +28,12 @@ _GREY = "#555555"
 _MARKERS = "osD^vPX<>*h"
 
 
-def lines(plan: Plan) -> list[str]:
+def lines(plan: PowerPlan) -> list[str]:
     """The plan of each synthesizer in turn."""
     return [line for each in plans_in(plan) for line in ("", *_one_plan(each))][1:]
 
 
-def _one_plan(plan: Plan) -> list[str]:
+def _one_plan(plan: PowerPlan) -> list[str]:
     """Each finding's powers and answers, then the answers for all of them, then the cautions."""
     sections = [_heading(plan), *(_finding(plan, each) for each in plan["findings"])]
     if len(plan["findings"]) > 1:
@@ -39,7 +46,7 @@ def _wrap(text: str, indent: int = 0) -> list[str]:
     return [line.text for line in terminal.wrap(text, indent=indent)]
 
 
-def _heading(plan: Plan) -> Iterator[str]:
+def _heading(plan: PowerPlan) -> Iterator[str]:
     study, settings = plan["study"], plan["settings"]
     draws = f"{settings['fits']:,} fits x {words.counting(settings['bootstraps'], 'table')}"
     yield from _wrap(
@@ -56,7 +63,7 @@ def _heading(plan: Plan) -> Iterator[str]:
         yield from _wrap(f"Each row here is one {study['unit']}, and so is the unit of privacy.")
 
 
-def _finding(plan: Plan, finding: FindingPlan) -> Iterator[str]:
+def _finding(plan: PowerPlan, finding: FindingPlan) -> Iterator[str]:
     yield from _wrap(finding["finding"])
     yield from _wrap(finding["claim"], indent=2)
     yield from _table(plan, finding["points"])
@@ -67,7 +74,7 @@ def _finding(plan: Plan, finding: FindingPlan) -> Iterator[str]:
         yield from _wrap(f"Undefined on up to {share} of tables ({_setting(worst)}): {reason}", 2)
 
 
-def _table(plan: Plan, points: Sequence[Point]) -> Iterator[str]:
+def _table(plan: PowerPlan, points: Sequence[PowerEstimate]) -> Iterator[str]:
     """Sizes across and budgets down, in as many blocks as the width needs."""
     rows = [["rows", *(f"{n:,}{'*' * (n > plan['study']['units'])}" for n in plan["rows"])]]
     for epsilon, line in grouped(points, lambda point: point["epsilon"]).items():
@@ -81,7 +88,7 @@ def _table(plan: Plan, points: Sequence[Point]) -> Iterator[str]:
             yield " ".join([name.ljust(width), *padded]).rstrip()
 
 
-def _answers(plan: Plan, answers: Answers) -> Iterator[str]:
+def _answers(plan: PowerPlan, answers: Requirements) -> Iterator[str]:
     target = f"power {plan['settings']['target']:g}"
     yield f"  Fewest rows for {target}"
     for answer in answers["smallest_rows"]:
@@ -90,7 +97,7 @@ def _answers(plan: Plan, answers: Answers) -> Iterator[str]:
     yield from _wrap(f"Smallest eps for {target} at {plan['study']['units']:,} rows: {budget}", 2)
 
 
-def _answer(answer: Answer, spell: Callable[[float], str]) -> str:
+def _answer(answer: Requirement, spell: Callable[[float], str]) -> str:
     notes = ["extrapolation"] if answer["extrapolated"] else []
     if answer["value"] is not None and not answer["clear"]:
         notes.append("borderline")
@@ -102,7 +109,7 @@ def _answer(answer: Answer, spell: Callable[[float], str]) -> str:
     return f"{value} ({'; '.join(notes)})" if notes else value
 
 
-def _cautions(plan: Plan) -> Iterator[str]:
+def _cautions(plan: PowerPlan) -> Iterator[str]:
     study, synthesizer = plan["study"], plan["synthesizer"]
     if plan["rows"][-1] > study["units"]:
         yield from _wrap(f"* Extrapolation: more rows than the {study['units']:,} that were seen.")
@@ -136,11 +143,11 @@ def _budget(epsilon: float | None) -> str:
     return "sample" if epsilon is None else f"eps {epsilon_label(epsilon)}"
 
 
-def _setting(point: Point) -> str:
+def _setting(point: PowerEstimate) -> str:
     return f"{point['rows']:,} rows, {_budget(point['epsilon'])}"
 
 
-def figure(plan: Plan) -> "Figure":
+def figure(plan: PowerPlan) -> "Figure":
     """Power against rows: a panel for each finding, and a line for each budget."""
     from matplotlib.figure import Figure
 
@@ -164,7 +171,7 @@ def figure(plan: Plan) -> "Figure":
     return made
 
 
-def _draw(axes: "Axes", plan: Plan, points: Sequence[Point]) -> None:
+def _draw(axes: "Axes", plan: PowerPlan, points: Sequence[PowerEstimate]) -> None:
     from matplotlib import colormaps
 
     by_budget = grouped(points, lambda point: point["epsilon"])
@@ -184,7 +191,7 @@ def _draw(axes: "Axes", plan: Plan, points: Sequence[Point]) -> None:
         axes.plot(x, powers, color=colour, marker=marker, markersize=5, label=label)
 
 
-def _frame(axes: "Axes", plan: Plan) -> None:
+def _frame(axes: "Axes", plan: PowerPlan) -> None:
     # Sizes are placed by their logarithm on a linear axis, which needs no minor ticks.
     places = [math.log(rows) for rows in plan["rows"]]
     span, real = places[-1] - places[0] or 4, math.log(plan["study"]["units"])

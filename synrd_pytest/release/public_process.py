@@ -17,7 +17,7 @@ from typing import IO, Any
 
 from synrd_pytest.errors import SynrdError, describe
 from synrd_pytest.release.landlock import deny_reading
-from synrd_pytest.release.reads import Read, Target, Watch, is_users_code, note_read, place_of
+from synrd_pytest.release.reads import Read, ReadTarget, Watch, is_users_code, note_read, place_of
 from synrd_pytest.run.collecting import Collected, collect
 
 # A function's file, its first line, and the places of its parts, which tell two lambdas apart.
@@ -78,7 +78,7 @@ def public_process() -> Iterator[PublicProcess]:
 
 
 def first_request(
-    study: str, forbidden: Collection[Target], unread: Collection[Path], data: object
+    study: str, forbidden: Collection[ReadTarget], unread: Collection[Path], data: object
 ) -> tuple[object, ...]:
     """Have the child import a study. It may neither open what is forbidden nor call `data`.
 

@@ -43,7 +43,7 @@ _Call = Callable[..., Any]
 
 
 @dataclass(frozen=True)
-class Declaration:
+class PublicDeclaration:
     """What a study's own code says, away from the table. `study` has no data and no functions."""
 
     study: Study
@@ -55,14 +55,14 @@ class Declaration:
 
 
 @dataclass(frozen=True)
-class Sides:
+class SplitStudy:
     """`public` may be published. `table`, from `source`, is for the fit alone.
 
     `draw` turns a model's way to draw codes into a table of some units. `declared_in` is the file
     that declares the study, if one does.
     """
 
-    public: Declaration
+    public: PublicDeclaration
     draw: Callable[[Callable[[int], Codes], int], pd.DataFrame]
     table: pd.DataFrame
     source: Path | pd.DataFrame
@@ -70,7 +70,7 @@ class Sides:
 
 
 @contextmanager
-def sides_of(given: str | Collected, data: Path | None, *, is_tuned: bool) -> Iterator[Sides]:
+def sides_of(given: str | Collected, data: Path | None, *, is_tuned: bool) -> Iterator[SplitStudy]:
     """Screen a findings file, a bundled study, or findings that were collected in memory.
 
     `Sides.draw` works until the block ends. `is_tuned` asks for the workload.
@@ -99,7 +99,9 @@ def sides_of(given: str | Collected, data: Path | None, *, is_tuned: bool) -> It
             _check_formulas_stand_alone(study, public)
             screen.check_values(is_tuned=is_tuned)
             check_drawable(study, public.constraints, study.to_units(screen.table))
-        yield Sides(public, partial(_draw, call), screen.table, screen.source, study.declared_in)
+        yield SplitStudy(
+            public, partial(_draw, call), screen.table, screen.source, study.declared_in
+        )
 
 
 def obstacle_to_release(collected: Collected, watch: Watch) -> str | None:
@@ -125,7 +127,7 @@ def _check_study(study: Study, screen: Screen) -> None:
     check_unit(study, screen.source)
 
 
-def _check_formulas_stand_alone(study: Study, public: Declaration) -> None:
+def _check_formulas_stand_alone(study: Study, public: PublicDeclaration) -> None:
     """Refuse a formula whose lookup is filled as the table loads, and is empty without it."""
     for name in public.derived:
         if (
@@ -149,7 +151,7 @@ def _refusing(study: Study) -> Iterator[None]:
 
 def _start_child(
     given: str, study: Study, screen: Screen, cleanup: ExitStack, *, is_tuned: bool
-) -> tuple[_Call, Declaration]:
+) -> tuple[_Call, PublicDeclaration]:
     """A way to call the study's code in a process of its own, and what it declares there."""
     function = None if screen.is_table_in_a_file else study.data
     while True:
@@ -201,13 +203,13 @@ def _try_on_invented_rows(collected: Collected) -> list[BaseException]:
         return [error for finding in findings if (error := analyst.observe(finding).exception)]
 
 
-def _declaration_of(collected: Collected, is_tuned: bool) -> Declaration:
+def _declaration_of(collected: Collected, is_tuned: bool) -> PublicDeclaration:
     for error in _try_on_invented_rows(collected):
         # Any other failure may be the invented rows' fault.
         if os.strerror(errno.EACCES) in describe(error):
             raise error
     study = collected.study
-    return Declaration(
+    return PublicDeclaration(
         study=Study(study.id, data=_no_table, columns=study.columns, unit=study.unit),
         rules=list(study.rules),
         derived=list(study.derived),

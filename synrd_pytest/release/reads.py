@@ -24,7 +24,7 @@ import pandas as pd
 from synrd_pytest.study.study import Study
 
 # A file or a folder, or one of the sources that have no path.
-Target = Path | Literal["network", "database", "program", "table"]
+ReadTarget = Path | Literal["network", "database", "program", "table"]
 
 # For each module, how the names of its readers start.
 _READERS: dict[str, str | tuple[str, ...]] = {
@@ -66,7 +66,7 @@ class Read:
     If a library returned a table for it, `columns` and `rows` describe that table.
     """
 
-    target: Target
+    target: ReadTarget
     place: str
     columns: tuple[str, ...] = ()
     rows: int = 0
@@ -80,9 +80,9 @@ class Watch:
     opened for it goes into `opened_by_data` and not into `reads`.
     """
 
-    forbidden: Collection[Target] = ()
+    forbidden: Collection[ReadTarget] = ()
     reads: list[Read] = field(default_factory=list)
-    opened_by_data: list[Target] = field(default_factory=list)
+    opened_by_data: list[ReadTarget] = field(default_factory=list)
     source: Path | pd.DataFrame | None = None
     is_loading: bool = False
 
@@ -115,7 +115,7 @@ def is_watching() -> bool:
         return bool(_watches)
 
 
-def is_among(target: Target, others: Collection[Target]) -> bool:
+def is_among(target: ReadTarget, others: Collection[ReadTarget]) -> bool:
     """Whether a target is one of the others under any name, or lies in one, or holds one."""
     if not isinstance(target, Path):
         return target in others
@@ -144,7 +144,7 @@ def place_of(frame: FrameType, line: int | None = None) -> str:
 
 
 def note_read(
-    target: Target, columns: tuple[str, ...] = (), rows: int = 0, *, at: FrameType | None = None
+    target: ReadTarget, columns: tuple[str, ...] = (), rows: int = 0, *, at: FrameType | None = None
 ) -> None:
     """Tell every watch of a read that the running code is making, or the frame `at`."""
     caller = at or _caller()
@@ -185,7 +185,7 @@ def _add_audit_hook() -> None:
     sys.addaudithook(hook)
 
 
-def _target_of(event: str, arguments: tuple[Any, ...]) -> Target | None:
+def _target_of(event: str, arguments: tuple[Any, ...]) -> ReadTarget | None:
     if event == "open":
         path, _, flags = arguments
         file = None if flags & os.O_WRONLY else _data_path(path)
@@ -243,7 +243,7 @@ def _watched(reader: Callable[..., Any]) -> Callable[..., Any]:
     return read
 
 
-def _targets_of_call(reader: Callable[..., Any], arguments: list[Any]) -> list[Target]:
+def _targets_of_call(reader: Callable[..., Any], arguments: list[Any]) -> list[ReadTarget]:
     if reader.__name__.startswith("read_sql"):
         return ["database"]
     given = arguments[1:2] if reader.__name__ == "__init__" else arguments[:1]

@@ -25,7 +25,7 @@ from synrd_pytest.files.dictionary import Dictionary, read_dictionary
 from synrd_pytest.files.labelling import with_labels
 from synrd_pytest.files.writing import write_table
 from synrd_pytest.release.ledger import Entry, Ledger, Totals, ledger_paths
-from synrd_pytest.release.public_study import Declaration, Sides, sides_of
+from synrd_pytest.release.public_study import PublicDeclaration, SplitStudy, sides_of
 from synrd_pytest.release.request import Request
 from synrd_pytest.release.secure_method import MOST_LEFT_OUT, PrivateFit
 from synrd_pytest.release.statement import Release, statement
@@ -110,7 +110,7 @@ def _declared_names(study: Study, unit_columns: Iterable[str]) -> tuple[str, ...
 
 
 def _rehearse(
-    public: Declaration, dictionary: Dictionary, ledger: Ledger, request: Request
+    public: PublicDeclaration, dictionary: Dictionary, ledger: Ledger, request: Request
 ) -> None:
     """Try the paths, and the format on invented rows, while a mistake costs no budget."""
     study = public.study
@@ -128,7 +128,7 @@ def _rehearse(
             write_table(draft, public.invented, study.columns, name=output, dictionary=dictionary)
 
 
-def _fit(sides: Sides, request: Request) -> PrivateFit:
+def _fit(sides: SplitStudy, request: Request) -> PrivateFit:
     """The one step that is given the real rows."""
     study, method, rows = sides.public.study, request.method, request.rows
     # This generator is used for nothing else, since its state depends on the rows.

@@ -21,7 +21,7 @@ from synrd_pytest.release.holdings import (
     is_table,
     numbers_in,
 )
-from synrd_pytest.release.reads import Read, Target, Watch, is_among
+from synrd_pytest.release.reads import Read, ReadTarget, Watch, is_among
 from synrd_pytest.release.resemblance import (
     formula_that_looks_up_ids,
     is_first_or_last_date,
@@ -70,7 +70,7 @@ class Screen:
         self._collected, self._watch, self.source = collected, watch, watch.source
         self._is_from_file = is_from_file
         # What the code was allowed to read, with each file's content.
-        self._read: dict[Target, object] = {}
+        self._read: dict[ReadTarget, object] = {}
         self._data_holdings = list(holdings_of(collected.study.data, "data"))
 
     @cached_property
@@ -79,15 +79,17 @@ class Screen:
         return self._collected.study.table_from(self.source, by_cell=True)
 
     @cached_property
-    def forbidden(self) -> list[Target]:
+    def forbidden(self) -> list[ReadTarget]:
         """Where the table is, and the ways to it that cannot be followed."""
         return [*self._places, "table", "program"]
 
     @cached_property
-    def _places(self) -> list[Target]:
+    def _places(self) -> list[ReadTarget]:
         if isinstance(self.source, Path):
             return [self.source.resolve()]
-        opened: list[Target] = [each for each in self._watch.opened_by_data if each != "program"]
+        opened: list[ReadTarget] = [
+            each for each in self._watch.opened_by_data if each != "program"
+        ]
         # A library that opens files in C is not seen, but the function names the file for it.
         return list(dict.fromkeys(opened or self._named_files()))
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from statistics import fmean
 from typing import NamedTuple
 
-from synrd_pytest.labels import listed
+from synrd_pytest.labels import SynthesizerRun, listed
 from synrd_pytest.parity.rates import grouped, reaches
 from synrd_pytest.report import words
-from synrd_pytest.report.grid import Grid, Row, Run
+from synrd_pytest.report.grid import FindingRow, Grid
 from synrd_pytest.report.plan_command import PlanCommands
 from synrd_pytest.report.tables import qualities
 from synrd_pytest.results.roles import CEILING
@@ -33,7 +33,7 @@ class Adviser:
         self._commands = PlanCommands(grid)
         self.qualities = qualities(grid)
 
-    def on(self, row: Row, run: Run | None = None) -> Advice | None:
+    def on(self, row: FindingRow, run: SynthesizerRun | None = None) -> Advice | None:
         """Advice on a finding that holds on the real table and was scored.
 
         It is about `run`, or else the best of the runs nearest to ε = 1 that fall short.
@@ -44,7 +44,7 @@ class Adviser:
             return None
         judged = self._grid.without_controls(scored)
 
-        def interest(each: Run) -> tuple[bool, float, float]:
+        def interest(each: SynthesizerRun) -> tuple[bool, float, float]:
             result = row.cells[each]
             is_kept = result["verdict"] == "reproduced"
             return is_kept, abs(math.log(each.epsilon)), -(result["conclusion_rate"] or 0.0)
@@ -53,7 +53,7 @@ class Adviser:
         kept = " ".join(self._kept(row, judged))
         return Advice(kept, self._columns(row, run), self._commands.for_result(row.cells[run]))
 
-    def _kept(self, row: Row, runs: list[Run]) -> Iterator[str]:
+    def _kept(self, row: FindingRow, runs: list[SynthesizerRun]) -> Iterator[str]:
         grid = self._grid
         verdicts = grouped(runs, lambda run: row.cells[run]["verdict"])
         if "reproduced" in verdicts:
@@ -72,7 +72,7 @@ class Adviser:
         if costly := listed(name for each in row.cells.values() for name in each["costly_bins"]):
             yield f"The bins of {costly} cost it even with no noise."
 
-    def _columns(self, row: Row, run: Run) -> str:
+    def _columns(self, row: FindingRow, run: SynthesizerRun) -> str:
         quality, used = self.qualities.get((row.about["study"], run)), row.cells[run]["columns"]
         if not quality:
             return ""

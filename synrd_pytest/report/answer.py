@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from synrd_pytest.audit.records import FAILING_VERDICTS, AuditRecord
-from synrd_pytest.labels import counting, epsilon_label, listed
+from synrd_pytest.labels import SynthesizerRun, counting, epsilon_label, listed
 from synrd_pytest.parity.rates import counted, grouped
 from synrd_pytest.report import words
 from synrd_pytest.report.cautions import is_alarm
-from synrd_pytest.report.grid import ROLES, Grid, Run
+from synrd_pytest.report.grid import ROLES, Grid
 from synrd_pytest.results.notices import finding_name
 from synrd_pytest.results.records import Summary
 from synrd_pytest.results.roles import CEILING, FLOOR
@@ -25,7 +25,7 @@ class Answer(NamedTuple):
 
     headline: str
     epsilon: float | None = None
-    leader: Run | None = None
+    leader: SynthesizerRun | None = None
     caveats: tuple[str, ...] = ()
     context: str = ""
     alarm: str = ""
@@ -36,7 +36,7 @@ class Answer(NamedTuple):
 class Standing(NamedTuple):
     """A row of the leaderboard. An `uneven` run lacks findings that another run has."""
 
-    run: Run
+    run: SynthesizerRun
     summary: Summary
     audit: str
     cpu_seconds: float | None
@@ -58,7 +58,7 @@ def answer_of(grid: Grid) -> Answer:
     judged = grid.without_controls(scored)
     budgets = grouped(judged, lambda run: run.epsilon)
     epsilon = min(budgets, key=lambda each: (-len(budgets[each]), abs(math.log(each))))
-    results = grouped(counted(grid.document["results"]), Run.of)
+    results = grouped(counted(grid.document["results"]), SynthesizerRun.of)
     findings = {run: set(map(finding_name, results.get(run, ()))) for run in scored}
     rivals = sorted(budgets[epsilon], key=lambda run: (-len(findings[run]), -_rate(grid, run)))
     ranked = [run for run in rivals if findings[run] == findings[rivals[0]]]
@@ -139,17 +139,17 @@ def audit_verdict(audit: AuditRecord | None) -> str:
     return f"{audit['verdict']} (warned)" if _outcome(audit) == "warned" else audit["verdict"]
 
 
-def _rate(grid: Grid, run: Run) -> float:
+def _rate(grid: Grid, run: SynthesizerRun) -> float:
     """A run's overall conclusion rate, or -1 if it has none."""
     rate = grid.overall[run]["conclusion_rate"]
     return -1.0 if rate is None else rate
 
 
-def _share(grid: Grid, run: Run) -> str:
+def _share(grid: Grid, run: SynthesizerRun) -> str:
     return words.whole_percent(_rate(grid, run))
 
 
-def _headline(grid: Grid, ranked: list[Run]) -> str:
+def _headline(grid: Grid, ranked: list[SynthesizerRun]) -> str:
     leader = ranked[0]
     keeps = "keeps"
     if len(ranked) > 1 and _rate(grid, leader) > _rate(grid, ranked[1]):
@@ -177,7 +177,7 @@ def _caveats(grid: Grid, name: str) -> Iterator[str]:
         yield from grid.synthesizers[name]["caveats"]
 
 
-def _runner_up(grid: Grid, ranked: list[Run]) -> Iterator[str]:
+def _runner_up(grid: Grid, ranked: list[SynthesizerRun]) -> Iterator[str]:
     if len(ranked) < 2:
         return
     first, second = (grid.overall[run]["conclusion_interval"] for run in ranked[:2])
@@ -190,13 +190,15 @@ def _runner_up(grid: Grid, ranked: list[Run]) -> Iterator[str]:
         yield f"{text}."
 
 
-def _unranked(grid: Grid, runs: list[Run]) -> Iterator[str]:
+def _unranked(grid: Grid, runs: list[SynthesizerRun]) -> Iterator[str]:
     if runs:
         names = listed((grid.names[run.synthesizer] for run in runs), 3)
         yield f"These were scored on other findings, and are not ranked: {names}."
 
 
-def _bounds(grid: Grid, leader: Run, alike: list[Run]) -> dict[str, Run]:
+def _bounds(
+    grid: Grid, leader: SynthesizerRun, alike: list[SynthesizerRun]
+) -> dict[str, SynthesizerRun]:
     """The floor and the ceiling. The ceiling spends no budget, so one from any budget will do."""
     nearest = sorted(alike, key=lambda run: run.epsilon != leader.epsilon)
     by_control = grouped(nearest, lambda run: grid.controls.get(run.synthesizer, ""))
@@ -206,7 +208,9 @@ def _bounds(grid: Grid, leader: Run, alike: list[Run]) -> dict[str, Run]:
     return bounds
 
 
-def _between_controls(grid: Grid, leader: Run, bounds: dict[str, Run]) -> Iterator[str]:
+def _between_controls(
+    grid: Grid, leader: SynthesizerRun, bounds: dict[str, SynthesizerRun]
+) -> Iterator[str]:
     if leader.synthesizer in grid.controls:
         return
     rate = _rate(grid, leader)
@@ -223,7 +227,9 @@ def _between_controls(grid: Grid, leader: Run, bounds: dict[str, Run]) -> Iterat
         yield f"That is {where}."
 
 
-def _absent_controls(grid: Grid, leader: Run, bounds: dict[str, Run]) -> Iterator[str]:
+def _absent_controls(
+    grid: Grid, leader: SynthesizerRun, bounds: dict[str, SynthesizerRun]
+) -> Iterator[str]:
     if leader.synthesizer in grid.controls:
         return
     for control in (FLOOR, CEILING):
@@ -237,7 +243,9 @@ def _absent_controls(grid: Grid, leader: Run, bounds: dict[str, Run]) -> Iterato
         yield f"To compare {whom} with the {roles}, add `--synth={','.join(absent)}`."
 
 
-def _other_budgets(grid: Grid, leader: Run, alike: list[Run]) -> Iterator[str]:
+def _other_budgets(
+    grid: Grid, leader: SynthesizerRun, alike: list[SynthesizerRun]
+) -> Iterator[str]:
     own = [run for run in alike if run.synthesizer == leader.synthesizer]
     if len(own) > 1:
         ends = [run for run in (own[0], own[-1]) if run != leader]
@@ -292,7 +300,7 @@ def _outcome(audit: AuditRecord | None) -> str:
     return "weak" if is_weak else "none found"
 
 
-def _named(grid: Grid, runs: list[Run], among: list[Run]) -> str:
+def _named(grid: Grid, runs: list[SynthesizerRun], among: list[SynthesizerRun]) -> str:
     """The runs by their synthesizers alone, if these have no run at another budget."""
     names = dict.fromkeys(run.synthesizer for run in runs)
     if any(run.synthesizer in names and run not in runs for run in among):

@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 from synrd_pytest.audit.records import FAILING_VERDICTS, AuditRecord
+from synrd_pytest.labels import SynthesizerRun
 from synrd_pytest.parity.rates import grouped
-from synrd_pytest.report.grid import Grid, Run
+from synrd_pytest.report.grid import Grid
 from synrd_pytest.results.records import Document, Notice, Skipped
 
 # Any other kind stays in sight. That holds for those about privacy, and for the warnings of
@@ -48,4 +49,4 @@ def audit_groups(grid: Grid) -> list[tuple[str, AuditRecord]]:
     audits = [each for run, each in grid.audits.items() if run in judged or is_alarm(each)]
     audits.sort(key=lambda each: not is_alarm(each))
     alike = grouped(audits, lambda each: (each["verdict"], each["summary"], bool(each["warnings"])))
-    return [(grid.labels(map(Run.of, same)), same[0]) for same in alike.values()]
+    return [(grid.labels(map(SynthesizerRun.of, same)), same[0]) for same in alike.values()]

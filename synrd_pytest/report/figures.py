@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from synrd_pytest.parity.records import RATES, RateName
 from synrd_pytest.report import words
 from synrd_pytest.report.grid import UNEVEN, Grid
-from synrd_pytest.report.series import TITLES, Point, series_of, shifts, span_of
+from synrd_pytest.report.series import TITLES, ChartPoint, series_of, shifts, span_of
 from synrd_pytest.results.records import Document
 from synrd_pytest.results.roles import BINNED, CEILING, FLOOR
 
@@ -94,14 +94,14 @@ def _draw(axes: Axes, grid: Grid, rate: RateName) -> dict[str, Any]:
     return lines
 
 
-def _bound(axes: Axes, points: list[Point], dashes: str) -> Any:
+def _bound(axes: Axes, points: list[ChartPoint], dashes: str) -> Any:
     """A control, as a band."""
     x, rates, lows, highs = zip(*points, strict=True)
     axes.fill_between(x, lows, highs, color=_GREY, alpha=0.15, linewidth=0)
     return axes.plot(x, rates, dashes, color=_GREY)[0]
 
 
-def _line(axes: Axes, points: list[Point], shift: float, colour: str, marker: str) -> Any:
+def _line(axes: Axes, points: list[ChartPoint], shift: float, colour: str, marker: str) -> Any:
     x, rates, lows, highs = zip(*points, strict=True)
     shifted = [place + shift for place in x]
     axes.vlines(shifted, lows, highs, color=colour, linewidth=1.2)

@@ -5,38 +5,24 @@ from dataclasses import dataclass
 from statistics import fmean, median
 from typing import NamedTuple
 
-from synrd_pytest.audit.records import AuditRecord
-from synrd_pytest.labels import epsilon_label, listed, run_label
+from synrd_pytest.labels import SynthesizerRun, epsilon_label, listed
 from synrd_pytest.parity.rates import counted, grouped, rates_of, reaches
-from synrd_pytest.parity.records import Discoveries, Fidelity, Rates, Result
+from synrd_pytest.parity.records import ParityRates, Result
 from synrd_pytest.report import words
 from synrd_pytest.results.notices import finding_name
-from synrd_pytest.results.records import Document, FitRecord, RuleRecord, Summary
+from synrd_pytest.results.records import Document, FitRecord
 from synrd_pytest.results.roles import BINNED, CEILING, FLOOR, controls_of
 
 UNEVEN = "† Lacks findings that other runs have, so its overall rates are not comparable."
 ROLES = {CEILING: "ceiling", BINNED: "control", FLOOR: "floor"}
 _LONGEST_NAME = 28
 
-_OfRun = Result | Summary | FitRecord | Discoveries | Fidelity | RuleRecord | AuditRecord
-
-
-class Run(NamedTuple):
-    """One synthesizer at one budget: a column of the grid."""
-
-    synthesizer: str
-    epsilon: float
-
-    @classmethod
-    def of(cls, record: _OfRun) -> "Run":
-        return cls(record["synthesizer"], record["epsilon"])
-
 
 @dataclass(frozen=True)
-class Row:
+class FindingRow:
     """One finding under every run that has it."""
 
-    cells: dict[Run, Result]
+    cells: dict[SynthesizerRun, Result]
 
     @property
     def about(self) -> Result:
@@ -69,15 +55,19 @@ class Grid:
         self.controls = controls_of(document)
         self.synthesizers = {each["synthesizer"]: each for each in document["synthesizers"]}
         self.study_records = {each["study"]: each for each in document["studies"]}
-        self.audits = {Run.of(each): each for each in document["audits"]}
+        self.audits = {SynthesizerRun.of(each): each for each in document["audits"]}
         results = document["results"]
-        self.overall = {Run.of(each): each for each in document["summary"]}
+        self.overall = {SynthesizerRun.of(each): each for each in document["summary"]}
         self.by_study = {
-            study: {Run.of(cell): cell for cell in cells}
+            study: {SynthesizerRun.of(cell): cell for cell in cells}
             for study, cells in grouped(document["by_study"], lambda cell: cell["study"]).items()
         }
-        runs = {*self.overall, *map(Run.of, results), *map(Run.of, document["fits"])}
-        runs |= {*map(Run.of, document["discoveries"])}
+        runs = {
+            *self.overall,
+            *map(SynthesizerRun.of, results),
+            *map(SynthesizerRun.of, document["fits"]),
+        }
+        runs |= {*map(SynthesizerRun.of, document["discoveries"])}
         names = [each["synthesizer"] for each in document["synthesizers"]]
         names += sorted(run.synthesizer for run in (*runs, *self.audits))
         self.names = _short_names(sorted(dict.fromkeys(names), key=self.place))
@@ -86,15 +76,16 @@ class Grid:
         self.epsilons = sorted({run.epsilon for run in runs})
         findings = grouped(results, lambda result: (result["study"], result["finding"]))
         self.rows = [
-            Row({Run.of(each): each for each in findings[key]}) for key in sorted(findings)
+            FindingRow({SynthesizerRun.of(each): each for each in findings[key]})
+            for key in sorted(findings)
         ]
         self.studies = grouped(self.rows, lambda row: row.about["study"])
 
-    def label(self, run: Run) -> str:
+    def label(self, run: SynthesizerRun) -> str:
         """A run's short name, for a sentence."""
-        return run_label(self.names.get(run.synthesizer, run.synthesizer), run.epsilon)
+        return SynthesizerRun(self.names.get(run.synthesizer, run.synthesizer), run.epsilon).label
 
-    def labels(self, runs: Iterable[Run]) -> str:
+    def labels(self, runs: Iterable[SynthesizerRun]) -> str:
         """Several runs for a sentence, with each synthesizer named once."""
         parts = []
         for name, own in grouped(runs, lambda run: run.synthesizer).items():
@@ -110,12 +101,12 @@ class Grid:
         """The word for a control, such as "floor". Other synthesizers have none."""
         return ROLES.get(self.controls.get(name, ""), "")
 
-    def without_controls(self, runs: Iterable[Run]) -> list[Run]:
+    def without_controls(self, runs: Iterable[SynthesizerRun]) -> list[SynthesizerRun]:
         """The runs that are being judged. Controls are among them only if there is no other."""
         runs = list(runs)
         return [run for run in runs if run.synthesizer not in self.controls] or runs
 
-    def conclusion_rates(self, row: Row, *, of: str | None = None) -> list[float]:
+    def conclusion_rates(self, row: FindingRow, *, of: str | None = None) -> list[float]:
         """A finding's counted rates under one control, or under all but the controls."""
         return [
             result["conclusion_rate"] or 0.0
@@ -123,13 +114,13 @@ class Grid:
             if self.controls.get(result["synthesizer"]) == of
         ]
 
-    def worst(self, most: int) -> list[tuple[Row, Run]]:
+    def worst(self, most: int) -> list[tuple[FindingRow, SynthesizerRun]]:
         """The findings that fared worst, each with the run under which it did.
 
         Those that fell since the baseline come first, since they are what the reader has to mend.
         """
         blamed = {
-            (name, failure["synthesizer"], failure["epsilon"])
+            (name, *SynthesizerRun.of(failure))
             for gate in self.document["gates"]
             for failure in gate["failure_details"]
             if failure["kind"] == "worse finding"
@@ -139,10 +130,10 @@ class Grid:
         judged = [run for run in judged if self.controls.get(run.synthesizer) != FLOOR] or judged
         failing = [
             (
-                (row.name, *Run.of(result)) not in blamed,
+                (row.name, *SynthesizerRun.of(result)) not in blamed,
                 (result["conclusion_rate"], result["tolerance_rate"]),
                 at,
-                Run.of(result),
+                SynthesizerRun.of(result),
             )
             for at, row in enumerate(self.rows)
             for result in counted(row.cells[run] for run in judged if run in row.cells)
@@ -151,9 +142,9 @@ class Grid:
         by_row = grouped(sorted(failing), lambda each: each[2])
         return [(self.rows[at], own[0][3]) for at, own in by_row.items()][:most]
 
-    def gaps(self) -> dict[Run, str]:
+    def gaps(self) -> dict[SynthesizerRun, str]:
         """For each overall rate that lacks findings which another has, what it lacks."""
-        scored = grouped(counted(self.document["results"]), Run.of)
+        scored = grouped(counted(self.document["results"]), SynthesizerRun.of)
         everything = {finding_name(each): each["study"] for run in scored.values() for each in run}
         gaps = {}
         for run in filter(scored.__contains__, self.runs):
@@ -167,13 +158,13 @@ class Grid:
                 gaps[run] = absent
         return gaps
 
-    def by_kind(self) -> dict[str, tuple[int, dict[Run, Rates]]]:
+    def by_kind(self) -> dict[str, tuple[int, dict[SynthesizerRun, ParityRates]]]:
         """For each kind, its number of scored findings and its rates under each run."""
         kinds = grouped(counted(self.document["results"]), lambda result: result["kind"])
         return {
             kind: (
                 len(set(map(finding_name, results))),
-                {run: rates_of(cell) for run, cell in grouped(results, Run.of).items()},
+                {run: rates_of(cell) for run, cell in grouped(results, SynthesizerRun.of).items()},
             )
             for kind, results in sorted(kinds.items())
         }
@@ -187,12 +178,12 @@ class Grid:
         results = self.document["results"]
         return any(each["combined"] for result in results for each in result["statistics"].values())
 
-    def never_kept(self) -> list[tuple[Row, float]]:
+    def never_kept(self) -> list[tuple[FindingRow, float]]:
         """Findings that only a control keeps, if anything does, each with its best rate."""
         best = ((row, max(rates)) for row in self.rows if (rates := self.conclusion_rates(row)))
         return [(row, rate) for row, rate in best if not reaches(rate, self.threshold)]
 
-    def kept_by_floor(self) -> list[tuple[Row, float]]:
+    def kept_by_floor(self) -> list[tuple[FindingRow, float]]:
         """Findings that hold on independent columns, each with its mean rate over budgets."""
         floors = ((row, self.conclusion_rates(row, of=FLOOR)) for row in self.rows)
         means = ((row, fmean(rates)) for row, rates in floors if rates)
@@ -203,13 +194,13 @@ class Grid:
         failed = (each for each in self.document["results"] if each["verdict"] == "error")
         return {
             reason: f"{listed(map(finding_name, results), 3)} under "
-            + self.labels(dict.fromkeys(map(Run.of, results)))
+            + self.labels(dict.fromkeys(map(SynthesizerRun.of, results)))
             for reason, results in grouped(failed, lambda r: r["reason"] or "unknown").items()
         }
 
-    def timings(self) -> dict[Run, Timing]:
+    def timings(self) -> dict[SynthesizerRun, Timing]:
         """How long each run's fits took."""
-        fits = grouped(self.document["fits"], Run.of)
+        fits = grouped(self.document["fits"], SynthesizerRun.of)
         return {run: _timing(fits[run]) for run in self.runs if run in fits}
 
 

@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from statistics import fmean
 
+from synrd_pytest.labels import SynthesizerRun
 from synrd_pytest.parity.rates import grouped
 from synrd_pytest.parity.records import Discoveries
 from synrd_pytest.report import words
 from synrd_pytest.report.advice import PLAN_DOES, Adviser
 from synrd_pytest.report.answer import Answer, answer_of, audit_verdict, standings, terms, title_of
 from synrd_pytest.report.cautions import audit_groups, cautions_of
-from synrd_pytest.report.grid import UNEVEN, Grid, Row, Run
+from synrd_pytest.report.grid import UNEVEN, FindingRow, Grid
 from synrd_pytest.report.tables import ERROR_MEANS, Quality
 from synrd_pytest.results.notices import percent, sentences
 from synrd_pytest.results.records import Document
@@ -218,7 +219,7 @@ def _overall(grid: Grid) -> Iterator[str]:
         yield _folded("Rates at every budget", "\n\n".join(_board(grid, "overall", None)))
 
 
-def _tables(grid: Grid, qualities: dict[tuple[str, Run], Quality]) -> Iterator[str]:
+def _tables(grid: Grid, qualities: dict[tuple[str, SynthesizerRun], Quality]) -> Iterator[str]:
     judged = grid.without_controls(run for _, run in qualities)
     cells = [(*cell, each) for cell, each in qualities.items() if cell[1] in judged]
     cells.sort(key=lambda cell: -max((column.error for column in cell[2].columns), default=0))
@@ -264,7 +265,7 @@ def _studies(grid: Grid) -> Iterator[str]:
     yield _folded("Rates by study", f"{legend}\n\n{_table('studies', ['Study', *head], rows)}")
 
 
-def _pair(grid: Grid, study: str, run: Run) -> str:
+def _pair(grid: Grid, study: str, run: SynthesizerRun) -> str:
     cell = grid.by_study.get(study, {}).get(run)
     if cell is None or cell["conclusion_rate"] is None:
         return "-"
@@ -282,12 +283,12 @@ def _notable(grid: Grid) -> Iterator[str]:
             yield _folded(f"{title} {words.counting(len(rows), 'finding')}", items)
 
 
-def _claim(row: Row) -> str:
+def _claim(row: FindingRow) -> str:
     return f"- **{text(row.name)}** {text(row.about['claim'])}"
 
 
 def _discoveries(grid: Grid) -> Iterator[str]:
-    scans = grouped(grid.document["discoveries"], Run.of)
+    scans = grouped(grid.document["discoveries"], SynthesizerRun.of)
     if not scans:
         return
     rows = ([*_run(grid, run), *_shares(scans[run])] for run in grid.runs if run in scans)
@@ -325,7 +326,7 @@ def _about(grid: Grid) -> Iterator[str]:
         yield from ("### Synthesizers", _within(_ROOM["synthesizers"], entries))
 
 
-def _run(grid: Grid, run: Run) -> list[str]:
+def _run(grid: Grid, run: SynthesizerRun) -> list[str]:
     return [text(grid.names[run.synthesizer]), words.budget(run.epsilon)]
 
 

@@ -13,7 +13,7 @@ TITLES = {
 }
 
 
-class Point(NamedTuple):
+class ChartPoint(NamedTuple):
     """A rate and the ends of its interval, at the logarithm `x` of a budget."""
 
     x: float
@@ -22,16 +22,16 @@ class Point(NamedTuple):
     high: float
 
 
-def series_of(grid: Grid, rate: RateName) -> dict[str, list[Point]]:
+def series_of(grid: Grid, rate: RateName) -> dict[str, list[ChartPoint]]:
     """The points of each synthesizer that has a rate. A control's only point is drawn across."""
-    series: dict[str, list[Point]] = {}
+    series: dict[str, list[ChartPoint]] = {}
     for run in filter(grid.overall.__contains__, grid.runs):
         summary = grid.overall[run]
         if (value := summary[rate]) is not None:
             is_conclusion = rate == "conclusion_rate"
             ends = summary["conclusion_interval" if is_conclusion else "tolerance_interval"]
             low, high = ends or (value, value)
-            point = Point(math.log(run.epsilon), value, min(low, value), max(high, value))
+            point = ChartPoint(math.log(run.epsilon), value, min(low, value), max(high, value))
             series.setdefault(run.synthesizer, []).append(point)
     for name, points in series.items():
         if name in grid.controls and len(points) == 1:

@@ -4,9 +4,10 @@ from collections.abc import Iterable
 from statistics import fmean
 from typing import NamedTuple
 
+from synrd_pytest.labels import SynthesizerRun
 from synrd_pytest.parity.rates import grouped
 from synrd_pytest.parity.records import Fidelity
-from synrd_pytest.report.grid import Grid, Run
+from synrd_pytest.report.grid import Grid
 from synrd_pytest.results.columns import ColumnError, column_errors
 from synrd_pytest.results.notices import percent
 from synrd_pytest.results.records import FitRecord, StudyRecord
@@ -26,12 +27,12 @@ class Quality(NamedTuple):
     near_copies: str
 
 
-def qualities(grid: Grid) -> dict[tuple[str, Run], Quality]:
+def qualities(grid: Grid) -> dict[tuple[str, SynthesizerRun], Quality]:
     """The quality of each study's tables under each run. Release 0.1.0 recorded none."""
     document = grid.document
-    fits = grouped(document["fits"], lambda each: (each["study"], Run.of(each)))
-    rules = grouped(document["rules"], lambda each: (each["study"], Run.of(each)))
-    cells = grouped(document["fidelity"], lambda each: (each["study"], Run.of(each)))
+    fits = grouped(document["fits"], lambda each: (each["study"], SynthesizerRun.of(each)))
+    rules = grouped(document["rules"], lambda each: (each["study"], SynthesizerRun.of(each)))
+    cells = grouped(document["fidelity"], lambda each: (each["study"], SynthesizerRun.of(each)))
     found = {}
     for cell, own in cells.items():
         study, made = grid.study_records.get(cell[0]), fits.get(cell, [])

@@ -5,14 +5,14 @@ import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from synrd_pytest.labels import counting, epsilon_label, listed
+from synrd_pytest.labels import SynthesizerRun, counting, epsilon_label, listed
 from synrd_pytest.parity.rates import grouped
 from synrd_pytest.parity.records import Discoveries
 from synrd_pytest.report import words
 from synrd_pytest.report.advice import PLAN_DOES, Adviser
 from synrd_pytest.report.answer import Answer, answer_of, audit_verdict, standings, terms
 from synrd_pytest.report.cautions import audit_groups, cautions_of, is_alarm
-from synrd_pytest.report.grid import UNEVEN, Grid, Run
+from synrd_pytest.report.grid import UNEVEN, Grid
 from synrd_pytest.results.notices import finding_name, sentences
 from synrd_pytest.results.records import Document, Gate, Notice, Skipped
 
@@ -175,7 +175,7 @@ def _leaderboard(grid: Grid) -> Iterator[Line]:
         yield from wrap(UNEVEN, "yellow")
 
 
-def _by_study(grid: Grid, runs: list[Run], *, with_overall: bool) -> Iterator[Line]:
+def _by_study(grid: Grid, runs: list[SynthesizerRun], *, with_overall: bool) -> Iterator[Line]:
     rows = [["study", "synthesizer", "eps", "conclusion", "tolerance"]]
     for run in runs:
         cells = [(study, own[run]) for study, own in grid.by_study.items() if run in own]
@@ -254,11 +254,13 @@ def _discoveries(grid: Grid) -> Iterator[Line]:
     scans = grid.document["discoveries"]
     if not scans:
         return
-    judged = grid.without_controls(map(Run.of, scans))
-    scans = sorted((s for s in scans if Run.of(s) in judged), key=lambda scan: -_excess(scan))
+    judged = grid.without_controls(map(SynthesizerRun.of, scans))
+    scans = sorted(
+        (s for s in scans if SynthesizerRun.of(s) in judged), key=lambda scan: -_excess(scan)
+    )
     yield Line("False discoveries (resample's rates in brackets)", "bold")
     for scan in scans[:_MOST_SCANS]:
-        yield from wrap(f"{scan['study']}, {grid.label(Run.of(scan))}")
+        yield from wrap(f"{scan['study']}, {grid.label(SynthesizerRun.of(scan))}")
         shares = _shares(scan).items()
         text = ", ".join(f"{name} {words.rate(a)} ({words.rate(b)})" for name, (a, b) in shares)
         yield from wrap(text, indent=2)

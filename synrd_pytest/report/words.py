@@ -9,7 +9,13 @@ from typing import get_args
 from synrd_pytest.labels import counting as counting
 from synrd_pytest.labels import epsilon_label, listed
 from synrd_pytest.parity.rates import grouped
-from synrd_pytest.parity.records import Interval, Rates, Result, StatisticRecord, Verdict
+from synrd_pytest.parity.records import (
+    FindingVerdict,
+    Interval,
+    ParityRates,
+    Result,
+    StatisticRecord,
+)
 from synrd_pytest.results.records import Document, Gate, Skipped, StudyRecord, SynthesizerRecord
 
 NOT_PRIVATE = "This report holds statistics of the real tables, so it is not itself private."
@@ -50,7 +56,7 @@ def rate(value: float | None, interval: Interval = None) -> str:
     return f"{value:.2f} [{interval[0]:.2f}, {interval[1]:.2f}]" if interval else f"{value:.2f}"
 
 
-def rates_with_intervals(rates: Rates) -> tuple[str, str]:
+def rates_with_intervals(rates: ParityRates) -> tuple[str, str]:
     """The conclusion rate and the tolerance rate."""
     return (
         rate(rates["conclusion_rate"], rates["conclusion_interval"]),
@@ -163,7 +169,7 @@ def verdicts(results: Iterable[Result]) -> str:
     """How many results got each verdict."""
     counts = Counter(result["verdict"] for result in results)
     return ", ".join(
-        f"{counts[verdict]} {verdict}" for verdict in get_args(Verdict) if counts[verdict]
+        f"{counts[verdict]} {verdict}" for verdict in get_args(FindingVerdict) if counts[verdict]
     )
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any, cast
 
+from synrd_pytest.labels import SynthesizerRun
 from synrd_pytest.parity.rates import counted, grouped, rates_of
 from synrd_pytest.parity.records import Result
 from synrd_pytest.results.notices import sentence
@@ -22,8 +23,8 @@ def assemble(settings: SettingsRecord, pieces: Iterable[Evidence]) -> Document:
     """Join pieces of evidence, keep the first of any repeated record, and add the summaries."""
     pieces = list(pieces)
     evidence = _joined(pieces)
-    runs = grouped(evidence["results"], lambda each: (each["synthesizer"], each["epsilon"]))
-    cells = grouped(evidence["results"], lambda r: (r["study"], r["synthesizer"], r["epsilon"]))
+    runs = grouped(evidence["results"], SynthesizerRun.of)
+    cells = grouped(evidence["results"], lambda r: (r["study"], *SynthesizerRun.of(r)))
     warnings = warnings_of(evidence, settings["threshold"])
     return {
         "format": FORMAT,

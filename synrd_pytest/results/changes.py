@@ -3,7 +3,7 @@
 import math
 
 from synrd_pytest.labels import listed
-from synrd_pytest.parity.records import Behaviour, Probe, Result
+from synrd_pytest.parity.records import Behaviour, ProbeOutcome, Result
 
 
 def change_of(old: Result, new: Result) -> str | None:
@@ -43,7 +43,7 @@ def _change_in_behaviour(old: Behaviour, new: Behaviour, alphas: dict[str, float
     return None
 
 
-def _same_answer(one: Probe, other: Probe, alphas: dict[str, float]) -> bool:
+def _same_answer(one: ProbeOutcome, other: ProbeOutcome, alphas: dict[str, float]) -> bool:
     if one["holds"] != other["holds"]:
         return False
     return all(

@@ -2,13 +2,10 @@
 
 from collections.abc import Iterable
 
-from synrd_pytest.labels import epsilon_label
+from synrd_pytest.labels import SynthesizerRun, epsilon_label
 from synrd_pytest.parity.rates import grouped
 from synrd_pytest.parity.records import Result
 from synrd_pytest.results.records import Notice, Shard
-
-# A synthesizer and its budget.
-RunKey = tuple[str, float]
 
 # The kinds of partial run that the user chose. Any other kind is evidence that went missing.
 CHOSEN = ("selection", "shard")
@@ -17,7 +14,7 @@ CHOSEN = ("selection", "shard")
 def notice(
     kind: str,
     text: str,
-    run: RunKey | None = None,
+    run: SynthesizerRun | None = None,
     *,
     studies: Iterable[str] = (),
     findings: Iterable[str] = (),
@@ -27,8 +24,8 @@ def notice(
     return {
         "kind": kind,
         "text": text,
-        "synthesizer": run[0] if run else None,
-        "epsilon": run[1] if run else None,
+        "synthesizer": run.synthesizer if run else None,
+        "epsilon": run.epsilon if run else None,
         "studies": list(dict.fromkeys(studies)),
         "findings": list(dict.fromkeys(findings)),
         "columns": list(dict.fromkeys(columns)),

@@ -13,7 +13,7 @@ from synrd_pytest.parity.records import (
     Discoveries,
     Fidelity,
     Levels,
-    Rates,
+    ParityRates,
     Result,
 )
 
@@ -39,7 +39,7 @@ class SettingsRecord(TypedDict):
     outside: str
 
 
-class Summary(Rates):
+class Summary(ParityRates):
     synthesizer: str
     epsilon: float
     findings: int

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any, Literal
 
+from synrd_pytest.labels import SynthesizerRun
 from synrd_pytest.parity.records import RATES
 from synrd_pytest.results.records import Document
 
@@ -68,9 +69,9 @@ def _contradictions(document: Any) -> Iterator[str]:
     """The records that a report or a gate would misread, though each value is possible."""
     fits: dict[tuple[Any, ...], int] = {}
     seen = set()
-    cells = {(each["study"], each["synthesizer"], each["epsilon"]) for each in document["by_study"]}
+    cells = {(each["study"], *SynthesizerRun.of(each)) for each in document["by_study"]}
     for at, result in enumerate(document["results"]):
-        cell = (result["study"], result["synthesizer"], result["epsilon"])
+        cell = (result["study"], *SynthesizerRun.of(result))
         per_fit = result["per_fit"]
         if cell not in cells:
             yield f"results[{at}] belongs to {cell!r:.120}, which is not in by_study"

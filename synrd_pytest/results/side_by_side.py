@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from synrd_pytest.errors import SynrdError
-from synrd_pytest.labels import listed
+from synrd_pytest.labels import SynthesizerRun, listed
 from synrd_pytest.parity.rates import counted
 from synrd_pytest.results.assemble import assemble, no_evidence
 from synrd_pytest.results.changes import change_of
@@ -124,10 +124,8 @@ def _clashes(one: Document, other: Document) -> set[str]:
 
 def _cells(document: Document) -> set[tuple[str, str, float]]:
     """The work that a run did. An audit counts as a cell with no study."""
-    scored = {
-        (each["study"], each["synthesizer"], each["epsilon"]) for each in document["by_study"]
-    }
-    return scored | {("", each["synthesizer"], each["epsilon"]) for each in document["audits"]}
+    scored = {(each["study"], *SynthesizerRun.of(each)) for each in document["by_study"]}
+    return scored | {("", *SynthesizerRun.of(each)) for each in document["audits"]}
 
 
 def _without_repeated_controls(pieces: list[Any]) -> list[Any]:
@@ -136,7 +134,7 @@ def _without_repeated_controls(pieces: list[Any]) -> list[Any]:
     for piece in pieces:
         cells = set()
         for key in ("results", "fits", "fidelity", "rules", "discoveries"):
-            own = [(each["study"], each["synthesizer"], each["epsilon"]) for each in piece[key]]
+            own = [(each["study"], *SynthesizerRun.of(each)) for each in piece[key]]
             piece[key] = [r for r, cell in zip(piece[key], own, strict=True) if cell not in seen]
             cells.update(own)
         seen |= cells

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from statistics import fmean
 
-from synrd_pytest.labels import counting, listed
+from synrd_pytest.labels import SynthesizerRun, counting, listed
 from synrd_pytest.parity.rates import counted, grouped, reaches, wilson
 from synrd_pytest.parity.records import Result
 from synrd_pytest.results.columns import column_errors
-from synrd_pytest.results.notices import RunKey, finding_name, notice, percent
+from synrd_pytest.results.notices import finding_name, notice, percent
 from synrd_pytest.results.records import Evidence, FitRecord, Notice
 from synrd_pytest.results.roles import BINNED, CEILING, FLOOR, controls_of
 
@@ -32,15 +32,15 @@ def warnings_of(evidence: Evidence, threshold: float) -> list[Notice]:
 def _of_audits(evidence: Evidence) -> Iterator[Notice]:
     for audit in evidence["audits"]:
         for text in audit["warnings"]:
-            yield notice("audit", text, (audit["synthesizer"], audit["epsilon"]))
+            yield notice("audit", text, SynthesizerRun.of(audit))
 
 
 def _of_fits(evidence: Evidence) -> Iterator[Notice]:
     controls = controls_of(evidence)
-    runs = grouped(evidence["fits"], lambda fit: (fit["synthesizer"], fit["epsilon"]))
+    runs = grouped(evidence["fits"], SynthesizerRun.of)
     for run, fits in runs.items():
         # These two controls hand out real rows on purpose, and say so.
-        if controls.get(run[0]) not in (CEILING, BINNED):
+        if controls.get(run.synthesizer) not in (CEILING, BINNED):
             yield from copy_notices(run, fits)
         yield from _of_repeats(run, fits)
         if repaired := [fit["study"] for fit in fits if fit["outside_share"]]:
@@ -52,7 +52,7 @@ def _of_fits(evidence: Evidence) -> Iterator[Notice]:
             yield notice("outside", text, run, studies=repaired)
 
 
-def copy_notices(run: RunKey, fits: list[FitRecord]) -> Iterator[Notice]:
+def copy_notices(run: SynthesizerRun, fits: list[FitRecord]) -> Iterator[Notice]:
     """What there is to say of the copies and near copies in some fits of a synthesizer."""
     exact = [(f["study"], f["checks"]) for f in fits if f["checks"] and f["checks"]["copies"]]
     studies = [study for study, _ in exact]
@@ -75,7 +75,7 @@ def copy_notices(run: RunKey, fits: list[FitRecord]) -> Iterator[Notice]:
         yield notice("near copies", text, run, studies=studies)
 
 
-def _of_repeats(run: RunKey, fits: list[FitRecord]) -> Iterator[Notice]:
+def _of_repeats(run: SynthesizerRun, fits: list[FitRecord]) -> Iterator[Notice]:
     digests = [(fit["study"], fit["checks"]["digest"]) for fit in fits if fit["checks"]]
     if studies := [study for (study, _), same in grouped(digests, tuple).items() if len(same) > 1]:
         text = (
@@ -87,7 +87,7 @@ def _of_repeats(run: RunKey, fits: list[FitRecord]) -> Iterator[Notice]:
 
 def _of_columns(evidence: Evidence) -> Iterator[Notice]:
     records = {each["study"]: each for each in evidence["studies"]}
-    runs = grouped(evidence["fidelity"], lambda fit: (fit["synthesizer"], fit["epsilon"]))
+    runs = grouped(evidence["fidelity"], SynthesizerRun.of)
     for run, fits in runs.items():
         far = [
             (study, column)
@@ -107,13 +107,11 @@ def _of_rules(evidence: Evidence) -> Iterator[Notice]:
     for rule in evidence["rules"]:
         if rule["share"]:
             text = f'{percent(rule["share"])} of rows break "{rule["rule"]}" in {rule["study"]}.'
-            yield notice(
-                "rule", text, (rule["synthesizer"], rule["epsilon"]), studies=[rule["study"]]
-            )
+            yield notice("rule", text, SynthesizerRun.of(rule), studies=[rule["study"]])
 
 
 def _of_standard_errors(evidence: Evidence) -> Iterator[Notice]:
-    runs = grouped(counted(evidence["results"]), lambda r: (r["synthesizer"], r["epsilon"]))
+    runs = grouped(counted(evidence["results"]), SynthesizerRun.of)
     for run, results in runs.items():
         ratios = {
             finding_name(result): ratio

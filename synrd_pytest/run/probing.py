@@ -15,7 +15,7 @@ import pandas as pd
 from synrd_pytest.domains import Array
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.parity.observe import Observation, observe_all
-from synrd_pytest.parity.records import Behaviour, Probe
+from synrd_pytest.parity.records import Behaviour, ProbeOutcome
 from synrd_pytest.run.loading import LoadedStudy
 from synrd_pytest.study.assertions import Assertions, assertions_of, may_check_the_table
 from synrd_pytest.study.findings import Finding
@@ -65,7 +65,7 @@ def _positions(rows: int, name: str) -> Array:
     return ((mixed ^ (mixed >> np.uint64(31))) % np.uint64(rows)).astype(np.intp)
 
 
-def _probe_record(seen: Observation) -> Probe:
+def _probe_record(seen: Observation) -> ProbeOutcome:
     values = {name: each.value for name, each in seen.statistics.items()}
     return {
         "holds": None if seen.undefined else seen.holds,

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from synrd_pytest.gates.baseline import RISK
-from synrd_pytest.parity.rates import Sample
+from synrd_pytest.parity.rates import StudyRates
 from synrd_pytest.parity.shifts import drop_of, holm
 
 
@@ -16,19 +16,19 @@ def p_of_drop(before, after):
 def test_one_study_gets_welchs_one_sided_test():
     before, after = (0.8, 0.9, 0.7, 0.85, 0.75), (0.6, 0.8, 0.3, 0.5)
     expected = stats.ttest_ind(after, before, equal_var=False, alternative="less").pvalue
-    assert p_of_drop([Sample(before, 125)], [Sample(after, 100)]) == pytest.approx(expected)
+    assert p_of_drop([StudyRates(before, 125)], [StudyRates(after, 100)]) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(
     ("after", "significant"), [(1.0, False), (0.96, False), (0.8, True), (0.0, True)]
 )
 def test_without_variance_a_collapse_counts_and_one_table_does_not(after, significant):
-    p = p_of_drop([Sample((1.0,) * 5, 125)], [Sample((after,) * 5, 125)])
+    p = p_of_drop([StudyRates((1.0,) * 5, 125)], [StudyRates((after,) * 5, 125)])
     assert (p < RISK) == significant
 
 
 def test_a_rise_is_never_a_drop():
-    assert p_of_drop([Sample((0.1, 0.2, 0.1), 75)], [Sample((0.9, 1.0, 0.9), 75)]) > 0.99
+    assert p_of_drop([StudyRates((0.1, 0.2, 0.1), 75)], [StudyRates((0.9, 1.0, 0.9), 75)]) > 0.99
 
 
 @pytest.mark.parametrize(
@@ -48,7 +48,7 @@ def test_false_alarms_stay_near_the_level_over_many_studies():
 
     def alarms():
         rates = rng.binomial(25, rng.beta(8, 3, size=(2, 6, 5))) / 25
-        before, after = ([Sample(tuple(fits), 125) for fits in side.tolist()] for side in rates)
+        before, after = ([StudyRates(tuple(fits), 125) for fits in side.tolist()] for side in rates)
         by_study = [p_of_drop([old], [new]) for old, new in zip(before, after, strict=True)]
         return bool(holm([p_of_drop(before, after), *by_study], RISK))
 

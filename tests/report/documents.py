@@ -10,7 +10,7 @@ from pathlib import Path
 
 from synrd_pytest.gates import Demands, judge
 from synrd_pytest.labels import parse_epsilons
-from synrd_pytest.parity.rates import Sample, both
+from synrd_pytest.parity.rates import StudyRates, both
 from synrd_pytest.results import file
 from synrd_pytest.results.assemble import assemble, no_evidence
 
@@ -107,7 +107,7 @@ def _set_fits(result, fits):
     result["per_fit"] = fits
     if fits:
         rates = ("conclusion_rate", "tolerance_rate")
-        result |= both(*([Sample.of([fits], rate)] for rate in rates))
+        result |= both(*([StudyRates.of([fits], rate)] for rate in rates))
 
 
 def odd_text(text=ODD):

@@ -8,6 +8,7 @@ import pytest
 
 from synrd_pytest import Results
 from synrd_pytest.gates.verdict import verdict as verdict_of
+from synrd_pytest.labels import SynthesizerRun
 from synrd_pytest.report.advice import Adviser
 from synrd_pytest.report.answer import answer_of
 from synrd_pytest.report.cautions import cautions_of
@@ -82,7 +83,9 @@ def test_absent_controls_are_named_with_their_flag():
 
 def test_a_leader_that_copies_rows_has_that_beside_it():
     document = documents.league()
-    document["warning_details"] = [notice("near copies", "it gives near copies.", ("tuned", 1.0))]
+    document["warning_details"] = [
+        notice("near copies", "it gives near copies.", SynthesizerRun("tuned", 1.0))
+    ]
     assert "gives away real rows" in answer_of(Grid(document)).caveats[0]
 
 
@@ -225,7 +228,9 @@ def test_a_report_of_audits_says_what_was_tested_and_that_the_audit_warned():
 def test_the_findings_that_fell_since_the_baseline_come_first():
     document = documents.league()
     assert [row.name for row, _ in Grid(document).worst(1)] == ["toy::same_age"]
-    fell = notice("worse finding", "worse: toy::gap", ("weak", 1.0), findings=["toy::gap"])
+    fell = notice(
+        "worse finding", "worse: toy::gap", SynthesizerRun("weak", 1.0), findings=["toy::gap"]
+    )
     document["gates"] = [verdict_of("baseline", [fell], ["It covers 2.", "tuned is new."])]
     assert [row.name for row, _ in Grid(document).worst(1)] == ["toy::gap"]
     assert printed(document).endswith("tuned is new. Why it failed: weak at eps 1: worse: toy::gap")
@@ -233,13 +238,18 @@ def test_the_findings_that_fell_since_the_baseline_come_first():
 
 def test_side_by_side_a_gates_warning_names_the_run_that_it_is_about():
     old, new = documents.league(), documents.league()
-    new["gates"][0]["warning_details"] = [notice("error fell", "it fell.", ("tuned", 1.0))]
+    new["gates"][0]["warning_details"] = [
+        notice("error fell", "it fell.", SynthesizerRun("tuned", 1.0))
+    ]
     text = printed(side_by_side([("old.json", old), ("new.json", new)]))
     assert "Warning: tuned (new) at eps 1: it fell." in text
 
 
 def test_a_gate_that_passed_with_a_warning_says_so_in_its_verdict():
-    document, doubt = documents.league(), notice("undecided fall", "it fell.", ("weak", 1.0))
+    document, doubt = (
+        documents.league(),
+        notice("undecided fall", "it fell.", SynthesizerRun("weak", 1.0)),
+    )
     document["gates"] = [
         verdict_of("baseline", []) | {"warning_details": [doubt]},
         verdict_of("strict", []),

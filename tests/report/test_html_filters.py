@@ -56,7 +56,7 @@ def test_means_and_false_discoveries_follow_the_filters(show):
             for kind, (count, _) in grid.by_kind().items()
         ]
         assert [text for text in texts(page, "#kinds tbody td") if text.isdigit()] == [
-            str(marks.percent(cells[run]["conclusion_rate"]))
+            str(marks.cell_percent(cells[run]["conclusion_rate"]))
             for _, cells in grid.by_kind().values()
             for run in grid.runs
             if run in cells

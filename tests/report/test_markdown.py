@@ -7,6 +7,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from synrd_pytest.gates.verdict import verdict
+from synrd_pytest.labels import SynthesizerRun
 from synrd_pytest.report import markdown, words
 from synrd_pytest.results.notices import notice
 from tests.report import documents
@@ -133,7 +134,9 @@ def test_a_gates_failure_links_to_the_findings_that_are_listed(parser, suffix):
         result["finding"] += suffix
     gap, age = f"toy::gap{suffix}", f"toy::same_age{suffix}"
     failed = f"these failed: {gap}, {gap}_in_towns, {gap}[old], toy::unlisted, {age}"
-    document["gates"] = [verdict("strict", [notice("findings", failed, ("weak", 1.0))])]
+    document["gates"] = [
+        verdict("strict", [notice("findings", failed, SynthesizerRun("weak", 1.0))])
+    ]
     page = parser.render(markdown.render(document)).replace("\u2060", "")
     targets = dict(re.findall(r'<strong>([^<]*)</strong>[^<]*<a name="([\w-]+)">', page))
     assert len(set(targets.values())) == 2

@@ -4,6 +4,7 @@ import math
 
 import pytest
 
+from synrd_pytest.labels import SynthesizerRun
 from synrd_pytest.report import words
 from synrd_pytest.results.notices import notice, sentences
 
@@ -26,10 +27,10 @@ def test_a_number_has_the_digits_that_its_alpha_needs(value, alpha, spelled):
 
 def test_warnings_merge_only_where_the_budget_alone_differs():
     said = [
-        notice("copies", "it copies.", ("a", 1)),
-        notice("copies", "it copies.", ("b", 1)),
-        notice("copies", "it copies.", ("a", math.exp(2))),
-        notice("other", "no", ("a", 2)),
+        notice("copies", "it copies.", SynthesizerRun("a", 1)),
+        notice("copies", "it copies.", SynthesizerRun("b", 1)),
+        notice("copies", "it copies.", SynthesizerRun("a", math.exp(2))),
+        notice("other", "no", SynthesizerRun("a", 2)),
         notice("other", "x"),
     ]
     merged = ["a at eps 1, e^2: it copies.", "b at eps 1: it copies.", "a at eps 2: no", "x"]

@@ -7,13 +7,13 @@ from importlib import resources
 import jinja2
 from markupsafe import Markup
 
-from synrd_pytest.labels import epsilon_label
+from synrd_pytest.labels import SynthesizerRun, epsilon_label
 from synrd_pytest.parity.rates import grouped
 from synrd_pytest.report import words
 from synrd_pytest.report.advice import PLAN_DOES, Adviser
 from synrd_pytest.report.answer import answer_of, audit_verdict, standings, terms, title_of
 from synrd_pytest.report.cautions import audit_groups, cautions_of, is_alarm
-from synrd_pytest.report.grid import UNEVEN, Grid, Run
+from synrd_pytest.report.grid import UNEVEN, Grid
 from synrd_pytest.report.html import chart, marks
 from synrd_pytest.report.html.links import Linker, anchor, breakable, prose
 from synrd_pytest.report.tables import ERROR_MEANS
@@ -66,7 +66,7 @@ def render(document: Document) -> str:
         gaps=grid.gaps(),
         words=words,
         marks=marks,
-        Run=Run,
+        SynthesizerRun=SynthesizerRun,
         ERROR_MEANS=ERROR_MEANS,
         FLOOR=FLOOR,
         PLAN_DOES=PLAN_DOES,

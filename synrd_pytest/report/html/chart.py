@@ -9,7 +9,7 @@ from typing import NamedTuple
 from synrd_pytest.parity.records import RATES
 from synrd_pytest.report import words
 from synrd_pytest.report.grid import Grid
-from synrd_pytest.report.series import TITLES, Point, series_of, shifts, span_of
+from synrd_pytest.report.series import TITLES, ChartPoint, series_of, shifts, span_of
 
 _COLOURS = 7
 # A circle, a square, a diamond, two triangles, and crosses, so that no meaning rests on hue.
@@ -25,7 +25,7 @@ _MARKERS = (
 _TICK_ROOM = 13
 
 
-class Style(NamedTuple):
+class LineStyle(NamedTuple):
     """How a synthesizer is drawn: a class of the style sheet, and the path of its marker."""
 
     css: str
@@ -35,8 +35,8 @@ class Style(NamedTuple):
 class Chart(NamedTuple):
     """Each synthesizer's points, by the panel's title. A rate's place counts from the top."""
 
-    panels: dict[str, dict[str, list[Point]]]
-    styles: dict[str, Style]
+    panels: dict[str, dict[str, list[ChartPoint]]]
+    styles: dict[str, LineStyle]
     ticks: list[tuple[float, str]]
 
 
@@ -47,8 +47,8 @@ def chart_of(grid: Grid) -> Chart:
     def across(x: float) -> float:
         return round(100 * (x - left) / (right - left), 2)
 
-    def placed(point: Point, shift: float) -> Point:
-        return Point(across(point.x + shift), *(round(100 * (1 - y), 2) for y in point[1:]))
+    def placed(point: ChartPoint, shift: float) -> ChartPoint:
+        return ChartPoint(across(point.x + shift), *(round(100 * (1 - y), 2) for y in point[1:]))
 
     panels = {}
     for rate in RATES:
@@ -58,9 +58,9 @@ def chart_of(grid: Grid) -> Chart:
             name: [placed(point, apart.get(name, 0.0)) for point in points]
             for name, points in series.items()
         }
-    styles = {name: Style(f"bound {grid.role(name)}", "") for name in series}
+    styles = {name: LineStyle(f"bound {grid.role(name)}", "") for name in series}
     for at, name in enumerate(apart):
-        styles[name] = Style(f"line{at % _COLOURS}", _MARKERS[at % len(_MARKERS)])
+        styles[name] = LineStyle(f"line{at % _COLOURS}", _MARKERS[at % len(_MARKERS)])
     ticks: list[tuple[float, str]] = []
     for epsilon in grid.epsilons:
         place = across(math.log(epsilon))

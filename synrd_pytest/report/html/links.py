@@ -6,10 +6,10 @@ from urllib.parse import quote
 
 from markupsafe import Markup, escape
 
-from synrd_pytest.labels import epsilon_label
+from synrd_pytest.labels import SynthesizerRun, epsilon_label
 from synrd_pytest.parity.rates import grouped
 from synrd_pytest.report import words
-from synrd_pytest.report.grid import Grid, Run
+from synrd_pytest.report.grid import Grid
 from synrd_pytest.results.records import Notice
 
 _LINK = Markup('<a href="#{}">{}</a>')
@@ -57,7 +57,7 @@ class Linker:
     def _parts(self, same: list[Notice]) -> Iterator[Markup]:
         name, text = same[0]["synthesizer"], same[0]["text"]
         if name:
-            runs = [Run(name, each["epsilon"]) for each in same if each["epsilon"]]
+            runs = [SynthesizerRun(name, each["epsilon"]) for each in same if each["epsilon"]]
             yield self._runs(name, list(dict.fromkeys(runs))) + ":"
         yield self.sentence(text)
         named = self._mention.findall(text)
@@ -69,7 +69,7 @@ class Linker:
                 title, links
             )
 
-    def _runs(self, name: str, runs: list[Run]) -> Markup:
+    def _runs(self, name: str, runs: list[SynthesizerRun]) -> Markup:
         label = prose(self._grid.labels(runs) or name)
         if not self._grid.rows or not runs or not {*runs} <= {*self._grid.runs}:
             return Markup("<b>{}</b>").format(label)

@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterable
 from typing import get_args
 
-from synrd_pytest.parity.records import Result, StatisticRecord, Verdict
-from synrd_pytest.report.grid import Row
+from synrd_pytest.parity.records import FindingVerdict, Result, StatisticRecord
+from synrd_pytest.report.grid import FindingRow
 
 SHADES = 5
 # The widest that an axis gets, in alphas either side of the real value.
@@ -14,10 +14,10 @@ _REACH = 12
 
 def shade(rate: float) -> int:
     """Which fifth of the scale a rate is in, as it is printed."""
-    return min(SHADES - 1, percent(rate) * SHADES // 100)
+    return min(SHADES - 1, cell_percent(rate) * SHADES // 100)
 
 
-def percent(rate: float) -> int:
+def cell_percent(rate: float) -> int:
     """A rate in whole percent, where 0 and 100 are exact. `filters.js` rounds in the same way."""
     rounded = math.floor(100 * rate + 0.5 + 1e-6)
     return rounded if rate in (0, 1) else min(99, max(1, rounded))
@@ -28,7 +28,7 @@ def verdict_choices(results: Iterable[Result]) -> list[str]:
     given = {result["verdict"] for result in results}
     if "fragile" in given:
         given.add("lost")
-    return [verdict for verdict in get_args(Verdict) if verdict in given]
+    return [verdict for verdict in get_args(FindingVerdict) if verdict in given]
 
 
 def flags(result: Result) -> list[str]:
@@ -65,7 +65,7 @@ class Axis:
         return round(100 * min(1.0, max(0.0, share)), 1)
 
 
-def axes(row: Row) -> dict[str, Axis]:
+def axes(row: FindingRow) -> dict[str, Axis]:
     """An axis for each statistic of a finding, those with an alpha first."""
     statistics = [result["statistics"] for result in row.cells.values()]
     names = dict.fromkeys(name for each in statistics for name in each)
