@@ -20,7 +20,7 @@ from benchmarks.surveys import DELTA, EPSILON, verdict
 from synrd_pytest.audit.auditor import audit, carry_out
 from synrd_pytest.audit.fitting import Fitter
 from synrd_pytest.audit.noise import noise_change
-from synrd_pytest.audit.plan import DEFAULT_FITS, Plan
+from synrd_pytest.audit.plan import DEFAULT_FITS, AuditPlan
 from synrd_pytest.synthesizers.builtin import MODULES
 from synrd_pytest.synthesizers.registry import resolve
 
@@ -60,7 +60,7 @@ class PooledFitter(Fitter):
 
 def audits(synthesizer, options, seed):
     """The records of many audits of outputs."""
-    plan = Plan(synthesizer.about, EPSILON, DELTA, seed, options.fits)
+    plan = AuditPlan(synthesizer.about, EPSILON, DELTA, seed, options.fits)
     fitter = PooledFitter(synthesizer, options.pool, seed)
     return [carry_out(plan, fitter) for _ in range(options.audits)]
 

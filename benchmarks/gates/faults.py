@@ -59,7 +59,7 @@ def in_output(study, column, spoil):
     def change(job, draw):
         rng = np.random.default_rng([job.seed, 9])
         table = spoil(job.schema.decode(draw(job).arrays, rng), column, job.schema, rng)
-        return rows.check(table, job, "sample()").dealt(job, 0.0, 0.0)
+        return rows.check(table, job, "sample()").to_draw(job, 0.0, 0.0)
 
     return Fault(change, study, column)
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from synrd_pytest.audit import bounds, tables
 from synrd_pytest.audit.bounds import Counts
-from synrd_pytest.audit.plan import Batch, Plan, later_seeds
+from synrd_pytest.audit.plan import AuditPlan, Batch, later_seeds
 from synrd_pytest.audit.records import Event, TestName
-from synrd_pytest.audit.scores import Scores, shows
+from synrd_pytest.audit.scores import OutputScores, shows
 
 # The chance that an audit accuses a sound synthesizer. Its attacks share it equally.
 RISK = 0.01
@@ -40,7 +40,7 @@ class Outcome:
 
     attack: Attack
     batches: tuple[Batch, Batch]
-    with_canary: Scores
+    with_canary: OutputScores
     counts: Counts
     measure: Literal["epsilon", "mu"]
     steps: int
@@ -54,7 +54,7 @@ class Outcome:
         return self.bound > self.allowed
 
 
-def run_attacks(plan: Plan, scores: dict[str, Scores]) -> list[Outcome]:
+def run_attacks(plan: AuditPlan, scores: dict[str, OutputScores]) -> list[Outcome]:
     """Make every attack that the first batches allow."""
     attacks = _choose_attacks(plan, scores)
     risk = math.floor(RISK / len(attacks) * 10_000) / 10_000
@@ -66,9 +66,9 @@ def run_attacks(plan: Plan, scores: dict[str, Scores]) -> list[Outcome]:
 
 def outcome_of(
     attack: Attack,
-    plan: Plan,
+    plan: AuditPlan,
     batches: Mapping[str, Batch],
-    scores: Mapping[str, Scores],
+    scores: Mapping[str, OutputScores],
     steps: int,
     risk: float,
 ) -> Outcome:
@@ -94,13 +94,13 @@ def outcome_of(
     )
 
 
-def best_event(without: Scores, with_canary: Scores) -> Event:
+def best_event(without: OutputScores, with_canary: OutputScores) -> Event:
     """The threshold on any score that best tells two batches apart."""
     events = (_promise(name, side, without, with_canary) for name in without for side in _SIDES)
     return max(events, key=lambda each: each[0])[1]
 
 
-def midpoint_event(low: Scores, high: Scores) -> Event:
+def midpoint_event(low: OutputScores, high: OutputScores) -> Event:
     """The score that rises the most, cut halfway between its two means."""
 
     def movement(name: str) -> float:
@@ -120,7 +120,7 @@ def bound_per_step(
     return bounds.epsilon_bound(counts, bounds.group_delta(epsilon, delta, steps), risk) / steps
 
 
-def _choose_attacks(plan: Plan, scores: dict[str, Scores]) -> list[Attack]:
+def _choose_attacks(plan: AuditPlan, scores: dict[str, OutputScores]) -> list[Attack]:
     """Events that are fixed beforehand use every fit, and chosen ones find subtler faults."""
     attacks = [
         Attack("domain", Event(score=name, relation="above", value=0), ("common", "outlier"))
@@ -144,11 +144,11 @@ def _choose_attacks(plan: Plan, scores: dict[str, Scores]) -> list[Attack]:
     return attacks
 
 
-def _pilot(scores: Scores) -> Scores:
+def _pilot(scores: OutputScores) -> OutputScores:
     return {name: each[: math.ceil(_PILOT_SHARE * len(each))] for name, each in scores.items()}
 
 
-def _repetition(scores: dict[str, Scores]) -> Attack | None:
+def _repetition(scores: dict[str, OutputScores]) -> Attack | None:
     """If the pilot fits repeat one output for each table, the event is that very output."""
     without, with_canary = (_pilot(scores[name])["digest"] for name in ("common", "outlier"))
     if np.ptp(without) or np.ptp(with_canary) or without[0] == with_canary[0]:
@@ -161,7 +161,7 @@ def _best_on_pilot(
     test: TestName,
     candidates: dict[str, list[str]],
     relation: Literal["above", "below"],
-    scores: dict[str, Scores],
+    scores: dict[str, OutputScores],
 ) -> Attack:
     """The score and threshold that promise the highest bound on ε, of those for each batch."""
     options = []
@@ -175,7 +175,7 @@ def _best_on_pilot(
 
 
 def _promise(
-    name: str, relation: Literal["above", "below"], without: Scores, with_canary: Scores
+    name: str, relation: Literal["above", "below"], without: OutputScores, with_canary: OutputScores
 ) -> tuple[float, Event]:
     """The best event on one score, after a cautious guess of the ratio that it will show."""
     sign = 1 if relation == "above" else -1
@@ -183,7 +183,7 @@ def _promise(
     return promise, Event(score=name, relation=relation, value=sign * threshold)
 
 
-def _midpoint_attack(test: TestName, scores: dict[str, Scores]) -> Attack:
+def _midpoint_attack(test: TestName, scores: dict[str, OutputScores]) -> Attack:
     low, nudged = _pilot(scores["low"]), _pilot(scores["nudged"])
     event = midpoint_event(low, nudged)
     name = event["score"]

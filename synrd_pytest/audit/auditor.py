@@ -7,17 +7,17 @@ import math
 from collections.abc import Iterator
 
 from synrd_pytest.audit import tables
-from synrd_pytest.audit.fitting import DrawAll, FitFailed, Fitter, draw_in_turn
+from synrd_pytest.audit.fitting import DrawSource, FitFailed, Fitter, draw_in_turn
 from synrd_pytest.audit.noise import describe_noise
 from synrd_pytest.audit.outputs import Seen, audit_outputs
 from synrd_pytest.audit.plan import (
     DEFAULT_FITS,
     FEWEST_FITS_FOR_NOISE,
     FEWEST_FITS_FOR_PAIRS,
-    Plan,
+    AuditPlan,
     check_fits,
 )
-from synrd_pytest.audit.records import AuditRecord, Verdict
+from synrd_pytest.audit.records import AuditRecord, AuditVerdict
 from synrd_pytest.audit.repeating import CANNOT_REFIT
 from synrd_pytest.audit.replay.replaying import replay_test
 from synrd_pytest.audit.violations import summary_of
@@ -39,7 +39,7 @@ def audit(
     fits: int | None = None,
     timeout: float = math.inf,
     outside: Outside = "error",
-    draw_all: DrawAll = draw_in_turn,
+    draw_all: DrawSource = draw_in_turn,
 ) -> AuditRecord:
     """Audit the claim of a synthesizer at one budget, with `fits` planned for its outputs.
 
@@ -56,11 +56,11 @@ def audit(
         )
     about = synthesizer.about
     fits = 0 if about.claim == "none" else check_fits(fits, about)
-    plan = Plan(about, float(epsilon), float(delta), seed, fits)
+    plan = AuditPlan(about, float(epsilon), float(delta), seed, fits)
     return carry_out(plan, Fitter(synthesizer, delta, timeout, outside, draw_all))
 
 
-def carry_out(plan: Plan, fitter: Fitter) -> AuditRecord:
+def carry_out(plan: AuditPlan, fitter: Fitter) -> AuditRecord:
     """The record of a planned audit."""
     record = _blank_record(plan, fitter.outside)
     try:
@@ -76,7 +76,7 @@ def carry_out(plan: Plan, fitter: Fitter) -> AuditRecord:
     return record
 
 
-def _verdict(plan: Plan, fitter: Fitter, record: AuditRecord) -> tuple[Verdict, str]:
+def _verdict(plan: AuditPlan, fitter: Fitter, record: AuditRecord) -> tuple[AuditVerdict, str]:
     """Make the tests, and put what they measure into the record."""
     if plan.about.claim == "none":
         return "not private", "It claims nothing, and is not audited."
@@ -107,7 +107,7 @@ def _verdict(plan: Plan, fitter: Fitter, record: AuditRecord) -> tuple[Verdict, 
     )
 
 
-def _too_few_fits(plan: Plan, reach: float) -> str:
+def _too_few_fits(plan: AuditPlan, reach: float) -> str:
     remedies = [f"Audit at an ε of {0.9 * reach:.1g} or less"]
     if plan.fits < DEFAULT_FITS:
         remedies.append("with more fits")
@@ -120,7 +120,7 @@ def _too_few_fits(plan: Plan, reach: float) -> str:
     )
 
 
-def _what_could_be_seen(plan: Plan, seen: Seen, reach: float, fits: int) -> Iterator[str]:
+def _what_could_be_seen(plan: AuditPlan, seen: Seen, reach: float, fits: int) -> Iterator[str]:
     yield f"No violation was found in the outputs of {fits:,} fits, which proves no guarantee."
     if reach > plan.epsilon:
         yield (
@@ -146,7 +146,7 @@ def _what_could_be_seen(plan: Plan, seen: Seen, reach: float, fits: int) -> Iter
         )
 
 
-def _blank_record(plan: Plan, outside: Outside) -> AuditRecord:
+def _blank_record(plan: AuditPlan, outside: Outside) -> AuditRecord:
     return {
         "synthesizer": plan.about.name,
         "epsilon": plan.epsilon,

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from synrd_pytest.audit.plan import Batch, later_seeds
-from synrd_pytest.audit.scores import Scores, score
+from synrd_pytest.audit.scores import OutputScores, score
 from synrd_pytest.errors import FitError
 from synrd_pytest.synthesizers.protocol import Draw, Job, Outside, Synthesizer
 
-DrawAll = Callable[[Synthesizer, Sequence[Job]], Iterator[Draw]]
+DrawSource = Callable[[Synthesizer, Sequence[Job]], Iterator[Draw]]
 
 
 def draw_in_turn(synthesizer: Synthesizer, jobs: Sequence[Job]) -> Iterator[Draw]:
@@ -39,10 +39,10 @@ class Fitter:
     delta: float
     timeout: float = math.inf
     outside: Outside = "error"
-    draw_all: DrawAll = draw_in_turn
+    draw_all: DrawSource = draw_in_turn
     fits: int = 0
 
-    def scores(self, batches: Mapping[str, Batch]) -> dict[str, Scores]:
+    def scores(self, batches: Mapping[str, Batch]) -> dict[str, OutputScores]:
         """Fit all the batches in one call of `draw_all`, or raise `FitFailed`."""
         named_jobs = list(self._jobs(batches))
         scored: dict[str, list[dict[str, float]]] = {name: [] for name in batches}

@@ -8,7 +8,7 @@ from scipy.special import stdtr
 
 from synrd_pytest.audit.plan import FEWEST_FITS_FOR_NOISE
 from synrd_pytest.audit.records import AuditRecord, NoiseRecord, Separation
-from synrd_pytest.audit.scores import Scores
+from synrd_pytest.audit.scores import OutputScores
 from synrd_pytest.domains import Array
 
 # About the effect of one output row on a score. It keeps μ finite if the outputs never vary.
@@ -25,7 +25,7 @@ class NoiseChange(NamedTuple):
     sentence: str
 
 
-def estimate_noise(low: Scores, high: Scores, steps: int) -> NoiseRecord:
+def estimate_noise(low: OutputScores, high: OutputScores, steps: int) -> NoiseRecord:
     """The μ of one step, by the score that best separates two tables that are `steps` apart."""
     scores = {name: _separation(low[name], high[name]) for name in low}
     best = max(scores.values(), key=lambda each: each["distance"])

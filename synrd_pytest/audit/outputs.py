@@ -7,9 +7,9 @@ from synrd_pytest.audit.attacks import Outcome, run_attacks
 from synrd_pytest.audit.fitting import FitFailed, Fitter
 from synrd_pytest.audit.noise import describe_noise, estimate_noise, ignores_epsilon
 from synrd_pytest.audit.pairs import PAIRS
-from synrd_pytest.audit.plan import Plan
+from synrd_pytest.audit.plan import AuditPlan
 from synrd_pytest.audit.records import NoiseRecord, Violation
-from synrd_pytest.audit.scores import Scores
+from synrd_pytest.audit.scores import OutputScores
 from synrd_pytest.audit.suspicions import Doubt, follow_ignored_epsilon, follow_pair
 from synrd_pytest.audit.violations import violations_of
 
@@ -27,7 +27,7 @@ class Seen:
     warnings: list[str] = field(default_factory=list)
 
 
-def audit_outputs(plan: Plan, fitter: Fitter) -> Seen:
+def audit_outputs(plan: AuditPlan, fitter: Fitter) -> Seen:
     """Attack the canary and noise tables, and go on until a violation shows or nothing is left."""
     first = {name: each for name, each in plan.batches.items() if name not in _AT_A_LOWER_BUDGET}
     scores = fitter.scores(first)
@@ -47,7 +47,7 @@ def audit_outputs(plan: Plan, fitter: Fitter) -> Seen:
 
 
 def _further(
-    plan: Plan, fitter: Fitter, scores: dict[str, Scores], seen: Seen
+    plan: AuditPlan, fitter: Fitter, scores: dict[str, OutputScores], seen: Seen
 ) -> Iterator[Outcome | Doubt | None]:
     """The result of each further test, which is made when it is asked for."""
     for name in filter(scores.__contains__, ("rare row", "outlier")):
@@ -67,7 +67,11 @@ def _further(
 
 
 def _use_of_epsilon(
-    plan: Plan, fitter: Fitter, scores: dict[str, Scores], noise: NoiseRecord, warnings: list[str]
+    plan: AuditPlan,
+    fitter: Fitter,
+    scores: dict[str, OutputScores],
+    noise: NoiseRecord,
+    warnings: list[str],
 ) -> Outcome | Doubt | None:
     try:
         low, high = fitter.scores(

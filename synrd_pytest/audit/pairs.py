@@ -8,42 +8,42 @@ from typing import Any
 
 import numpy as np
 
-from synrd_pytest.audit.records import Rows
-from synrd_pytest.audit.tables import Table
+from synrd_pytest.audit.records import CountedRows
+from synrd_pytest.audit.tables import InventedTable
 from synrd_pytest.domains import Array, Categorical, Continuous, Integer
 from synrd_pytest.domains.schema import Schema
 
-Row = Sequence[Any]
+InventedRow = Sequence[Any]
 
 
 @dataclass(frozen=True)
-class Pair:
+class TablePair:
     """Tables of the same `rows`, of which one also has the `canary`, or has it in place of `usual`.
 
     `scores` sums up an output's packed columns. A violation points to the `likely_bug`.
     """
 
     schema: Schema
-    rows: Sequence[Row]
-    usual: Row
-    canary: Row
+    rows: Sequence[InventedRow]
+    usual: InventedRow
+    canary: InventedRow
     scores: Callable[[Sequence[Array]], dict[str, Any]]
     likely_bug: str
     is_about_order: bool = False
 
-    def table(self, *, has_canary: bool, is_added: bool) -> Table:
+    def table(self, *, has_canary: bool, is_added: bool) -> InventedTable:
         extra = [self.canary] if has_canary else [] if is_added else [self.usual]
         if self.is_about_order:
             rows = [[*row, 1] for row in (*extra, *self.rows)]
-            return Table(self.schema, [], rows, output_rows=len(self.rows))
-        return Table(self.schema, _counted(self.rows), _counted(extra))
+            return InventedTable(self.schema, [], rows, output_rows=len(self.rows))
+        return InventedTable(self.schema, _counted(self.rows), _counted(extra))
 
 
-def _counted(rows: Sequence[Row]) -> Rows:
+def _counted(rows: Sequence[InventedRow]) -> CountedRows:
     return [[*row, count] for row, count in Counter(map(tuple, rows)).items()]
 
 
-def _shuffled(columns: Sequence[Sequence[Any]]) -> list[Row]:
+def _shuffled(columns: Sequence[Sequence[Any]]) -> list[InventedRow]:
     """The rows of columns that are each in an order of their own, which is always the same."""
     # The older generator's stream is frozen, so the tables are the same under any NumPy.
     rng = np.random.RandomState(0)
@@ -51,7 +51,7 @@ def _shuffled(columns: Sequence[Sequence[Any]]) -> list[Row]:
     return list(zip(*mixed, strict=True))
 
 
-def _wide() -> Pair:
+def _wide() -> TablePair:
     """In each column, the canary takes a rare level past another of the usual thresholds."""
     sizes = [1, 2, 3, 4, 5, 6, 9, 10, 14, 19, 20, 24, 29, 49]
     names = [f"rare{size}" for size in sizes]
@@ -61,7 +61,7 @@ def _wide() -> Pair:
         own = {f"the share of the rare level of {n}": s for n, s in zip(names, shares, strict=True)}
         return own | {"the share of all rare levels": shares.mean()}
 
-    return Pair(
+    return TablePair(
         Schema(dict.fromkeys(names, Categorical(["no", "yes"]))),
         _shuffled([["yes"] * size + ["no"] * (200 - size) for size in sizes]),
         usual=["no"] * len(sizes),
@@ -72,7 +72,7 @@ def _wide() -> Pair:
     )
 
 
-def _percentiles() -> Pair:
+def _percentiles() -> TablePair:
     """Each column has low and high values, and the canary tips a percentile across the gap."""
 
     def column(high: int, missing: int = 0) -> list[float | None]:
@@ -97,7 +97,7 @@ def _percentiles() -> Pair:
                 ).mean()
         return found
 
-    return Pair(
+    return TablePair(
         Schema(domains | {"mode": Categorical(["a", "b"], missing=True)}),
         10 * _shuffled([*columns.values(), ["a", "b"] * 70 + [None] * 60]),
         usual=[100.0, 100.0, 100.0, 900.0, 100.0, "a"],
@@ -107,11 +107,11 @@ def _percentiles() -> Pair:
     )
 
 
-def _ties() -> Pair:
+def _ties() -> TablePair:
     """In each triple of columns all pairs are equally related, until the canary favours one."""
     names = [f"{triple}{place}" for triple in ("a", "b", "c") for place in (1, 2, 3)]
     counts = {(0, 0, 0): 1_100, (1, 0, 0): 300, (0, 1, 0): 300, (0, 0, 1): 300}
-    triples: list[Row] = [row for row, count in counts.items() for _ in range(count)]
+    triples: list[InventedRow] = [row for row, count in counts.items() for _ in range(count)]
     triples += [tuple(1 - value for value in row) for row in triples]
     places = [pair for at in (0, 3, 6) for pair in itertools.combinations(range(at, at + 3), 2)]
 
@@ -121,7 +121,7 @@ def _ties() -> Pair:
             for a, b in places
         }
 
-    return Pair(
+    return TablePair(
         Schema(dict.fromkeys(names, Categorical([0, 1]))),
         [(*a, *b, *c) for a, b, c in _shuffled([triples] * 3)],
         usual=[0] * 9,
@@ -131,7 +131,7 @@ def _ties() -> Pair:
     )
 
 
-def _large() -> Pair:
+def _large() -> TablePair:
     """Most levels and bins are empty, and the canary is alone in one of each."""
 
     def scores(columns: Sequence[Array]) -> dict[str, Any]:
@@ -143,7 +143,7 @@ def _large() -> Pair:
         }
 
     places = [f"place {number:03}" for number in range(300)]
-    return Pair(
+    return TablePair(
         Schema({"place": Categorical(places), "income": Integer(0, 99_999, bins=20)}),
         _shuffled([places[:20] * 10, list(range(1_000, 41_000, 200))]),
         usual=[places[0], 1_000],
@@ -153,7 +153,7 @@ def _large() -> Pair:
     )
 
 
-def _order() -> Pair:
+def _order() -> TablePair:
     """The canary comes first. If it is added, it moves every other row by one place."""
     rows = _shuffled([["a", "b"] * 50, [20 + number / 2 for number in range(100)]])
     is_second, amounts = np.array([row[0] == "b" for row in rows]), np.array([r[1] for r in rows])
@@ -170,7 +170,7 @@ def _order() -> Pair:
             ],
         }
 
-    return Pair(
+    return TablePair(
         Schema({"kind": Categorical(["a", "b"]), "size": Continuous(0, 100, bins=5)}),
         rows,
         usual=["a", 1.5],

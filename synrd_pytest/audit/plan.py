@@ -51,14 +51,14 @@ def check_fits(fits: int | None, about: About) -> int:
 class Batch:
     """The fits on one table at one budget."""
 
-    table: tables.Table
+    table: tables.InventedTable
     epsilon: float
     seeds: Seeds
     has_canary: bool = False
 
 
 @dataclass(frozen=True)
-class Plan:
+class AuditPlan:
     """The audit of one claim. Further fits that follow up a suspicion are not among its `fits`."""
 
     about: About
@@ -159,7 +159,7 @@ class Plan:
         starts = (later_seeds(every, sum(counts[:at])) for at in range(len(counts)))
         return [start | {"count": count} for start, count in zip(starts, counts, strict=True)]
 
-    def _table(self, name: str) -> tables.Table:
+    def _table(self, name: str) -> tables.InventedTable:
         is_added = self.about.neighbours == "add-remove"
         if pair := PAIRS.get(name.removesuffix(" with its canary")):
             return pair.table(has_canary=name not in PAIRS, is_added=is_added)

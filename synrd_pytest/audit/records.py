@@ -2,7 +2,7 @@
 
 from typing import Any, Literal, TypedDict
 
-Verdict = Literal["violation", "inconclusive", "none found", "not private", "error"]
+AuditVerdict = Literal["violation", "inconclusive", "none found", "not private", "error"]
 FAILING_VERDICTS = ("violation", "inconclusive", "error")
 ReplayVerdict = Literal["violation", "inconclusive", "none found"]
 TestName = Literal[
@@ -19,7 +19,7 @@ TestName = Literal[
 ]
 
 # Each entry holds the values of a row, with None for a missing one, and then its repeats.
-Rows = list[list[Any]]
+CountedRows = list[list[Any]]
 
 
 class Event(TypedDict):
@@ -41,7 +41,7 @@ class Seeds(TypedDict):
 class Side(TypedDict):
     """One of two tables: the rows that end it, its seeds, and how many fits showed the event."""
 
-    rows: Rows
+    rows: CountedRows
     seeds: Seeds
     hits: int
 
@@ -65,7 +65,7 @@ class Violation(TypedDict):
     event: Event
     steps: int
     columns: list[str]
-    shared_rows: Rows
+    shared_rows: CountedRows
     without_canary: Side
     with_canary: Side
 
@@ -121,7 +121,7 @@ class AuditRecord(TypedDict):
     design: int
     seed: int
     fits: int
-    verdict: Verdict
+    verdict: AuditVerdict
     summary: str
     warnings: list[str]
     epsilon_bound: float | None

@@ -7,10 +7,10 @@ from typing import NamedTuple
 from synrd_pytest.audit import bounds, pairs, tables
 from synrd_pytest.audit.attacks import bound_per_step
 from synrd_pytest.audit.fitting import Fitter
-from synrd_pytest.audit.plan import Batch, Plan
+from synrd_pytest.audit.plan import AuditPlan, Batch
 from synrd_pytest.audit.records import AuditRecord, Side, Violation
 from synrd_pytest.audit.replay.replaying import replay_test
-from synrd_pytest.audit.scores import Scores, shows
+from synrd_pytest.audit.scores import OutputScores, shows
 from synrd_pytest.audit.violations import SYMBOLS, describe_counts
 from synrd_pytest.errors import SynrdError, describe
 from synrd_pytest.synthesizers.protocol import About
@@ -63,7 +63,7 @@ def _replay_again(record: AuditRecord, fitter: Fitter) -> Repeated:
         raise SynrdError(
             f"the replay test found this violation, and {about.name} has no synrd_noise"
         )
-    plan = Plan(about, record["epsilon"], record["delta"], record["seed"], fits=0)
+    plan = AuditPlan(about, record["epsilon"], record["delta"], record["seed"], fits=0)
     replay = replay_test(plan, fitter)
     opening = {"violation": "shows a violation again", "none found": "shows no violation now"}
     sentence = f"The replay test {opening.get(replay['verdict'], 'is inconclusive')}."
@@ -93,7 +93,11 @@ def _changed_claim(record: AuditRecord, about: About) -> str:
 
 
 def _judge_again(
-    record: AuditRecord, violation: Violation, without: Scores, with_canary: Scores, note: str
+    record: AuditRecord,
+    violation: Violation,
+    without: OutputScores,
+    with_canary: OutputScores,
+    note: str,
 ) -> Repeated:
     counts = bounds.count(
         shows(violation["event"], without), shows(violation["event"], with_canary)

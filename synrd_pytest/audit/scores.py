@@ -12,7 +12,7 @@ from synrd_pytest.errors import FitError
 from synrd_pytest.synthesizers.protocol import Draw, Job
 
 # For each score, its value in each fit on one table.
-Scores = dict[str, Array]
+OutputScores = dict[str, Array]
 
 # Further than any two rows that agree in their discrete columns can be.
 _FAR = 1000.0
@@ -31,7 +31,7 @@ def score(draw: Draw, job: Job) -> dict[str, float]:
     return _canary_scores(*columns) | {"digest": _digest(draw.arrays)}
 
 
-def shows(event: Event, scores: Scores) -> Array:
+def shows(event: Event, scores: OutputScores) -> Array:
     """Whether each fit shows the event."""
     compare = {"above": np.greater, "below": np.less, "equal to": np.equal}[event["relation"]]
     return compare(scores[event["score"]], event["value"])

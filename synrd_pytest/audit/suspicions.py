@@ -8,9 +8,9 @@ from synrd_pytest.audit.attacks import Attack, Outcome, best_event, midpoint_eve
 from synrd_pytest.audit.bounds import Counts
 from synrd_pytest.audit.fitting import FitFailed, Fitter
 from synrd_pytest.audit.pairs import PAIRS
-from synrd_pytest.audit.plan import Batch, Plan
+from synrd_pytest.audit.plan import AuditPlan, Batch
 from synrd_pytest.audit.records import Event, TestName
-from synrd_pytest.audit.scores import Scores, shows
+from synrd_pytest.audit.scores import OutputScores, shows
 from synrd_pytest.audit.violations import describe_counts, meaning
 
 # The chance that one round of further fits accuses a sound synthesizer.
@@ -29,7 +29,12 @@ class Doubt(NamedTuple):
 
 
 def follow_pair(
-    name: str, without: Scores, with_canary: Scores, epsilon: float, plan: Plan, fitter: Fitter
+    name: str,
+    without: OutputScores,
+    with_canary: OutputScores,
+    epsilon: float,
+    plan: AuditPlan,
+    fitter: Fitter,
 ) -> Outcome | Doubt | None:
     """Settle what the first fits on a pair of tables suggest, if they suggest anything.
 
@@ -59,7 +64,7 @@ def follow_pair(
 
 
 def follow_ignored_epsilon(
-    low: Scores, high: Scores, seen: str, plan: Plan, fitter: Fitter
+    low: OutputScores, high: OutputScores, seen: str, plan: AuditPlan, fitter: Fitter
 ) -> Outcome | Doubt | None:
     """Test the noise at so small a budget that noise of an unchanged size breaks the claim."""
     for number, fits in enumerate(_rounds(plan)[:2], 1):
@@ -74,13 +79,13 @@ def follow_ignored_epsilon(
     return _unsettled(seen, plan) if _is_open(outcome) else None
 
 
-def _rounds(plan: Plan) -> list[int]:
+def _rounds(plan: AuditPlan) -> list[int]:
     return [max(_FEWEST_FITS, round(share * plan.fits)) for share in _ROUNDS]
 
 
 def _round(
-    test: TestName, event: Event, batches: dict[str, Batch], plan: Plan, fitter: Fitter
-) -> tuple[Outcome, list[Scores]]:
+    test: TestName, event: Event, batches: dict[str, Batch], plan: AuditPlan, fitter: Fitter
+) -> tuple[Outcome, list[OutputScores]]:
     scores, (first, second) = fitter.scores(batches), batches
     steps = plan.noise_steps if test == "ignored epsilon" else plan.canary_steps
     outcome = outcome_of(Attack(test, event, (first, second)), plan, batches, scores, steps, _RISK)
@@ -105,7 +110,7 @@ def _is_open(outcome: Outcome) -> bool:
     return bounds.epsilon_bound(outcome.counts, 0, risk=0.1) > outcome.steps * outcome.allowed
 
 
-def _unsettled(seen: str, plan: Plan) -> Doubt:
+def _unsettled(seen: str, plan: AuditPlan) -> Doubt:
     remedy = f"Audit with {4 * plan.fits:,} fits"
     if not plan.about.neighbours:
         remedy += ", or declare its neighbours"

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from synrd_pytest.audit.records import Rows
+from synrd_pytest.audit.records import CountedRows
 from synrd_pytest.domains import Categorical, Continuous, Integer
 from synrd_pytest.domains.schema import Schema
 
@@ -44,7 +44,7 @@ LOWEST_COMMON_AMOUNT = 30.0
 NEW_VALUES = ("new level", "new integer", "new amount", "new missing")
 DOMAIN_SCORES = (*NEW_VALUES, "lowest amount", "outlier digits")
 
-_COMMON_ROWS: Rows = [
+_COMMON_ROWS: CountedRows = [
     [group, visits, amount + 6.5 * variant, weight + 9.5 * (3 * variant % 5), 10]
     for variant in range(5)
     for group, visits in [("a", 0), ("b", 1)]
@@ -57,12 +57,12 @@ _LOW_ROW, _HIGH_ROW = ("a", 0, 25.0), ("b", 1, 75.0)
 
 
 @dataclass(frozen=True)
-class Table:
+class InventedTable:
     """Rows that it shares with its neighbours, followed by rows of its own."""
 
     schema: Schema
-    shared: Rows
-    own: Rows
+    shared: CountedRows
+    own: CountedRows
     # So many that sampling them hides little of what the fit has learned.
     output_rows: int = 4_000
 
@@ -74,11 +74,13 @@ class Table:
         return self.schema.conform(distinct.take(positions), "the audit's table")
 
 
-def canary_table(canary: tuple[Any, ...] | None, *, is_added: bool) -> Table:
+def canary_table(canary: tuple[Any, ...] | None, *, is_added: bool) -> InventedTable:
     """The common rows, with the canary added or put in place of one of them."""
     if canary:
-        return Table(CANARY_SCHEMA, _COMMON_ROWS, [[*canary, 1]])
-    return Table(CANARY_SCHEMA, _COMMON_ROWS, [] if is_added else [[*_COMMON_ROWS[-1][:-1], 1]])
+        return InventedTable(CANARY_SCHEMA, _COMMON_ROWS, [[*canary, 1]])
+    return InventedTable(
+        CANARY_SCHEMA, _COMMON_ROWS, [] if is_added else [[*_COMMON_ROWS[-1][:-1], 1]]
+    )
 
 
 def movable_rows(epsilon: float) -> int:
@@ -90,10 +92,12 @@ def movable_rows(epsilon: float) -> int:
     return 2 * round(min(max(8 / epsilon, 4), 500))
 
 
-def noise_table(epsilon: float, moved: int) -> Table:
+def noise_table(epsilon: float, moved: int) -> InventedTable:
     """Equally full cells, and further rows of which `moved` are high and the others are low."""
     count = movable_rows(epsilon)
     amounts = [10.0, 40.0, 60.0, 90.0, None, None]
     shared = [[*row, count // 2] for row in itertools.product("ab", [0, 1], amounts)]
     own = [[*_HIGH_ROW, moved], [*_LOW_ROW, count - moved]]
-    return Table(NOISE_SCHEMA, shared, [entry for entry in own if entry[-1]], output_rows=10_000)
+    return InventedTable(
+        NOISE_SCHEMA, shared, [entry for entry in own if entry[-1]], output_rows=10_000
+    )

@@ -9,7 +9,7 @@ from synrd_pytest.audit.attacks import Outcome
 from synrd_pytest.audit.bounds import Counts
 from synrd_pytest.audit.pairs import PAIRS
 from synrd_pytest.audit.records import Event, Side, TestName, Violation
-from synrd_pytest.audit.scores import Scores
+from synrd_pytest.audit.scores import OutputScores
 
 SYMBOLS = {"epsilon": "ε", "mu": "μ"}
 
@@ -59,7 +59,7 @@ def describe_counts(counts: Counts) -> str:
     )
 
 
-def violations_of(outcomes: Iterable[Outcome], common: Scores) -> list[Violation]:
+def violations_of(outcomes: Iterable[Outcome], common: OutputScores) -> list[Violation]:
     """The strongest violation of each test and kind of bug, with the likeliest cause first.
 
     `common` holds the scores on the table without a canary.
@@ -91,9 +91,9 @@ def summary_of(violations: list[Violation], epsilon: float) -> str:
     return summary
 
 
-def _has_fixed_noise(common: Scores) -> bool:
+def _has_fixed_noise(common: OutputScores) -> bool:
     """Whether the shares are off the real ones, and yet vary only as sampling makes them."""
-    rows = tables.Table.output_rows
+    rows = tables.InventedTable.output_rows
     shares = [(common[name], real) for name, real in _REAL_SHARES.items()]
     is_off = any(abs(each.mean() - real) > _LEAST_NOISE for each, real in shares)
     return is_off and all(

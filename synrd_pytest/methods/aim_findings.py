@@ -14,10 +14,10 @@ from synrd_pytest.methods.graphical.sampling import Fitted
 from synrd_pytest.methods.marginals import Codes, Columns, Table
 from synrd_pytest.methods.measuring import measure, require_counts, require_positive
 from synrd_pytest.methods.moments.budget import gaussian_accountant
-from synrd_pytest.methods.moments.calibration import Pool, calibrate, pool_size
+from synrd_pytest.methods.moments.calibration import WeightedRows, calibrate, pool_size
 from synrd_pytest.methods.moments.chain import Chain
-from synrd_pytest.methods.moments.design import Design
-from synrd_pytest.methods.moments.features import Column, describe
+from synrd_pytest.methods.moments.design import MomentQuery
+from synrd_pytest.methods.moments.features import ModelColumn, describe
 from synrd_pytest.methods.moments.plan import column_weights, fitting_order, plan
 from synrd_pytest.methods.moments.population import Population
 from synrd_pytest.methods.moments.regression import regress
@@ -47,7 +47,7 @@ def fit(
     estimates_share: float = 0.55,
     clip: float = 0.8,
     population: int = 20_000,
-) -> Chain | Pool | Fitted:
+) -> Chain | WeightedRows | Fitted:
     """Fit for `uses`, the columns of each finding, and then correct the model's `estimates`.
 
     With no `uses` to go by, this is `aim`.
@@ -79,7 +79,7 @@ def fit(
     fitted = Population.blank(len(sizes))
     regressions = []
     for at in order:
-        design = Design(at, columns, moments[at], clip)
+        design = MomentQuery(at, columns, moments[at], clip)
         sums, sigma = np.zeros(0), 0.0
         if moments[at]:
             sigma = sigma_for(rho * design.share)
@@ -98,7 +98,7 @@ def fit(
 
 def _measure_columns(
     codes: Codes, domains: Sequence[Domain], weights: Table, accountant: Accountant, share: float
-) -> tuple[list[Column], float]:
+) -> tuple[list[ModelColumn], float]:
     """Each column as its noisy counts show it, and the number of rows that they suggest."""
     sizes = np.array([domain.size for domain in domains])
     parts = np.sqrt((weights + _UNUSED_WEIGHT * weights.mean()) * sizes)

@@ -16,7 +16,7 @@ from synrd_pytest.errors import SynrdError, TableMissing
 from synrd_pytest.fitting.progress import Progress
 from synrd_pytest.options import Options
 from synrd_pytest.plugin.options import listing_option
-from synrd_pytest.run.outputs import CACHE_NAME, passing_folder
+from synrd_pytest.run.outputs import CACHE_NAME, temporary_folder
 
 if TYPE_CHECKING:
     from synrd_pytest.results.records import Evidence, Skipped
@@ -103,7 +103,7 @@ class State:
         try:
             return self.config.cache.mkdir(CACHE_NAME)
         except (AttributeError, OSError):
-            return passing_folder(self._cleanup)
+            return temporary_folder(self._cleanup)
 
 
 STATE = pytest.StashKey[State]()

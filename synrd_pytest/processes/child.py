@@ -14,7 +14,7 @@ from synrd_pytest.errors import FitError
 from synrd_pytest.processes import worker
 from synrd_pytest.processes.pool import POOL
 
-Result = TypeVar("Result")
+Returned = TypeVar("Returned")
 
 # These would bring the packages of one environment into another.
 _PATH_VARIABLES = ("PYTHONPATH", "PYTHONHOME")
@@ -37,8 +37,8 @@ class Children:
         return self.folder if self.folder.is_dir() else Path.cwd()
 
     def call(
-        self, function: Callable[[], Result], timeout: float, import_path: Sequence[str] = ()
-    ) -> tuple[Result, str]:
+        self, function: Callable[[], Returned], timeout: float, import_path: Sequence[str] = ()
+    ) -> tuple[Returned, str]:
         """The result of `function` in an idle child, and what it printed, or else `FitError`."""
         path = None if self.python else tuple(map(str, import_path or sys.path))
         with POOL.borrow(self.owner, (self.folder, path)) as process:

@@ -27,7 +27,7 @@ class _Idle:
     since: float
 
 
-class Pool:
+class ProcessPool:
     """Lends processes to threads.
 
     An idle process is ended after `IDLE_SECONDS`, or sooner if the idle ones are more than twice as
@@ -116,7 +116,7 @@ class Pool:
             process.close()
 
 
-POOL = Pool()
+POOL = ProcessPool()
 atexit.register(POOL.close)
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=POOL.forget)

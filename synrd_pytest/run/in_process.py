@@ -16,7 +16,7 @@ from synrd_pytest.results.records import Document, Evidence
 from synrd_pytest.run.auditing import audits_of
 from synrd_pytest.run.collecting import Collected
 from synrd_pytest.run.loading import LoadedStudy
-from synrd_pytest.run.outputs import cache_here, passing_folder
+from synrd_pytest.run.outputs import cache_here, temporary_folder
 from synrd_pytest.run.reporter import Reporter
 from synrd_pytest.run.runner import Runner
 from synrd_pytest.run.skips import skipped_finding, skipped_study
@@ -28,7 +28,7 @@ def open_runner(options: Options, *, cached: bool = True) -> Iterator[Runner]:
     """A runner with the working directory's cache, and progress on standard error."""
     with ExitStack() as cleanup:
         progress = cleanup.enter_context(shown_on_stderr())
-        cache = partial(cache_here if cached else passing_folder, cleanup)
+        cache = partial(cache_here if cached else temporary_folder, cleanup)
         with closing(Runner(options, cache, progress=progress)) as runner:
             yield runner
 

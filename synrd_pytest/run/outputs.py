@@ -43,7 +43,7 @@ def common_folder(paths: Sequence[AnyPath]) -> AnyPath | None:
     return next(shared, None)
 
 
-def passing_folder(cleanup: ExitStack) -> Path:
+def temporary_folder(cleanup: ExitStack) -> Path:
     """A folder for draws that ends with the run, for when no cache can be written."""
     return Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix=f"{CACHE_NAME}-")))
 
@@ -57,5 +57,5 @@ def cache_here(cleanup: ExitStack) -> Path:
         if not (root / ".gitignore").exists():
             (root / ".gitignore").write_text("*\n")
     except OSError:
-        return passing_folder(cleanup)
+        return temporary_folder(cleanup)
     return folder

@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Callable
 
-from synrd_pytest.synthesizers.protocol import Draw, Exposed, Job, Result, Synthesizer
+from synrd_pytest.synthesizers.protocol import Draw, Exposed, Job, Returned, Synthesizer
 
 
 class Labelled(Synthesizer):
@@ -20,7 +20,7 @@ class Labelled(Synthesizer):
     def draw(self, job: Job) -> Draw:
         return self.inner.draw(job)
 
-    def expose(self, function: Callable[[Exposed], Result], timeout: float) -> Result:
+    def expose(self, function: Callable[[Exposed], Returned], timeout: float) -> Returned:
         return self.inner.expose(function, timeout)
 
     def code_version(self) -> str | None:

@@ -18,7 +18,7 @@ Claim = Literal["dp", "gaussian", "none"]
 Neighbours = Literal["add-remove", "replace"]
 Outside = Literal["error", "drop", "clip"]
 Workload = tuple[tuple[str, ...] | Estimate, ...]
-Result = TypeVar("Result")
+Returned = TypeVar("Returned")
 
 
 @dataclass(frozen=True)
@@ -145,7 +145,7 @@ class Synthesizer(Protocol):
     def draw(self, job: Job) -> Draw:
         """Fit and sample, or raise `FitError` with the cause."""
 
-    def expose(self, function: Callable[[Exposed], Result], timeout: float) -> Result:
+    def expose(self, function: Callable[[Exposed], Returned], timeout: float) -> Returned:
         """The result of a function that can be pickled, called where the synthesizer's code is."""
         return function(Exposed(type(self), self.draw))
 

@@ -12,7 +12,7 @@ from synrd_pytest.audit.repeating import repeat
 from synrd_pytest.audit.replay.spend import Cost, epsilon_of
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.methods.accountant import Accountant
-from synrd_pytest.methods.moments.scores import Scores
+from synrd_pytest.methods.moments.scores import InfluenceQuery
 from synrd_pytest.synthesizers.builtin import MODULES
 from synrd_pytest.synthesizers.registry import resolve
 from tests.audit import trees
@@ -141,8 +141,8 @@ def test_a_built_in_method_passes_and_spends_nearly_all_its_budget(name):
 
 
 def test_the_estimates_of_aim_findings_are_replayed(monkeypatch):
-    answer = Scores.answer
-    monkeypatch.setattr(Scores, "answer", lambda *given: 1.5 * answer(*given))
+    answer = InfluenceQuery.answer
+    monkeypatch.setattr(InfluenceQuery, "answer", lambda *given: 1.5 * answer(*given))
     record = audit(resolve("aim-findings", {}), 1, fits=0)
     assert record["verdict"] == "violation" and "is given a sensitivity of 1" in record["summary"]
     assert Accountant.gaussian.__name__ == "gaussian" and not hasattr(

@@ -19,7 +19,7 @@ from synrd_pytest import Categorical, Continuous, Integer
 from synrd_pytest.audit.auditor import audit
 from synrd_pytest.audit.fitting import Fitter, draw_in_turn
 from synrd_pytest.audit.pairs import PAIRS
-from synrd_pytest.audit.plan import Plan
+from synrd_pytest.audit.plan import AuditPlan
 from synrd_pytest.audit.repeating import repeat
 from synrd_pytest.errors import FitError, SynrdError
 from synrd_pytest.synthesizers.protocol import Draw
@@ -144,7 +144,7 @@ def test_an_impossible_budget_is_refused(epsilon, delta):
 @pytest.mark.parametrize("fits", [40, 199, 200, 1201])
 @pytest.mark.parametrize("epsilon", [1e-4, 1, 1e4])
 def test_a_plan_uses_all_its_fits_and_no_seed_twice(fits, epsilon):
-    plan = Plan(resolve("mst", {}).about, epsilon, 1e-9, 0, fits)
+    plan = AuditPlan(resolve("mst", {}).about, epsilon, 1e-9, 0, fits)
     batches = dict(plan.batches)
     for name in PAIRS:
         batches |= plan.pair(name, epsilon, plan.fits_of_pairs, "first")
@@ -159,7 +159,7 @@ def test_a_plan_uses_all_its_fits_and_no_seed_twice(fits, epsilon):
 @pytest.mark.parametrize("neighbours", ["add-remove", "replace", None])
 @pytest.mark.parametrize("claim", ["dp", "gaussian"])
 def test_the_tables_are_as_many_steps_apart_as_the_bounds_assume(neighbours, claim):
-    plan = Plan(Faulty("mst", neighbours=neighbours, claim=claim).about, 1, 1e-9, 0, 1200)
+    plan = AuditPlan(Faulty("mst", neighbours=neighbours, claim=claim).about, 1, 1e-9, 0, 1200)
 
     def steps(*names):
         first, second = (plan.batches[name].table.frame() for name in names)

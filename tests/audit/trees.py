@@ -28,7 +28,7 @@ class InProcess(Synthesizer):
             raise
         except Exception as error:
             raise FitError(describe(error)) from error
-        return rows.check(sample, job, "sample()").dealt(job, 0, 0)
+        return rows.check(sample, job, "sample()").to_draw(job, 0, 0)
 
     def expose(self, function, timeout):
         return function(Exposed(self.cls, self.draw))

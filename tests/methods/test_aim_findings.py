@@ -13,7 +13,7 @@ from synrd_pytest.errors import SynrdError
 from synrd_pytest.methods import aim, aim_findings
 from synrd_pytest.methods.moments import regression
 from synrd_pytest.methods.moments.calibration import tilted
-from synrd_pytest.methods.moments.design import Design
+from synrd_pytest.methods.moments.design import MomentQuery
 from synrd_pytest.methods.moments.features import MOST_LEVELS, describe
 from synrd_pytest.methods.moments.plan import allocate, plan
 from synrd_pytest.methods.moments.population import Population, thinned
@@ -250,7 +250,7 @@ def small():
     columns = [describe(Integer(0, k - 1), rng.uniform(50, 300, k), 5.0, 600) for k in (2, 3, 4)]
     moments = plan([c.relevance for c in columns], [(2, 1, 0)], range(3), lead=1, precision=1e9)
     levels = rng.integers([2, 3, 4], size=(30, 3))
-    return columns, moments[2], Design(2, columns, moments[2], clip=1.0), levels
+    return columns, moments[2], MomentQuery(2, columns, moments[2], clip=1.0), levels
 
 
 def test_the_query_is_the_sum_of_shortened_products(small):

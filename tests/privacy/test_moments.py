@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from synrd_pytest import Categorical, Continuous, Integer
 from synrd_pytest.audit.bounds import gaussian_mu
 from synrd_pytest.methods import aim_findings
-from synrd_pytest.methods.moments.design import Design
+from synrd_pytest.methods.moments.design import MomentQuery
 from synrd_pytest.methods.moments.features import describe
 from synrd_pytest.methods.moments.plan import plan
-from synrd_pytest.methods.moments.scores import Scores
+from synrd_pytest.methods.moments.scores import InfluenceQuery
 from synrd_pytest.study.estimates import Equation, Estimate, Factor
 from tests.privacy.recording import check_replay, record
 from tests.privacy.subjects import ADD_OR_REMOVE, DELTA, Subject
@@ -72,15 +72,15 @@ def test_both_rounds_together_spend_the_budget_on_gaussian_noise_alone():
 
 
 def test_the_replay_catches_scores_that_are_too_long(monkeypatch):
-    vectors = Scores.vectors
-    monkeypatch.setattr(Scores, "vectors", lambda *given: 1.5 * vectors(*given))
+    vectors = InfluenceQuery.vectors
+    monkeypatch.setattr(InfluenceQuery, "vectors", lambda *given: 1.5 * vectors(*given))
     with pytest.raises(AssertionError, match="sensitivity is understated"):
         replay((3, 2, 60, 1, 49), 7.4)
 
 
 @given(rows=st.lists(ROW, min_size=1, max_size=5), clip=st.sampled_from([1e-6, 1, 30]))
 def test_one_row_moves_the_scores_by_at_most_one(rows, clip):
-    scores, codes = Scores(ESTIMATES, lopsided(300), np.ones(300), clip), np.array(rows)
+    scores, codes = InfluenceQuery(ESTIMATES, lopsided(300), np.ones(300), clip), np.array(rows)
     moved = np.linalg.norm(scores.answer(codes) - scores.answer(codes[1:]))
     assert moved <= 1 + 1e-9
     assert clip > 1e-6 or moved == pytest.approx(1)
@@ -90,7 +90,7 @@ def test_the_replay_catches_rows_that_are_not_shortened(monkeypatch):
     def ones(design, predictors):
         return np.ones((len(design.features), predictors.shape[1]))
 
-    monkeypatch.setattr(Design, "shortening", ones)
+    monkeypatch.setattr(MomentQuery, "shortening", ones)
     with pytest.raises(AssertionError, match="sensitivity is understated"):
         replay((3, 2, 60, 1, 49), 7.4)
 
@@ -111,7 +111,7 @@ def test_one_row_moves_a_query_by_at_most_one(queries, rows, clip):
         [c.level_of[each] for c, each in zip(columns, np.array(rows).T, strict=True)]
     )
     for at in range(len(columns)):
-        design = Design(at, columns, moments[at], clip)
+        design = MomentQuery(at, columns, moments[at], clip)
         moved = np.linalg.norm(design.answer(levels) - design.answer(levels[1:]))
         assert moved <= 1 + 1e-9
         # With so low a limit every row is shortened, and the bound is reached.

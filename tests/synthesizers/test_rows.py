@@ -121,7 +121,7 @@ def test_rows_outside_the_domain_are_repaired_and_counted(tmp_path, source, rule
     given.loc[0, "wage"], given.loc[1, "age"] = 1.0, 0
     wanted = SCHEMA.conform(given.iloc[[*first_kept, *range(4, 120)]], "the test's table")
     pd.testing.assert_frame_equal(SCHEMA.unpack(checked.arrays), wanted)
-    draw = checked.dealt(lenient, 0, 0)
+    draw = checked.to_draw(lenient, 0, 0)
     assert draw.outside_share == 4 / 120
     assert [len(table) for table in draw.tables(lenient)] == [40, 40]
 

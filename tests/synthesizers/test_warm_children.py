@@ -151,7 +151,7 @@ def test_a_library_that_draws_on_import_does_not_cost_the_child(tmp_path, monkey
 
 
 def test_idle_children_are_limited_in_number_and_in_time(monkeypatch):
-    lender, lent = pool.Pool(), []
+    lender, lent = pool.ProcessPool(), []
     monkeypatch.setattr(process.Process, "running", True)
     monkeypatch.setattr(pool, "IDLE_SECONDS", 1.0)
     for owner in "abcdefg":

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from synrd_pytest.audit.replay.patching import NoiseFunction
-from synrd_pytest.audit.replay.values import Value, value_of, with_numbers
+from synrd_pytest.audit.replay.values import Snapshot, value_of, with_numbers
 from synrd_pytest.domains import Array
 
 # An argument, its attributes and theirs: deep enough for `self.accountant.charges`.
@@ -34,21 +34,21 @@ class Call:
     noise: NoiseFunction
     number: int
     arguments: dict[str, Any]
-    private: Value
-    settings: dict[str, Value]
+    private: Snapshot
+    settings: dict[str, Snapshot]
     states: list[Any]
-    answer: Value = field(init=False)
+    answer: Snapshot = field(init=False)
     result: Any = None
     private_after: Any = None
 
     def __str__(self) -> str:
         return f"call {self.number}, of {self.noise.name}"
 
-    def again(self, numbers: Array | None = None) -> Value:
+    def again(self, numbers: Array | None = None) -> Snapshot:
         """The answer of the same call with new noise, and perhaps with other private numbers."""
         return self._answer(self._fresh_arguments(next(_fresh_seeds), []), numbers)
 
-    def with_one_noise(self, first: Array, second: Array) -> tuple[Value, Value]:
+    def with_one_noise(self, first: Array, second: Array) -> tuple[Snapshot, Snapshot]:
         """The answers for two sets of private numbers, from one state of the generators."""
         seed, generators = next(_fresh_seeds), _global_generators()
         arguments = self._fresh_arguments(seed, generators)
@@ -61,7 +61,7 @@ class Call:
         pairs = self.arguments.items()
         return {name: _detached(name, each, generators, seed) for name, each in pairs}
 
-    def _answer(self, arguments: dict[str, Any], numbers: Array | None) -> Value:
+    def _answer(self, arguments: dict[str, Any], numbers: Array | None) -> Snapshot:
         own = self.arguments[self.noise.private]
         private = copy.deepcopy(own) if numbers is None else with_numbers(own, numbers)
         result = _call(self.noise, arguments | {self.noise.private: private})

@@ -11,7 +11,7 @@ from synrd_pytest.audit import bounds
 from synrd_pytest.audit.replay.calls import Call
 from synrd_pytest.audit.replay.mechanisms import AddedNoise, Selection, Unsound, learn
 from synrd_pytest.audit.replay.spend import Cost, epsilon_of
-from synrd_pytest.audit.replay.values import PRECISION, Value
+from synrd_pytest.audit.replay.values import PRECISION, Snapshot
 from synrd_pytest.domains import Array
 
 _REPEATS, _FEWEST_REPEATS = 400, 60
@@ -167,7 +167,7 @@ def _epsilon_between(first: Call, second: Call, delta: float) -> float:
     return bounds.epsilon_bound(bounds.count(*shown), delta, _ATTACK_RISK)
 
 
-def _features(answer: Value, usual: Value) -> Array:
+def _features(answer: Snapshot, usual: Snapshot) -> Array:
     """Whether an answer has the usual form, and its numbers if it has."""
     if answer.form != usual.form:
         return np.zeros(1 + usual.numbers.size)

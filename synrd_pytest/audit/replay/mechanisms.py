@@ -8,7 +8,7 @@ import numpy as np
 
 from synrd_pytest.audit.replay.calls import Call
 from synrd_pytest.audit.replay.spend import Cost
-from synrd_pytest.audit.replay.values import Value, is_whole
+from synrd_pytest.audit.replay.values import Snapshot, is_whole
 from synrd_pytest.domains import Array
 
 _PILOT_REPEATS = 12
@@ -96,7 +96,7 @@ def _added_noise(call: Call, changes: list[Array], repeats: int) -> AddedNoise |
     is_watched = np.any(changes, axis=0) | (np.arange(len(exact)) < _UNCHANGED_CELLS_WATCHED)
     cells = np.flatnonzero(is_watched)
 
-    def noise_in(answer: Value, numbers: Array) -> Array:
+    def noise_in(answer: Snapshot, numbers: Array) -> Array:
         return np.subtract(answer.numbers_like(call.private), numbers)[cells]  # type: ignore[arg-type]
 
     spread = np.std([noise_in(call.again(), exact) for _ in range(_PILOT_REPEATS)], axis=0)

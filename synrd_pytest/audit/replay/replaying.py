@@ -10,13 +10,13 @@ from functools import partial
 import numpy as np
 
 from synrd_pytest.audit.fitting import Fitter
-from synrd_pytest.audit.plan import Plan
+from synrd_pytest.audit.plan import AuditPlan
 from synrd_pytest.audit.records import ReplayRecord, ReplayVerdict
 from synrd_pytest.audit.replay import runs, tables
 from synrd_pytest.audit.replay.costs import Account, Overspend
 from synrd_pytest.audit.replay.patching import Intercepted, intercepted
 from synrd_pytest.audit.replay.reuse import repeated_noise
-from synrd_pytest.audit.replay.runs import Run
+from synrd_pytest.audit.replay.runs import TapedFit
 from synrd_pytest.audit.replay.tables import FIRST_ROW, Scene
 from synrd_pytest.domains.schema import Schema
 from synrd_pytest.errors import FitError
@@ -35,13 +35,13 @@ class _Fault(Exception):
     """The synthesizer is not what it declares. The message is the whole summary."""
 
 
-def replay_test(plan: Plan, fitter: Fitter) -> ReplayRecord:
+def replay_test(plan: AuditPlan, fitter: Fitter) -> ReplayRecord:
     """Test a synthesizer that names its noise. A failure on the first table raises `FitError`."""
     test = partial(_test, plan, fitter.timeout, fitter.outside)
     return fitter.synthesizer.expose(test, MOST_FITS * fitter.timeout)
 
 
-def _test(plan: Plan, timeout: float, outside: Outside, exposed: Exposed) -> ReplayRecord:
+def _test(plan: AuditPlan, timeout: float, outside: Outside, exposed: Exposed) -> ReplayRecord:
     with intercepted(exposed.owner, plan.about.noise) as noise:
         replay = _Replay(plan, exposed, noise, timeout, outside)
         try:
@@ -52,7 +52,7 @@ def _test(plan: Plan, timeout: float, outside: Outside, exposed: Exposed) -> Rep
     return replay.conclusion()
 
 
-def _scenes(plan: Plan) -> Iterator[tuple[Scene, float]]:
+def _scenes(plan: AuditPlan) -> Iterator[tuple[Scene, float]]:
     """Each table with its budget. The first is the simplest, and every synthesizer must fit it."""
 
     def invented(name: str, columns: int, rows: int, canaries: int) -> Scene:
@@ -75,7 +75,7 @@ def _scenes(plan: Plan) -> Iterator[tuple[Scene, float]]:
 
 @dataclass
 class _Replay:
-    plan: Plan
+    plan: AuditPlan
     exposed: Exposed
     noise: Intercepted
     timeout: float
@@ -162,16 +162,16 @@ class _Replay:
     def _unmeasured(self) -> str:
         return " and ".join(sorted(self.unmeasured))
 
-    def _fit(self, job: Job, recorded: Run | None = None) -> Run:
+    def _fit(self, job: Job, recorded: TapedFit | None = None) -> TapedFit:
         self.fits += 1
         return runs.taped(self.exposed, self.noise, job, recorded)
 
-    def _replay_on_itself(self, recorded: Run) -> None:
+    def _replay_on_itself(self, recorded: TapedFit) -> None:
         again = self._fit(recorded.job, recorded)
         self.is_noise_seeded &= not again.tape.astray
         self.unseeded = self._change(recorded, again) or self.unseeded
 
-    def _change(self, recorded: Run, replayed: Run) -> str | None:
+    def _change(self, recorded: TapedFit, replayed: TapedFit) -> str | None:
         """The first difference that only the rows can have made."""
         if self.unseeded:
             return None

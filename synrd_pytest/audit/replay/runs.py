@@ -13,7 +13,7 @@ from synrd_pytest.synthesizers.protocol import Exposed, Job
 
 
 @dataclass(frozen=True)
-class Run:
+class TapedFit:
     """The calls of a fit, and its output in the order that it gave. A failed fit has none."""
 
     job: Job
@@ -26,18 +26,20 @@ class Run:
         return self.tape.calls
 
 
-def taped(exposed: Exposed, noise: Intercepted, job: Job, recorded: Run | None = None) -> Run:
+def taped(
+    exposed: Exposed, noise: Intercepted, job: Job, recorded: TapedFit | None = None
+) -> TapedFit:
     """Make a fit, and hand it the noisy answers of the `recorded` one."""
     tape = Tape(recorded.calls if recorded else ())
     try:
         with noise.sent_to(tape.handle):
             draw = exposed.draw(replace(job, table=job.table.copy()))
     except FitError as error:
-        return Run(job, tape, [], error)
-    return Run(job, tape, list(draw.arrays))
+        return TapedFit(job, tape, [], error)
+    return TapedFit(job, tape, list(draw.arrays))
 
 
-def change_in_calls(recorded: Run, replayed: Run) -> str | None:
+def change_in_calls(recorded: TapedFit, replayed: TapedFit) -> str | None:
     """The first thing about the calls that differs, but for their private arguments."""
     for first, second in zip(recorded.calls, replayed.calls, strict=False):
         if change := difference(first, second):
@@ -52,14 +54,14 @@ def change_in_calls(recorded: Run, replayed: Run) -> str | None:
     return None if before == after else f"it makes {after} calls in place of {before}"
 
 
-def change_in_noise(replayed: Run) -> str | None:
+def change_in_noise(replayed: TapedFit) -> str | None:
     """The first call that gave another answer, although it was given the same arguments."""
     if not replayed.tape.astray:
         return None
     return f"{replayed.tape.astray[0]}, gives another answer for the same arguments"
 
 
-def change_in_output(recorded: Run, replayed: Run) -> str | None:
+def change_in_output(recorded: TapedFit, replayed: TapedFit) -> str | None:
     """The columns that differ, and whether only their order does."""
     columns = zip(recorded.job.schema, recorded.columns, replayed.columns, strict=True)
     changed = {name: pair for name, *pair in columns if not are_equal(*pair)}

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from synrd_pytest.audit.pairs import PAIRS, Row
+from synrd_pytest.audit.pairs import PAIRS, InventedRow
 from synrd_pytest.domains import Categorical, Continuous, Domain, Integer
 from synrd_pytest.domains.schema import Schema
 
@@ -24,9 +24,9 @@ class Scene:
 
     name: str
     schema: Schema
-    rows: Sequence[Row]
-    usual: Row
-    canaries: Mapping[str, Row]
+    rows: Sequence[InventedRow]
+    usual: InventedRow
+    canaries: Mapping[str, InventedRow]
     output_rows: int = 4_000
 
     def table(self, *, is_added: bool) -> pd.DataFrame:
@@ -40,7 +40,7 @@ class Scene:
                 rest = self.rows if is_added else [*self.rows[1:], self.usual]
                 yield name, self._frame([canary, *rest])
 
-    def _frame(self, rows: Sequence[Row]) -> pd.DataFrame:
+    def _frame(self, rows: Sequence[InventedRow]) -> pd.DataFrame:
         frame = pd.DataFrame(list(rows), columns=list(self.schema))
         return self.schema.conform(frame, "the audit's table")
 

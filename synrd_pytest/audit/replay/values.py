@@ -17,7 +17,7 @@ PRECISION = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
-class Value:
+class Snapshot:
     """The arrays of numbers in a value, and its `form`: their shapes, its keys and its text."""
 
     arrays: tuple[Array, ...]
@@ -27,10 +27,10 @@ class Value:
     def numbers(self) -> Array:
         return np.concatenate([np.zeros(0), *(each.ravel() for each in self.arrays)])
 
-    def matches(self, other: "Value") -> bool:
+    def matches(self, other: "Snapshot") -> bool:
         return self.form == other.form and are_equal(self.numbers, other.numbers)
 
-    def numbers_like(self, other: "Value") -> Array | None:
+    def numbers_like(self, other: "Snapshot") -> Array | None:
         """The part that is as large as `other`, as noisy counts are that come with their σ."""
         parts = (self.numbers, *self.arrays)
         return next((each.ravel() for each in parts if each.size == other.numbers.size), None)
@@ -43,7 +43,7 @@ def are_equal(first: Array, second: Array) -> bool:
     return np.allclose(first, second, rtol=PRECISION, atol=PRECISION**2, equal_nan=True)
 
 
-def value_of(anything: Any) -> Value:
+def value_of(anything: Any) -> Snapshot:
     """What can be compared of anything. Of an object of an unknown class, that is its type.
 
     >>> value_of({"b": [1, 2], "a": 0.5}).numbers.tolist()
@@ -58,7 +58,7 @@ def value_of(anything: Any) -> Value:
         return array
 
     _visit(anything, note, form.append)
-    return Value(tuple(arrays), tuple(form))
+    return Snapshot(tuple(arrays), tuple(form))
 
 
 def with_numbers(anything: Any, numbers: Array) -> Any:

@@ -10,7 +10,7 @@ from scipy.special import log_softmax
 
 from synrd_pytest.methods.accountant import Accountant, sigma_for
 from synrd_pytest.methods.marginals import Codes, Table
-from synrd_pytest.methods.moments.scores import Scores, shortened
+from synrd_pytest.methods.moments.scores import InfluenceQuery, shortened
 from synrd_pytest.methods.raking import worth
 from synrd_pytest.study.estimates import Estimate
 
@@ -36,7 +36,7 @@ _TOLERANCE = 1e-6
 
 
 @dataclass(frozen=True)
-class Pool:
+class WeightedRows:
     """Weighted rows of a model, and the ρ that they cost."""
 
     codes: Codes
@@ -63,14 +63,14 @@ def calibrate(
     rows: float,
     accountant: Accountant,
     rng: np.random.Generator,
-) -> Pool:
+) -> WeightedRows:
     """Spend what is left of the budget on the estimates. `rows` is the noisy number of rows."""
     pool = sample(pool_size(rows, codes.shape[1], len(estimates)), rng)
     weights = np.full(len(pool), 1 / len(pool))
     vectors = directions = np.zeros((0, len(pool)), np.float32)
     targets = ridge = np.zeros(0)
     for rho in accountant.left * np.array(_PASSES):
-        scores, sigma = Scores(estimates, pool, weights, _CLIP), sigma_for(rho)
+        scores, sigma = InfluenceQuery(estimates, pool, weights, _CLIP), sigma_for(rho)
         sums = accountant.gaussian(scores.answer(codes), sensitivity=1, sigma=sigma)
         directions = np.vstack([directions, scores.of_model(pool, _LONGEST_DIRECTION)])
         fresh = shortened(directions[-len(sums) :], 1)
@@ -78,7 +78,7 @@ def calibrate(
         targets = np.append(targets, sums / rows)
         ridge = np.append(ridge, _ridge(fresh, sums / rows, sigma / rows, rows))
         weights = tilted(vectors, directions, targets, ridge)
-    return Pool(pool, weights, accountant.spent)
+    return WeightedRows(pool, weights, accountant.spent)
 
 
 def _ridge(vectors: NDArray[np.float32], means: Table, error: float, rows: float) -> Table:

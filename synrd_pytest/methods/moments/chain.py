@@ -8,7 +8,7 @@ import numpy as np
 
 from synrd_pytest.methods.constrained import Step
 from synrd_pytest.methods.marginals import Codes, Table, empty_codes
-from synrd_pytest.methods.moments.features import Column
+from synrd_pytest.methods.moments.features import ModelColumn
 from synrd_pytest.methods.moments.regression import Regression
 
 _BLOCK_ROWS = 2**17
@@ -19,7 +19,7 @@ _BATCH_ROWS = 2**12
 class Chain:
     """A model to draw from, and the ρ that it cost."""
 
-    columns: Sequence[Column]
+    columns: Sequence[ModelColumn]
     regressions: Sequence[Regression]
     spent: float
 
@@ -66,7 +66,7 @@ def _draw(regression: Regression, levels: Codes, rng: np.random.Generator) -> Co
     return drawn
 
 
-def _codes(column: Column, levels: Codes, rng: np.random.Generator) -> Codes:
+def _codes(column: ModelColumn, levels: Codes, rng: np.random.Generator) -> Codes:
     """A code of each row's level, in proportion to its share."""
     codes = np.empty_like(levels)
     for level, share in enumerate(column.shares):

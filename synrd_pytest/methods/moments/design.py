@@ -6,13 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from synrd_pytest.methods.marginals import Codes, Table
-from synrd_pytest.methods.moments.features import Column
+from synrd_pytest.methods.moments.features import ModelColumn
 from synrd_pytest.methods.moments.plan import Moment
 
 _BLOCK_ROWS = 2**14
 
 
-class Design:
+class MomentQuery:
     """Moment i is predictor `predictor_of[i]` times the column's feature `feature_of[i]`.
 
     A row adds the vector of these products, each times its `scale`, and shortened to length 1 if
@@ -21,7 +21,7 @@ class Design:
     """
 
     def __init__(
-        self, column: int, columns: Sequence[Column], moments: Sequence[Moment], clip: float
+        self, column: int, columns: Sequence[ModelColumn], moments: Sequence[Moment], clip: float
     ) -> None:
         self.column = column
         self._columns = tuple(columns)

@@ -22,7 +22,7 @@ _FURTHEST = 5.0
 
 
 @dataclass(frozen=True)
-class Column:
+class ModelColumn:
     """A column as the model sees it. Its codes are its levels, unless there are too many of them.
 
     `features` has a row for each level. Under `shares` they have mean 0 and variance 1, and are
@@ -41,7 +41,7 @@ class Column:
         return replace(self, features=self.features - shares @ self.features)
 
 
-def describe(domain: Domain, noisy: Table, sigma: float, rows: float) -> Column:
+def describe(domain: Domain, noisy: Table, sigma: float, rows: float) -> ModelColumn:
     """A column's levels and features."""
     values, ordered = _scale(domain)
     code_shares = smoothed_shares(noisy, sigma, rows, ordered)
@@ -50,7 +50,7 @@ def describe(domain: Domain, noisy: Table, sigma: float, rows: float) -> Column:
     error = sigma / rows * np.sqrt(np.bincount(level_of))
     values = np.bincount(level_of, code_shares * values) / shares
     features, relevance = _principal(_readings(values, shares, error), shares)
-    return Column(level_of, code_shares, shares, error, features, relevance)
+    return ModelColumn(level_of, code_shares, shares, error, features, relevance)
 
 
 def _scale(domain: Domain) -> tuple[Table, int]:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from synrd_pytest.methods.marginals import Codes, Table
-from synrd_pytest.methods.moments.design import Design
-from synrd_pytest.methods.moments.features import Column
+from synrd_pytest.methods.moments.design import MomentQuery
+from synrd_pytest.methods.moments.features import ModelColumn
 from synrd_pytest.methods.moments.population import Population, thinned
 
 # Coefficients have Student's t as their prior, so that a strong effect is hardly shrunk.
@@ -25,7 +25,7 @@ _TOLERANCE = 0.5
 class Regression:
     """log p(level | earlier columns) = intercept + slopes · predictors, up to a constant."""
 
-    design: Design
+    design: MomentQuery
     intercepts: Table
     slopes: Table
 
@@ -35,8 +35,8 @@ class Regression:
 
 
 def regress(
-    design: Design,
-    column: Column,
+    design: MomentQuery,
+    column: ModelColumn,
     population: Population,
     means: Table,
     error: float,
@@ -75,8 +75,8 @@ class _Posterior:
 
     def __init__(
         self,
-        design: Design,
-        column: Column,
+        design: MomentQuery,
+        column: ModelColumn,
         predictors: Table,
         weights: Table,
         means: Table,

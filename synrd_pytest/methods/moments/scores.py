@@ -17,7 +17,7 @@ _FITTING_ROWS = 30_000
 _COLLINEAR = 1e-9
 
 
-class Scores:
+class InfluenceQuery:
     """A row's vector holds its influence on each estimate, were the model's rows the population.
 
     Each influence has variance 1 over those rows, and is then scaled by its share of the budget,

@@ -17,7 +17,7 @@ from synrd_pytest.synthesizers.adapters.recipe import ClassRecipe
 from synrd_pytest.synthesizers.adapters.source import locate
 from synrd_pytest.synthesizers.children import FittingChildren
 from synrd_pytest.synthesizers.options import parse_foreign
-from synrd_pytest.synthesizers.protocol import Draw, Exposed, Job, Result, Synthesizer
+from synrd_pytest.synthesizers.protocol import Draw, Exposed, Job, Returned, Synthesizer
 
 
 def import_name(cls: type) -> str | None:
@@ -49,7 +49,7 @@ class ClassObject(Synthesizer):
     def draw(self, job: Job) -> Draw:
         return self._children.draw(self._recipe.draw, job)
 
-    def expose(self, function: Callable[[Exposed], Result], timeout: float) -> Result:
+    def expose(self, function: Callable[[Exposed], Returned], timeout: float) -> Returned:
         return self._children.call(partial(self._recipe.expose, function), timeout)[0]
 
     def close(self) -> None:

@@ -17,7 +17,7 @@ from synrd_pytest.synthesizers.adapters.source import (
 )
 from synrd_pytest.synthesizers.children import FittingChildren
 from synrd_pytest.synthesizers.options import parse_foreign
-from synrd_pytest.synthesizers.protocol import About, Draw, Exposed, Job, Result, Synthesizer
+from synrd_pytest.synthesizers.protocol import About, Draw, Exposed, Job, Returned, Synthesizer
 from synrd_pytest.synthesizers.versions import own_code
 
 _IMPORT_SECONDS = 300
@@ -109,7 +109,7 @@ class UserClass(Synthesizer):
     def draw(self, job: Job) -> Draw:
         return self._children.draw(self._recipe.draw, job, self._path())
 
-    def expose(self, function: Callable[[Exposed], Result], timeout: float) -> Result:
+    def expose(self, function: Callable[[Exposed], Returned], timeout: float) -> Returned:
         return self._children.call(partial(self._recipe.expose, function), timeout, self._path())[0]
 
     def close(self) -> None:

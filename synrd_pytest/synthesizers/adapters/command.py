@@ -49,12 +49,12 @@ class Command(Synthesizer):
             except FitError as error:
                 message = str(error).replace(str(output), "{output}")
                 raise FitError(message, ended.output) from None
-        return checked.dealt(job, ended.seconds, 0.0, ended.cpu_seconds, ended.output)
+        return checked.to_draw(job, ended.seconds, 0.0, ended.cpu_seconds, ended.output)
 
     def close(self) -> None:
         POOL.close(self._owner)
 
-    def _read_output(self, path: Path, job: Job, ended: process.Turn) -> rows.Rows:
+    def _read_output(self, path: Path, job: Job, ended: process.Turn) -> rows.CheckedRows:
         if ended.status:
             last = ended.output.strip().rpartition("\n")[2].strip()[-200:]
             raise FitError(f"the command {ended.how}{f': {last}' if last else ''}")

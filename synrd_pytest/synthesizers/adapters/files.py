@@ -42,7 +42,7 @@ class Files(Synthesizer):
         checked = rows.read_long_or_wide(files[job.fit], job)
         if not checked.given:
             raise FitError(f"{files[job.fit]} has no rows")
-        return checked.dealt(job, 0.0, time.perf_counter() - started)
+        return checked.to_draw(job, 0.0, time.perf_counter() - started)
 
     def _files(self, study: str) -> list[Path]:
         folder, shown = self._folder / study, Path(self._given) / study

@@ -141,7 +141,7 @@ class Library(Synthesizer):
             checked, notes = check_codes(from_bytes(saved), job, self._adapter.empty_cells)
         except FitError as error:
             raise FitError(str(error), output) from None
-        return checked.dealt(job, fit_seconds, sample_seconds, cpu_seconds, output + notes)
+        return checked.to_draw(job, fit_seconds, sample_seconds, cpu_seconds, output + notes)
 
     def _task(self, job: Job) -> Task:
         return Task(
@@ -159,7 +159,7 @@ class Library(Synthesizer):
         self._children.close()
 
 
-def check_codes(codes: Array, job: Job, empty_cells: str | None) -> tuple[rows.Rows, str]:
+def check_codes(codes: Array, job: Job, empty_cells: str | None) -> tuple[rows.CheckedRows, str]:
     """A library's rows, with its empty cells dealt with, and a note of the cells that were filled.
 
     Rows that are dropped or filled count as outside the domain, whatever the job's rule.

@@ -16,7 +16,7 @@ from synrd_pytest.methods.accountant import rho_for
 from synrd_pytest.processes import steps
 from synrd_pytest.synthesizers.adapters import rows
 from synrd_pytest.synthesizers.adapters.declarations import attributes_of
-from synrd_pytest.synthesizers.protocol import Draw, Exposed, Job, Result
+from synrd_pytest.synthesizers.protocol import Draw, Exposed, Job, Returned
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class ClassRecipe:
         """What the class declares about itself."""
         return attributes_of(steps.prepare(self._load, self.module, 0, watch=True))
 
-    def expose(self, function: Callable[[Exposed], Result]) -> Result:
+    def expose(self, function: Callable[[Exposed], Returned]) -> Returned:
         """Let `function` at the class, for as many fits as it likes."""
         return function(Exposed(steps.prepare(self._load, self.module, 0, watch=True), self.draw))
 
@@ -57,7 +57,7 @@ class ClassRecipe:
             checked = rows.check(sample, job, "sample()", codes=codes)
         rows.require_all(checked.given, job, "sample()")
         cpu_seconds = steps.cpu_seconds() - cpu_before
-        return checked.dealt(job, fitted - started, time.perf_counter() - fitted, cpu_seconds)
+        return checked.to_draw(job, fitted - started, time.perf_counter() - fitted, cpu_seconds)
 
     def _load(self) -> Any:
         if self.from_working_directory:

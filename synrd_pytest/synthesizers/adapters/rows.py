@@ -20,7 +20,7 @@ _REMEDY = "; to go on despite such rows, give --synrd-outside=drop or clip"
 
 
 @dataclass(frozen=True)
-class Rows:
+class CheckedRows:
     """Rows that lie inside the domain. `given` is their number before any were dropped."""
 
     form: Literal["codes", "packed"]
@@ -28,7 +28,7 @@ class Rows:
     given: int
     outside_share: float
 
-    def dealt(
+    def to_draw(
         self,
         job: Job,
         fit_seconds: float,
@@ -64,7 +64,7 @@ def code_sizes(job: Job) -> dict[str, int]:
     return {name: int(domain.size) for name, domain in job.schema.items()}
 
 
-def check(frame: Any, job: Job, source: str, *, codes: bool = False) -> Rows:
+def check(frame: Any, job: Job, source: str, *, codes: bool = False) -> CheckedRows:
     """The declared columns of `frame`, found by name, under the job's rule for values outside."""
     schema = _schema(job, codes)
     if codes and isinstance(frame, np.ndarray) and frame.shape[1:] == (len(schema),):
@@ -84,10 +84,10 @@ def check(frame: Any, job: Job, source: str, *, codes: bool = False) -> Rows:
     if codes:
         pairs = zip(arrays, job.schema.sizes, strict=True)
         arrays = [array.astype(np.min_scalar_type(size)) for array, size in pairs]
-    return Rows("codes" if codes else "packed", arrays, len(frame), share)
+    return CheckedRows("codes" if codes else "packed", arrays, len(frame), share)
 
 
-def read(path: Path, job: Job, *, codes: bool = False) -> Rows:
+def read(path: Path, job: Job, *, codes: bool = False) -> CheckedRows:
     """What `check` gives, for a file."""
     from synrd_pytest.files import read_table
 
@@ -102,7 +102,7 @@ def read(path: Path, job: Job, *, codes: bool = False) -> Rows:
     return check(table, job, str(path), codes=codes)
 
 
-def read_long_or_wide(path: Path, job: Job) -> Rows:
+def read_long_or_wide(path: Path, job: Job) -> CheckedRows:
     """As `read`, but a study with a unit may also have long rows with ids, as a release does."""
     from synrd_pytest.files import read_table
 

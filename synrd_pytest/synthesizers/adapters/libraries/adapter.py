@@ -41,7 +41,7 @@ class Task:
         return pd.DataFrame(from_bytes(self.codes).astype(np.int64), columns=list(self.sizes))
 
 
-Sampler = Callable[[int], pd.DataFrame]
+SampleRows = Callable[[int], pd.DataFrame]
 """Gives that many rows of codes, under the names in `Task.sizes`. An empty cell is NaN."""
 
 
@@ -56,7 +56,7 @@ class Adapter:
 
     requirement: str
     modules: tuple[str, ...]
-    fit: Callable[[Task], Sampler]
+    fit: Callable[[Task], SampleRows]
     privacy: str
     caveats: tuple[str, ...]
     claim: "Claim" = "dp"

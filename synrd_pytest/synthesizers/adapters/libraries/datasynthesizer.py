@@ -10,10 +10,10 @@ from pathlib import Path
 import pandas as pd
 
 from synrd_pytest.processes import steps
-from synrd_pytest.synthesizers.adapters.libraries.adapter import Adapter, Sampler, Task
+from synrd_pytest.synthesizers.adapters.libraries.adapter import Adapter, SampleRows, Task
 
 
-def _fit(task: Task) -> Sampler:
+def _fit(task: Task) -> SampleRows:
     from DataSynthesizer.DataDescriber import DataDescriber
     from DataSynthesizer.DataGenerator import DataGenerator
     from DataSynthesizer.lib import PrivBayes

@@ -4,10 +4,10 @@ from functools import partial
 
 import numpy as np
 
-from synrd_pytest.synthesizers.adapters.libraries.adapter import UNSEEDED, Adapter, Sampler, Task
+from synrd_pytest.synthesizers.adapters.libraries.adapter import UNSEEDED, Adapter, SampleRows, Task
 
 
-def _fit(class_name: str, task: Task) -> Sampler:
+def _fit(class_name: str, task: Task) -> SampleRows:
     from dpmm import models
 
     model = getattr(models, class_name)(

@@ -6,10 +6,10 @@ from functools import partial
 
 import pandas as pd
 
-from synrd_pytest.synthesizers.adapters.libraries.adapter import UNSEEDED, Adapter, Sampler, Task
+from synrd_pytest.synthesizers.adapters.libraries.adapter import UNSEEDED, Adapter, SampleRows, Task
 
 
-def _fit(algorithm: str, task: Task) -> Sampler:
+def _fit(algorithm: str, task: Task) -> SampleRows:
     import opendp.prelude as dp
     import polars as pl
 

@@ -3,10 +3,10 @@
 from importlib import metadata
 
 from synrd_pytest.errors import FitError
-from synrd_pytest.synthesizers.adapters.libraries.adapter import Adapter, Sampler, Task
+from synrd_pytest.synthesizers.adapters.libraries.adapter import Adapter, SampleRows, Task
 
 
-def _fit(task: Task) -> Sampler:
+def _fit(task: Task) -> SampleRows:
     if (version := metadata.version("sdv")).startswith(("0.", "1.")):
         raise FitError(f"this adapter needs SDV 2.0 or later, not {version}")
     from sdv.metadata import Metadata

@@ -6,7 +6,7 @@ from importlib import import_module
 from typing import Any
 
 from synrd_pytest.errors import FitError
-from synrd_pytest.synthesizers.adapters.libraries.adapter import UNSEEDED, Adapter, Sampler, Task
+from synrd_pytest.synthesizers.adapters.libraries.adapter import UNSEEDED, Adapter, SampleRows, Task
 
 _CLAIM = "(ε, δ)-differential privacy, as smartnoise-synth claims."
 
@@ -28,7 +28,7 @@ def transformer_for(sizes: list[int], *, one_hot: bool, nullable: bool) -> Any:
     return transformer
 
 
-def _fit(target: str, one_hot: bool, nullable: bool, task: Task) -> Sampler:
+def _fit(target: str, one_hot: bool, nullable: bool, task: Task) -> SampleRows:
     module, _, name = target.partition(":")
     cls = getattr(import_module(module), name)
     named = inspect.signature(cls).parameters
