@@ -12,9 +12,9 @@ from scipy.stats import norm
 from synrd_pytest.methods.accountant import Accountant, rho_for
 from synrd_pytest.methods.moments.budget import gaussian_accountant
 from synrd_pytest.synthesizers import builtin, registry
-from tests.privacy.recording import record
-from tests.privacy.subjects import METHODS
-from tests.privacy.tables import OUTLIER, cases
+from tests.methods.recording import record
+from tests.methods.subjects import METHODS
+from tests.methods.tables import OUTLIER, cases
 
 
 def cost(release, is_pure):

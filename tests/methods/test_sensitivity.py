@@ -8,9 +8,9 @@ from hypothesis.extra.numpy import arrays
 
 from synrd_pytest.methods.accountant import Accountant
 from synrd_pytest.methods.marginals import count, dependence
-from tests.privacy.recording import check_replay
-from tests.privacy.subjects import ADD_OR_REMOVE, METHODS, REPLACE, Subject, rows_from
-from tests.privacy.tables import OUTLIER, cases
+from tests.methods.recording import check_replay
+from tests.methods.subjects import ADD_OR_REMOVE, METHODS, REPLACE, Subject, rows_from
+from tests.methods.tables import OUTLIER, cases
 
 
 def replay(subject, case, is_reversed=False):

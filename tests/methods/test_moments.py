@@ -13,8 +13,8 @@ from synrd_pytest.methods.moments.features import describe
 from synrd_pytest.methods.moments.plan import plan
 from synrd_pytest.methods.moments.scores import InfluenceQuery
 from synrd_pytest.study.estimates import Equation, Estimate, Factor
-from tests.privacy.recording import check_replay, record
-from tests.privacy.subjects import ADD_OR_REMOVE, DELTA, Subject
+from tests.methods.recording import check_replay, record
+from tests.methods.subjects import ADD_OR_REMOVE, DELTA, Subject
 
 DOMAINS = [
     Continuous(-10, 1e6, bins=[-10, 0, 1, 10, 1e6], spikes=[0], missing=True),
