@@ -17,7 +17,7 @@ from benchmarks.gates.pools import evidence_of, pool
 from benchmarks.runs import OFFLINE
 from benchmarks.surveys import add_choice, verdict
 from synrd_pytest.gates.baseline import baseline_gate
-from synrd_pytest.gates.fallen_errors import least_error
+from synrd_pytest.gates.privacy_trials import least_error
 from synrd_pytest.parity.rates import counted
 from synrd_pytest.results.assemble import assemble
 

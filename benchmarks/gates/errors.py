@@ -21,8 +21,8 @@ from benchmarks.gates.pools import choose, evidence_of, pool, run_of
 from benchmarks.runs import OFFLINE
 from benchmarks.surveys import verdict
 from synrd_pytest.gates.baseline import baseline_gate
+from synrd_pytest.parity.measurements import RATES
 from synrd_pytest.parity.rates import interval, mean, samples
-from synrd_pytest.parity.records import RATES
 from synrd_pytest.results.notices import finding_name
 
 POOLS = {"mst": 60, "aim": 20, "privbayes": 20}

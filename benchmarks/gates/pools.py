@@ -8,8 +8,8 @@ import numpy as np
 
 from benchmarks.runs import OFFLINE, cost_of_plugin
 from synrd_pytest.options import Settings
+from synrd_pytest.parity.measurements import RATES
 from synrd_pytest.parity.rates import StudyRates, both
-from synrd_pytest.parity.records import RATES
 from synrd_pytest.results import file
 from synrd_pytest.results.assemble import assemble, no_evidence
 

@@ -9,8 +9,8 @@ from synrd_pytest.parity.rates import grouped
 from synrd_pytest.report import words
 from synrd_pytest.report.answer import answer_of, standings
 from synrd_pytest.report.grid import Grid
+from synrd_pytest.results.document import CEILING
 from synrd_pytest.results.notices import finding_name
-from synrd_pytest.results.roles import CEILING
 
 
 def table(title, header, rows):

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from synrd_pytest.gates.merged import merged_gates
+from synrd_pytest.gates import merged_gates
 from synrd_pytest.report import terminal
 from synrd_pytest.report.views import write_view
 from synrd_pytest.results import file

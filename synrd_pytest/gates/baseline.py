@@ -7,19 +7,22 @@ method holds the chance of any false alarm to its share.
 from collections.abc import Iterator, Sequence
 
 from synrd_pytest.gates.comparison import BaselineComparison, Family, Trial
-from synrd_pytest.gates.copies import copied_rows
-from synrd_pytest.gates.doubt import reach, unsettled_falls
+from synrd_pytest.gates.detail_trials import repair_trials
 from synrd_pytest.gates.fidelity_trials import fidelity_trials
 from synrd_pytest.gates.privacy_trials import privacy_trials
-from synrd_pytest.gates.rate_trials import rate_changes, rate_trial, worse_findings
-from synrd_pytest.gates.repair_trials import repair_trials
-from synrd_pytest.gates.verdict import coverage, missing_evidence, verdict
+from synrd_pytest.gates.rate_trials import (
+    rate_changes,
+    rate_trial,
+    reach,
+    unsettled_falls,
+    worse_findings,
+)
+from synrd_pytest.gates.verdict import copied_rows, coverage, missing_evidence, verdict
 from synrd_pytest.labels import counting, listed
 from synrd_pytest.parity.rates import grouped
 from synrd_pytest.parity.shifts import holm
+from synrd_pytest.results.document import Document, Gate, Notice, controls_of
 from synrd_pytest.results.notices import notice
-from synrd_pytest.results.records import Document, Gate, Notice
-from synrd_pytest.results.roles import controls_of
 
 RISK = 0.01
 # Each family's part of the risk, among those that a comparison has. Failures come in this order.

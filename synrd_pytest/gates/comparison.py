@@ -5,12 +5,11 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from synrd_pytest.labels import SynthesizerRun, listed
+from synrd_pytest.parity.measurements import Result
 from synrd_pytest.parity.rates import counted, grouped
-from synrd_pytest.parity.records import Result
 from synrd_pytest.results.changes import change_of
+from synrd_pytest.results.document import Document, Notice, controls_of
 from synrd_pytest.results.notices import finding_name, notice
-from synrd_pytest.results.records import Document, Notice
-from synrd_pytest.results.roles import controls_of
 
 FEWEST_FITS = 3
 

@@ -9,13 +9,13 @@ import numpy as np
 from synrd_pytest.domains import Array
 from synrd_pytest.gates.comparison import BaselineComparison, Match, Trial
 from synrd_pytest.gates.detail_trials import Details, detail_trials
-from synrd_pytest.gates.fallen_errors import weigh_fall
+from synrd_pytest.gates.privacy_trials import weigh_fall
 from synrd_pytest.labels import listed
 from synrd_pytest.parity import shifts
-from synrd_pytest.parity.records import Fidelity, Levels
+from synrd_pytest.parity.measurements import Fidelity, Levels
 from synrd_pytest.parity.shifts import BeforeAndAfter
+from synrd_pytest.results.document import Notice
 from synrd_pytest.results.notices import finding_name, notice, percent
-from synrd_pytest.results.records import Notice
 
 # An error that is too small to matter. The one-way error of release 0.1.0 comes from one table and
 # is cut off at 0, so it needs a larger one.

@@ -1,12 +1,20 @@
-"""What all gates share: the record of a verdict, and the rule that missing evidence fails."""
+"""What all gates share: the record of a verdict, and that missing evidence and copied rows fail."""
 
 from collections.abc import Iterable, Iterator
 
-from synrd_pytest.labels import counting, listed
+from synrd_pytest.labels import SynthesizerRun, counting, listed
+from synrd_pytest.parity.measurements import RateName
 from synrd_pytest.parity.rates import counted, grouped
-from synrd_pytest.parity.records import RateName
+from synrd_pytest.results.document import (
+    Document,
+    FitRecord,
+    Gate,
+    GateKind,
+    Notice,
+    claims_privacy,
+)
 from synrd_pytest.results.notices import finding_name, notice, sentence
-from synrd_pytest.results.records import Document, Gate, GateKind, Notice
+from synrd_pytest.results.warnings import copy_notices
 
 
 def verdict(
@@ -68,3 +76,15 @@ def coverage(document: Document) -> str:
     if absent:
         text += f", and leaves out {counting(len(absent), 'study', 'studies')} with no table here"
     return text
+
+
+def copied_rows(document: Document) -> Iterator[Notice]:
+    """The copies and near copies that the synthesizer's budget does not explain."""
+    fits = (fit for fit in document["fits"] if not _is_allowed(fit))
+    for run, own in grouped(fits, SynthesizerRun.of).items():
+        if claims_privacy(document, run.synthesizer):
+            yield from copy_notices(run, own)
+
+
+def _is_allowed(fit: FitRecord) -> bool:
+    return fit["epsilon_to_copy"] is not None and fit["epsilon"] >= fit["epsilon_to_copy"]

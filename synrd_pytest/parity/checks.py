@@ -8,7 +8,7 @@ import pandas as pd
 
 from synrd_pytest.domains import Array
 from synrd_pytest.domains.schema import Schema
-from synrd_pytest.parity.records import Checks
+from synrd_pytest.parity.measurements import Checks
 from synrd_pytest.synthesizers.protocol import Draw
 
 _MIX = np.uint64(0x9E3779B97F4A7C15)

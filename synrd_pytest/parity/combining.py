@@ -6,7 +6,7 @@ from statistics import fmean, variance
 
 from scipy import special
 
-from synrd_pytest.parity.records import Combined
+from synrd_pytest.parity.measurements import Combined
 
 NORMALITY_LEVEL = 0.01
 

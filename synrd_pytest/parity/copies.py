@@ -12,7 +12,7 @@ import pandas as pd
 from synrd_pytest.domains import Array, Categorical
 from synrd_pytest.domains.schema import Schema
 from synrd_pytest.parity.matching import AllButOneColumn, Matches, NearestRow, evenly_spaced
-from synrd_pytest.parity.records import CopyKind, CopyRecord
+from synrd_pytest.parity.measurements import CopyKind, CopyRecord
 
 _SAMPLE_ROWS = 1000
 _LEAST_EXCESS = 0.1

@@ -15,7 +15,7 @@ from synrd_pytest.domains import Domain, Numeric
 from synrd_pytest.domains.schema import Schema
 from synrd_pytest.parity.checks import Inspector
 from synrd_pytest.parity.copies import CopyCheck
-from synrd_pytest.parity.records import Checks, CopyRecord
+from synrd_pytest.parity.measurements import Checks, CopyRecord
 
 # An absent row that resembles real ones is likelier than the average row of the domain.
 _SLACK = 1.0

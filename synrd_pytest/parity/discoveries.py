@@ -13,8 +13,8 @@ import pandas as pd
 
 from synrd_pytest.domains import Array
 from synrd_pytest.domains.schema import Schema
+from synrd_pytest.parity.measurements import Discoveries, PairRecord, ScanRates
 from synrd_pytest.parity.observe import Observation
-from synrd_pytest.parity.records import Discoveries, PairRecord, ScanRates
 from synrd_pytest.study.findings import Finding
 
 CRITICAL_Z = 1.96

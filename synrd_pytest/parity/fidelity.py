@@ -12,7 +12,7 @@ import numpy as np
 
 from synrd_pytest.domains import Array
 from synrd_pytest.domains.schema import Schema
-from synrd_pytest.parity.records import ColumnFidelity
+from synrd_pytest.parity.measurements import ColumnFidelity
 
 # A table of up to 25 columns has all its pairs measured. A wider one has this many, or one for
 # each column, so that the time stays linear in the columns.

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from scipy import special
 
-from synrd_pytest.parity.records import FitRates, Interval, ParityRates, RateName, Result
+from synrd_pytest.parity.measurements import FitRates, Interval, ParityRates, RateName, Result
 
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)

@@ -10,9 +10,15 @@ import pytest
 
 from synrd_pytest.errors import SynrdError, describe
 from synrd_pytest.parity.combining import combine
+from synrd_pytest.parity.measurements import (
+    Combined,
+    FindingVerdict,
+    FitRates,
+    Result,
+    StatisticRecord,
+)
 from synrd_pytest.parity.observe import Observation, Statistic
 from synrd_pytest.parity.rates import StudyRates, both, reaches
-from synrd_pytest.parity.records import Combined, FindingVerdict, FitRates, Result, StatisticRecord
 from synrd_pytest.study.definition import definition_of
 from synrd_pytest.study.findings import Finding
 

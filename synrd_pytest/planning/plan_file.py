@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, TypedDict
 
+from synrd_pytest.parity.measurements import Interval
 from synrd_pytest.parity.rates import reaches
-from synrd_pytest.parity.records import Interval
-from synrd_pytest.results.records import StudyRecord, SynthesizerRecord
+from synrd_pytest.results.document import StudyRecord, SynthesizerRecord
 
 FORMAT = 1
 

@@ -16,9 +16,9 @@ import pandas as pd
 from synrd_pytest.domains import limits
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.labels import SynthesizerRun
+from synrd_pytest.parity.measurements import RateName
 from synrd_pytest.parity.observe import Observation, observe_all
 from synrd_pytest.parity.rates import interval_over_fits
-from synrd_pytest.parity.records import RateName
 from synrd_pytest.parity.score import rates_by_fit
 from synrd_pytest.planning.plan_file import (
     FORMAT,

@@ -16,14 +16,14 @@ from typing import Any, cast
 
 import pytest
 
+from synrd_pytest.parity.measurements import Result
 from synrd_pytest.parity.observe import Analyst, Observation, is_interruption
 from synrd_pytest.parity.rates import grouped
-from synrd_pytest.parity.records import Result
 from synrd_pytest.parity.score import check_real, why_unreplicated
 from synrd_pytest.plugin.releasability import watching
 from synrd_pytest.plugin.state import FINDING, SETTING, STATE, Setting, State, cell_of, setting_of
 from synrd_pytest.results.assemble import no_evidence
-from synrd_pytest.results.records import Evidence
+from synrd_pytest.results.document import Evidence
 from synrd_pytest.run.cell import Cell, CellKey
 from synrd_pytest.run.loading import LoadedStudy
 from synrd_pytest.study.findings import Finding, findings_of, in_workload

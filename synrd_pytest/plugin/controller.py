@@ -15,8 +15,8 @@ from synrd_pytest.plugin.junit import make_junit_private
 from synrd_pytest.plugin.state import State, cell_of, usage_errors
 from synrd_pytest.report import terminal
 from synrd_pytest.results.assemble import no_evidence
+from synrd_pytest.results.document import Document, Evidence, Notice, Shard
 from synrd_pytest.results.notices import notice, shard_notice
-from synrd_pytest.results.records import Document, Evidence, Notice, Shard
 from synrd_pytest.run.preflight import baseline_warnings, require_baseline
 from synrd_pytest.run.reporter import Reporter
 

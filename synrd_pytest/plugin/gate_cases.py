@@ -6,7 +6,7 @@ from typing import Any, Literal
 import pytest
 
 from synrd_pytest.plugin.junit import junit_writers
-from synrd_pytest.results.records import Gate
+from synrd_pytest.results.document import Gate
 
 _FILE = "synrd_gates"
 

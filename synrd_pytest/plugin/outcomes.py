@@ -18,7 +18,7 @@ from synrd_pytest.plugin.state import (
 )
 
 if TYPE_CHECKING:
-    from synrd_pytest.results.records import Evidence
+    from synrd_pytest.results.document import Evidence
 
 __tracebackhide__ = True
 
@@ -42,7 +42,7 @@ def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> bool | None:
 
 
 def _run_finding(item: pytest.Function) -> None:
-    from synrd_pytest.gates.strict import fails_strictly
+    from synrd_pytest.gates.single_run import fails_strictly
     from synrd_pytest.plugin.batches import batches_of
     from synrd_pytest.report import words
 

@@ -19,7 +19,7 @@ from synrd_pytest.plugin.options import listing_option
 from synrd_pytest.run.outputs import CACHE_NAME, temporary_folder
 
 if TYPE_CHECKING:
-    from synrd_pytest.results.records import Evidence, Skipped
+    from synrd_pytest.results.document import Evidence, Skipped
     from synrd_pytest.run.collecting import Catalogue
     from synrd_pytest.run.runner import Runner
     from synrd_pytest.study.findings import Finding

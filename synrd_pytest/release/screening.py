@@ -11,7 +11,12 @@ import numpy as np
 import pandas as pd
 
 from synrd_pytest.errors import SynrdError
-from synrd_pytest.release.copies import content_of, is_copy, is_like_the_table, tables_near
+from synrd_pytest.release.duplicate_tables import (
+    content_of,
+    is_copy,
+    is_like_the_table,
+    tables_near,
+)
 from synrd_pytest.release.holdings import (
     COLLECTIONS,
     MOST_VALUES,

@@ -10,8 +10,8 @@ from synrd_pytest.parity.rates import grouped, reaches
 from synrd_pytest.report import words
 from synrd_pytest.report.grid import FindingRow, Grid
 from synrd_pytest.report.plan_command import PlanCommands
-from synrd_pytest.report.tables import qualities
-from synrd_pytest.results.roles import CEILING
+from synrd_pytest.report.quality import qualities
+from synrd_pytest.results.document import CEILING
 
 PLAN_DOES = "finds the rows or the budget that a finding needs"
 _MOST_COLUMNS = 3

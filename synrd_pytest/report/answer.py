@@ -10,9 +10,8 @@ from synrd_pytest.parity.rates import counted, grouped
 from synrd_pytest.report import words
 from synrd_pytest.report.cautions import is_alarm
 from synrd_pytest.report.grid import ROLES, Grid
+from synrd_pytest.results.document import CEILING, FLOOR, Summary
 from synrd_pytest.results.notices import finding_name
-from synrd_pytest.results.records import Summary
-from synrd_pytest.results.roles import CEILING, FLOOR
 
 NOTHING_SCORED = "No finding was scored."
 

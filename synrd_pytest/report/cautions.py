@@ -6,7 +6,7 @@ from synrd_pytest.audit.records import FAILING_VERDICTS, AuditRecord
 from synrd_pytest.labels import SynthesizerRun
 from synrd_pytest.parity.rates import grouped
 from synrd_pytest.report.grid import Grid
-from synrd_pytest.results.records import Document, Notice, Skipped
+from synrd_pytest.results.document import Document, Notice, Skipped
 
 # Any other kind stays in sight. That holds for those about privacy, and for the warnings of
 # release 0.1.0, which do not say what they are about.

@@ -8,12 +8,11 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from synrd_pytest.parity.records import RATES, RateName
+from synrd_pytest.parity.measurements import RATES, RateName
 from synrd_pytest.report import words
 from synrd_pytest.report.grid import UNEVEN, Grid
 from synrd_pytest.report.series import TITLES, ChartPoint, series_of, shifts, span_of
-from synrd_pytest.results.records import Document
-from synrd_pytest.results.roles import BINNED, CEILING, FLOOR
+from synrd_pytest.results.document import BINNED, CEILING, FLOOR, Document
 
 # Okabe and Ito's colours. Markers tell the lines apart without them.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")

@@ -6,8 +6,8 @@ from typing import Any, get_type_hints
 import pandas as pd
 
 from synrd_pytest.errors import SynrdError
-from synrd_pytest.parity.records import Interval, Result, StatisticRecord
-from synrd_pytest.results.records import Document, StudySummary, Summary
+from synrd_pytest.parity.measurements import Interval, Result, StatisticRecord
+from synrd_pytest.results.document import Document, StudySummary, Summary
 
 _IDENTITY = {"study": str, "finding": str, "synthesizer": str, "epsilon": float}
 _COMBINED = {"combined_estimate": float, "combined_interval": Interval}

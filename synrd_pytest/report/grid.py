@@ -6,12 +6,11 @@ from statistics import fmean, median
 from typing import NamedTuple
 
 from synrd_pytest.labels import SynthesizerRun, epsilon_label, listed
+from synrd_pytest.parity.measurements import ParityRates, Result
 from synrd_pytest.parity.rates import counted, grouped, rates_of, reaches
-from synrd_pytest.parity.records import ParityRates, Result
 from synrd_pytest.report import words
+from synrd_pytest.results.document import BINNED, CEILING, FLOOR, Document, FitRecord, controls_of
 from synrd_pytest.results.notices import finding_name
-from synrd_pytest.results.records import Document, FitRecord
-from synrd_pytest.results.roles import BINNED, CEILING, FLOOR, controls_of
 
 UNEVEN = "† Lacks findings that other runs have, so its overall rates are not comparable."
 ROLES = {CEILING: "ceiling", BINNED: "control", FLOOR: "floor"}

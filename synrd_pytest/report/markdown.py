@@ -5,16 +5,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from statistics import fmean
 
 from synrd_pytest.labels import SynthesizerRun
+from synrd_pytest.parity.measurements import Discoveries
 from synrd_pytest.parity.rates import grouped
-from synrd_pytest.parity.records import Discoveries
 from synrd_pytest.report import words
 from synrd_pytest.report.advice import PLAN_DOES, Adviser
 from synrd_pytest.report.answer import Answer, answer_of, audit_verdict, standings, terms, title_of
 from synrd_pytest.report.cautions import audit_groups, cautions_of
 from synrd_pytest.report.grid import UNEVEN, FindingRow, Grid
-from synrd_pytest.report.tables import ERROR_MEANS, Quality
+from synrd_pytest.report.quality import ERROR_MEANS, Quality
+from synrd_pytest.results.document import Document
 from synrd_pytest.results.notices import percent, sentences
-from synrd_pytest.results.records import Document
 
 # Characters for each section. GitHub refuses a comment of more than 65,536.
 _ROOM = {

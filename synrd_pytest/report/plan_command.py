@@ -6,9 +6,9 @@ from pathlib import PurePath
 from typing import Any
 
 from synrd_pytest.labels import epsilon_label, parse_epsilons
-from synrd_pytest.parity.records import Result
+from synrd_pytest.parity.measurements import Result
 from synrd_pytest.report.grid import Grid
-from synrd_pytest.results.records import SynthesizerRecord
+from synrd_pytest.results.document import SynthesizerRecord
 from synrd_pytest.study import bundled
 
 # The settings that change a plan, each with its option and its default in `synrd plan`.

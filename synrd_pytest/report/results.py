@@ -12,7 +12,7 @@ from synrd_pytest.report import terminal
 from synrd_pytest.report.frames import frame_of
 from synrd_pytest.report.views import write_view
 from synrd_pytest.results import file
-from synrd_pytest.results.records import Document
+from synrd_pytest.results.document import Document
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from synrd_pytest.parity.records import RateName
+from synrd_pytest.parity.measurements import RateName
 from synrd_pytest.report.grid import Grid
 
 TITLES = {

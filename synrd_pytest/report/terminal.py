@@ -6,15 +6,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from synrd_pytest.labels import SynthesizerRun, counting, epsilon_label, listed
+from synrd_pytest.parity.measurements import Discoveries
 from synrd_pytest.parity.rates import grouped
-from synrd_pytest.parity.records import Discoveries
 from synrd_pytest.report import words
 from synrd_pytest.report.advice import PLAN_DOES, Adviser
 from synrd_pytest.report.answer import Answer, answer_of, audit_verdict, standings, terms
 from synrd_pytest.report.cautions import audit_groups, cautions_of, is_alarm
 from synrd_pytest.report.grid import UNEVEN, Grid
+from synrd_pytest.results.document import Document, Gate, Notice, Skipped
 from synrd_pytest.results.notices import finding_name, sentences
-from synrd_pytest.results.records import Document, Gate, Notice, Skipped
 
 WIDTH = 80
 _MOST_INFERRED = 5

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from synrd_pytest.files.atomic import write_text
 from synrd_pytest.results import file
-from synrd_pytest.results.records import Document
+from synrd_pytest.results.document import Document
 
 
 def render(view: str, document: Document) -> str:

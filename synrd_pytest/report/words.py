@@ -8,15 +8,15 @@ from typing import get_args
 
 from synrd_pytest.labels import counting as counting
 from synrd_pytest.labels import epsilon_label, listed
-from synrd_pytest.parity.rates import grouped
-from synrd_pytest.parity.records import (
+from synrd_pytest.parity.measurements import (
     FindingVerdict,
     Interval,
     ParityRates,
     Result,
     StatisticRecord,
 )
-from synrd_pytest.results.records import Document, Gate, Skipped, StudyRecord, SynthesizerRecord
+from synrd_pytest.parity.rates import grouped
+from synrd_pytest.results.document import Document, Gate, Skipped, StudyRecord, SynthesizerRecord
 
 NOT_PRIVATE = "This report holds statistics of the real tables, so it is not itself private."
 BRACKETS = "Brackets hold a 95% interval over fits."

@@ -1,15 +1,15 @@
 """Assembling a results document from evidence, in an order that no schedule affects."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, cast
 
 from synrd_pytest.labels import SynthesizerRun
+from synrd_pytest.parity.measurements import Result
 from synrd_pytest.parity.rates import counted, grouped, rates_of
-from synrd_pytest.parity.records import Result
+from synrd_pytest.results.document import FORMAT, Document, Evidence, SettingsRecord, Summary
 from synrd_pytest.results.notices import sentence
-from synrd_pytest.results.records import FORMAT, Document, Evidence, SettingsRecord, Summary
-from synrd_pytest.results.secrecy import is_private
 from synrd_pytest.results.warnings import warnings_of
+from synrd_pytest.study import bundled
 
 _IDENTITY = ("study", "synthesizer", "epsilon", "finding", "fit", "rule")
 
@@ -81,3 +81,26 @@ def _summary(results: list[Result]) -> Summary:
         "findings": len(counted(results)),
         **rates_of(results),
     }
+
+
+def is_private(
+    studies: Iterable[Mapping[str, Any]],
+    results: Iterable[Mapping[str, Any]],
+    skipped: Iterable[Mapping[str, Any]],
+    partial: Iterable[Mapping[str, Any]],
+) -> bool:
+    """Whether these records of a run are about anything but bundled studies.
+
+    A study that failed to load has no record, and its errors can quote a cell.
+    """
+    studies, gaps = list(studies), [why.get("kind") for why in partial]
+    public = [study.get("study") for study in studies]
+    # Of a study that was skipped whole, only the name is told.
+    named = [*public, *bundled.paths()]
+    return (
+        any(study["private"] for study in studies)
+        or any(result.get("study") not in public for result in results)
+        or any(each.get("study") not in (public if each["finding"] else named) for each in skipped)
+        or "uncollected" in gaps
+        or ("unfinished" in gaps and not studies)
+    )

@@ -3,7 +3,7 @@
 import math
 
 from synrd_pytest.labels import listed
-from synrd_pytest.parity.records import Behaviour, ProbeOutcome, Result
+from synrd_pytest.parity.measurements import Behaviour, ProbeOutcome, Result
 
 
 def change_of(old: Result, new: Result) -> str | None:

@@ -5,8 +5,8 @@ from typing import Any
 
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.results.assemble import assemble
+from synrd_pytest.results.document import Document, Shard, StudyRecord
 from synrd_pytest.results.notices import notice
-from synrd_pytest.results.records import Document, Shard, StudyRecord
 
 Named = tuple[str, Document]
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from synrd_pytest.labels import SynthesizerRun, epsilon_label
+from synrd_pytest.parity.measurements import Result
 from synrd_pytest.parity.rates import grouped
-from synrd_pytest.parity.records import Result
-from synrd_pytest.results.records import Notice, Shard
+from synrd_pytest.results.document import Notice, Shard
 
 # The kinds of partial run that the user chose. Any other kind is evidence that went missing.
 CHOSEN = ("selection", "shard")

@@ -10,10 +10,9 @@ from synrd_pytest.labels import SynthesizerRun, listed
 from synrd_pytest.parity.rates import counted
 from synrd_pytest.results.assemble import assemble, no_evidence
 from synrd_pytest.results.changes import change_of
+from synrd_pytest.results.document import Document, Evidence, Notice, controls_of
 from synrd_pytest.results.merge import Named
 from synrd_pytest.results.notices import finding_name, notice
-from synrd_pytest.results.records import Document, Evidence, Notice
-from synrd_pytest.results.roles import controls_of
 
 # The seed and the number of fits may differ, since they change a rate's precision and not its aim.
 _SAME_SETTINGS = ("bootstraps", "delta", "threshold", "outside")

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from synrd_pytest.results.assemble import is_private
 from synrd_pytest.results.notices import notice
-from synrd_pytest.results.secrecy import is_private
 
 _RATE_GATES = {
     "conclusion rate of at least ": "conclusion_rate",

@@ -4,12 +4,19 @@ from collections.abc import Iterator
 from statistics import fmean
 
 from synrd_pytest.labels import SynthesizerRun, counting, listed
+from synrd_pytest.parity.measurements import Result
 from synrd_pytest.parity.rates import counted, grouped, reaches, wilson
-from synrd_pytest.parity.records import Result
-from synrd_pytest.results.columns import column_errors
+from synrd_pytest.results.column_errors import column_errors
+from synrd_pytest.results.document import (
+    BINNED,
+    CEILING,
+    FLOOR,
+    Evidence,
+    FitRecord,
+    Notice,
+    controls_of,
+)
 from synrd_pytest.results.notices import finding_name, notice, percent
-from synrd_pytest.results.records import Evidence, FitRecord, Notice
-from synrd_pytest.results.roles import BINNED, CEILING, FLOOR, controls_of
 
 LARGE_ERROR = 0.15
 LEAST_SE_RATIO = 2 / 3

@@ -6,8 +6,8 @@ from dataclasses import replace
 import pandas as pd
 
 from synrd_pytest.parity.discoveries import Observations, Scan
+from synrd_pytest.parity.measurements import Discoveries
 from synrd_pytest.parity.observe import Observation
-from synrd_pytest.parity.records import Discoveries
 from synrd_pytest.run.cell import Cell, CellKey, Watcher, evaluate_fits
 from synrd_pytest.run.loading import LoadedStudy
 from synrd_pytest.study.findings import Finding

@@ -11,8 +11,8 @@ from synrd_pytest.options import Options
 from synrd_pytest.parity.observe import Analyst, Observation, is_interruption
 from synrd_pytest.parity.score import check_real, failed, why_it_stopped
 from synrd_pytest.results.assemble import no_evidence
+from synrd_pytest.results.document import Document, Evidence
 from synrd_pytest.results.notices import notice
-from synrd_pytest.results.records import Document, Evidence
 from synrd_pytest.run.auditing import audits_of
 from synrd_pytest.run.collecting import Collected
 from synrd_pytest.run.loading import LoadedStudy

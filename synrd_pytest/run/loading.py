@@ -13,11 +13,10 @@ from synrd_pytest.errors import SynrdError
 from synrd_pytest.parity.checks import Inspector
 from synrd_pytest.parity.copies import CopyCheck
 from synrd_pytest.parity.copy_budget import CopyBudget
+from synrd_pytest.parity.detail import GroupMeter, VarietyMeter
 from synrd_pytest.parity.fidelity import FidelityMeter, rounded
-from synrd_pytest.parity.groups import GroupMeter
-from synrd_pytest.parity.records import Levels
-from synrd_pytest.parity.variety import VarietyMeter
-from synrd_pytest.results.records import StudyRecord
+from synrd_pytest.parity.measurements import Levels
+from synrd_pytest.results.document import StudyRecord
 from synrd_pytest.study import bundled
 from synrd_pytest.study.findings import Finding, in_workload
 from synrd_pytest.study.ownership import is_own

@@ -14,8 +14,8 @@ import pandas as pd
 
 from synrd_pytest.domains import Array
 from synrd_pytest.errors import SynrdError
+from synrd_pytest.parity.measurements import Behaviour, ProbeOutcome
 from synrd_pytest.parity.observe import Observation, observe_all
-from synrd_pytest.parity.records import Behaviour, ProbeOutcome
 from synrd_pytest.run.loading import LoadedStudy
 from synrd_pytest.study.assertions import Assertions, assertions_of, may_check_the_table
 from synrd_pytest.study.findings import Finding

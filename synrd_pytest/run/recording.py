@@ -14,14 +14,15 @@ from synrd_pytest.domains import Array
 from synrd_pytest.errors import FitError
 from synrd_pytest.options import Settings
 from synrd_pytest.results.assemble import no_evidence
-from synrd_pytest.results.records import (
+from synrd_pytest.results.document import (
+    BINNED,
+    CEILING,
     Evidence,
     FitRecord,
     SettingsRecord,
     Shard,
     SynthesizerRecord,
 )
-from synrd_pytest.results.roles import BINNED, CEILING
 from synrd_pytest.run.cell import Cell, Watcher
 from synrd_pytest.synthesizers.protocol import Draw, Job, Synthesizer
 

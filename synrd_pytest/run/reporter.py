@@ -9,16 +9,15 @@ from synrd_pytest.errors import SynrdError
 from synrd_pytest.files.atomic import write_bytes, write_text
 from synrd_pytest.gates import Demands, judge
 from synrd_pytest.gates.comparison import FEWEST_FITS
-from synrd_pytest.gates.copies import copied_rows
-from synrd_pytest.gates.verdict import missing_evidence
+from synrd_pytest.gates.verdict import copied_rows, missing_evidence
 from synrd_pytest.options import Options, flag
 from synrd_pytest.parity.rates import counted
 from synrd_pytest.report import terminal
 from synrd_pytest.report.views import write_view
 from synrd_pytest.results import file
 from synrd_pytest.results.assemble import assemble, no_evidence
+from synrd_pytest.results.document import Document, Evidence, Notice, Shard
 from synrd_pytest.results.notices import notice, sentence
-from synrd_pytest.results.records import Document, Evidence, Notice, Shard
 from synrd_pytest.run.outputs import check_outputs
 from synrd_pytest.run.recording import describe_settings, describe_synthesizer
 from synrd_pytest.synthesizers.protocol import Synthesizer

@@ -20,12 +20,11 @@ from synrd_pytest.fitting.protocol import Executor
 from synrd_pytest.fitting.queue import FitQueue
 from synrd_pytest.fitting.store import DrawStore
 from synrd_pytest.options import Options
+from synrd_pytest.parity.measurements import Behaviour, Result
 from synrd_pytest.parity.observe import Observation
-from synrd_pytest.parity.records import Behaviour, Result
 from synrd_pytest.parity.score import failed, score
 from synrd_pytest.results.assemble import no_evidence
-from synrd_pytest.results.records import Evidence
-from synrd_pytest.results.roles import BINNED
+from synrd_pytest.results.document import BINNED, Evidence
 from synrd_pytest.run.binning import costly_bins
 from synrd_pytest.run.cell import Cell, CellKey, Evaluation, FitCounter, Watcher, evaluate_fits
 from synrd_pytest.run.discoveries import DiscoverySearch, ScanWatcher

@@ -1,7 +1,7 @@
 """The records of what a run did not score, and whether a gate can pass without it."""
 
 from synrd_pytest.options import Options
-from synrd_pytest.results.records import Skipped
+from synrd_pytest.results.document import Skipped
 from synrd_pytest.study import bundled
 from synrd_pytest.study.findings import Finding
 

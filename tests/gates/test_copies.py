@@ -9,7 +9,7 @@ import pytest
 from synrd_pytest import Categorical, Kind, Study, evaluate, finding
 from synrd_pytest.cli import main
 from synrd_pytest.domains.schema import Schema
-from synrd_pytest.gates.audit import audit_gate
+from synrd_pytest.gates.single_run import audit_gate
 from synrd_pytest.parity.checks import Inspector
 from synrd_pytest.parity.copies import CopyCheck
 from synrd_pytest.parity.copy_budget import CopyBudget

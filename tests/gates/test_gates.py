@@ -3,9 +3,8 @@
 import pytest
 
 from synrd_pytest import SynrdError
-from synrd_pytest.gates.audit import audit_gate
 from synrd_pytest.gates.baseline import baseline_gate
-from synrd_pytest.gates.strict import strict_gate
+from synrd_pytest.gates.single_run import audit_gate, strict_gate
 from synrd_pytest.results.merge import merge
 from synrd_pytest.results.notices import notice
 from tests.results.runs import RULE, audit, kinds, run

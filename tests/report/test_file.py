@@ -12,7 +12,7 @@ import pytest
 
 from synrd_pytest import Results, SynrdError
 from synrd_pytest.cli import main
-from synrd_pytest.results.records import Document
+from synrd_pytest.results.document import Document
 from tests.report.documents import SAMPLE
 
 TEXT = SAMPLE.read_text()

@@ -4,7 +4,7 @@ import pytest
 
 from synrd_pytest import SynrdError
 from synrd_pytest.cli import main
-from synrd_pytest.gates.strict import strict_gate
+from synrd_pytest.gates.single_run import strict_gate
 from synrd_pytest.results.assemble import assemble, no_evidence
 from synrd_pytest.results.file import as_json
 from synrd_pytest.results.side_by_side import side_by_side

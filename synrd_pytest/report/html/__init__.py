@@ -16,10 +16,9 @@ from synrd_pytest.report.cautions import audit_groups, cautions_of, is_alarm
 from synrd_pytest.report.grid import UNEVEN, Grid
 from synrd_pytest.report.html import chart, marks
 from synrd_pytest.report.html.links import Linker, anchor, breakable, prose
-from synrd_pytest.report.tables import ERROR_MEANS
+from synrd_pytest.report.quality import ERROR_MEANS
+from synrd_pytest.results.document import FLOOR, Document
 from synrd_pytest.results.notices import percent
-from synrd_pytest.results.records import Document
-from synrd_pytest.results.roles import FLOOR
 
 _SCRIPTS = ("filters.js", "address.js", "view.js")
 _STYLES = ("page.css", "tables.css", "print.css")

@@ -6,7 +6,7 @@ The browser scales the frame and not the text, so labels keep their size on any 
 import math
 from typing import NamedTuple
 
-from synrd_pytest.parity.records import RATES
+from synrd_pytest.parity.measurements import RATES
 from synrd_pytest.report import words
 from synrd_pytest.report.grid import Grid
 from synrd_pytest.report.series import TITLES, ChartPoint, series_of, shifts, span_of

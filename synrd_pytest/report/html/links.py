@@ -10,7 +10,7 @@ from synrd_pytest.labels import SynthesizerRun, epsilon_label
 from synrd_pytest.parity.rates import grouped
 from synrd_pytest.report import words
 from synrd_pytest.report.grid import Grid
-from synrd_pytest.results.records import Notice
+from synrd_pytest.results.document import Notice
 
 _LINK = Markup('<a href="#{}">{}</a>')
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from typing import get_args
 
-from synrd_pytest.parity.records import FindingVerdict, Result, StatisticRecord
+from synrd_pytest.parity.measurements import FindingVerdict, Result, StatisticRecord
 from synrd_pytest.report.grid import FindingRow
 
 SHADES = 5

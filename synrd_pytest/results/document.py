@@ -7,7 +7,7 @@ a new one needs a default in `upgrade.py`.
 from typing import Any, Literal, TypedDict
 
 from synrd_pytest.audit.records import AuditRecord
-from synrd_pytest.parity.records import (
+from synrd_pytest.parity.measurements import (
     Checks,
     CopyRecord,
     Discoveries,
@@ -18,6 +18,8 @@ from synrd_pytest.parity.records import (
 )
 
 FORMAT = 1
+
+CONTROLS = CEILING, BINNED, FLOOR = "resample", "binned", "independent"
 
 
 class Shard(TypedDict):
@@ -176,3 +178,15 @@ class Document(Evidence):
     warnings: list[str]
     warning_details: list[Notice]
     gates: list[Gate]
+
+
+def controls_of(evidence: Evidence) -> dict[str, str]:
+    """For each control that was run, its name in the results and the control that it is."""
+    specs = {each["synthesizer"]: each["spec"] for each in evidence["synthesizers"]}
+    return {name: spec for name, spec in specs.items() if spec in CONTROLS}
+
+
+def claims_privacy(evidence: Evidence, name: str) -> bool:
+    """Whether a synthesizer is held to its budget: it is no control, and did not disclaim it."""
+    own = [each for each in evidence["synthesizers"] if each["synthesizer"] == name]
+    return all(each["claims_privacy"] and each["spec"] not in CONTROLS for each in own)

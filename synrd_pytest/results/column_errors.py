@@ -7,10 +7,10 @@ name the declared column once, with the period or row in which it was furthest o
 from statistics import fmean
 from typing import NamedTuple
 
+from synrd_pytest.parity.measurements import Fidelity
 from synrd_pytest.parity.rates import grouped
-from synrd_pytest.parity.records import Fidelity
+from synrd_pytest.results.document import StudyRecord
 from synrd_pytest.results.notices import percent
-from synrd_pytest.results.records import StudyRecord
 
 
 class ColumnError(NamedTuple):

@@ -5,12 +5,12 @@ from statistics import fmean
 from typing import NamedTuple
 
 from synrd_pytest.labels import SynthesizerRun
+from synrd_pytest.parity.measurements import Fidelity
 from synrd_pytest.parity.rates import grouped
-from synrd_pytest.parity.records import Fidelity
 from synrd_pytest.report.grid import Grid
-from synrd_pytest.results.columns import ColumnError, column_errors
+from synrd_pytest.results.column_errors import ColumnError, column_errors
+from synrd_pytest.results.document import FitRecord, StudyRecord
 from synrd_pytest.results.notices import percent
-from synrd_pytest.results.records import FitRecord, StudyRecord
 
 ERROR_MEANS = "A column's error is the share of rows that would have to move to another level."
 
