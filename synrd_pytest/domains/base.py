@@ -5,17 +5,13 @@ import datetime
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from synrd_pytest.errors import SynrdError
-
-if TYPE_CHECKING:
-    from synrd_pytest.files.conventions import Conventions
-    from synrd_pytest.files.sheet import Column
 
 Array = NDArray[Any]
 Value = str | int | float | bool
@@ -38,8 +34,6 @@ class Domain(ABC):
     missing: bool
     # What a file or a DataFrame may hold in place of a missing value.
     missing_codes: tuple[str | float, ...] = ()
-    # Whether text is never a value as it stands, but always a spelling of one.
-    parses_text = False
 
     def _declare_missing(self, missing: Any) -> None:
         kind = type(self).__name__
@@ -119,25 +113,9 @@ class Domain(ABC):
         """Why a value is outside and what to do, where the domain's own text does not show it."""
         return ""
 
-    def read(self, column: "Column", decimal: str | None, conventions: "Conventions") -> Any:
-        """What a file's cells mean in this domain. The values are not yet checked against it.
-
-        `decimal` is the mark that the file's first rows show, if they show one.
-        """
-        from synrd_pytest.files.missing_codes import without_codes
-
-        return self._read(without_codes(column, self.missing_codes), decimal, conventions)
-
-    @abstractmethod
-    def _read(self, column: "Column", decimal: str | None, conventions: "Conventions") -> Any:
-        """What `read` gives, for cells among which the missing codes are already nulls."""
-
     def conform(self, column: pd.Series) -> pd.Series:
-        """A DataFrame's column, read as a file's would be, checked, and in the domain's dtype."""
-        from synrd_pytest.files.frames import read_series
-
-        values = pd.Series(read_series(column, self))
-        return pd.Series(self.unpack(self.pack(values)), column.index, name=column.name)
+        """The column, checked and in the domain's dtype."""
+        return pd.Series(self.unpack(self.pack(column)), column.index, name=column.name)
 
     def with_missing(self) -> Self:
         """A copy that allows missing values. Every other value keeps its code."""

@@ -2,18 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sized
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from synrd_pytest.domains.base import Array, Domain, Missing, OutsideDomain, Value, plain
 from synrd_pytest.domains.limits import check_levels
+from synrd_pytest.domains.spelling import matcher
 from synrd_pytest.errors import SynrdError
-
-if TYPE_CHECKING:
-    from synrd_pytest.files.conventions import Conventions
-    from synrd_pytest.files.sheet import Column
 
 _TOO_MANY_VALUES = "Group the rare values, or leave the column out"
 # More unlabelled whole numbers than this are amounts, and fewer may be codes.
@@ -76,8 +73,6 @@ class Categorical(Domain):
             self._check_missing_codes()
 
     def _check_missing_codes(self) -> None:
-        from synrd_pytest.files.missing_codes import matcher
-
         for value in filter(matcher(self.missing_codes), (*self.values, *self.labels.values())):
             raise SynrdError(
                 f"Categorical has {value!r} both among its values and in missing=; "
@@ -150,15 +145,6 @@ class Categorical(Domain):
     @property
     def has_bins(self) -> bool:
         return False
-
-    def _read(
-        self, column: "Column", decimal: str | None, conventions: "Conventions"
-    ) -> pd.Categorical:
-        from synrd_pytest.files.categories import Declared, read_categories
-
-        return read_categories(
-            column, Declared(self.values, self.labels, self.missing), decimal, conventions
-        )
 
     def _value_labels(self) -> list[str]:
         return [f"level {self.labels.get(value, value)!r}" for value in self.values]

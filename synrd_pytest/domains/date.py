@@ -3,7 +3,7 @@
 import datetime
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,10 +13,6 @@ from synrd_pytest.domains.gaps import is_placeholder
 from synrd_pytest.domains.grains import Grain, ListedDays, Months, WholeNumbers
 from synrd_pytest.domains.numeric import Numeric
 from synrd_pytest.errors import SynrdError
-
-if TYPE_CHECKING:
-    from synrd_pytest.files.conventions import Conventions
-    from synrd_pytest.files.sheet import Column
 
 Day = str | datetime.date
 
@@ -122,13 +118,6 @@ class Date(Numeric):
 
     def unpack(self, packed: Array) -> Array:
         return self._values(packed)
-
-    def _read_numbers(
-        self, column: "Column", decimal: str | None, conventions: "Conventions"
-    ) -> Array:
-        from synrd_pytest.files.dates import read_days
-
-        return read_days(column, self._holds, conventions)
 
     def _show(self, number: float) -> str:
         return str(np.datetime64(int(number), "D"))

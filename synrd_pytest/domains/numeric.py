@@ -4,7 +4,7 @@ import copy
 import math
 from collections.abc import Iterable, Sequence
 from numbers import Integral, Real
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -14,11 +14,8 @@ from synrd_pytest.domains.bins import Bins
 from synrd_pytest.domains.gaps import is_spelled_as_code, without_gaps
 from synrd_pytest.domains.grains import Grain, Steps, WholeNumbers
 from synrd_pytest.domains.ranges import Range
+from synrd_pytest.domains.spelling import sure_number
 from synrd_pytest.errors import SynrdError
-
-if TYPE_CHECKING:
-    from synrd_pytest.files.conventions import Conventions
-    from synrd_pytest.files.sheet import Column
 
 # A float gives back any number of 15 digits.
 _MOST_EXACT = 10**15
@@ -31,7 +28,6 @@ class Numeric(Domain):
     """
 
     whole: bool
-    parses_text = True
     # How many times as wide as the other bins together a bin must be, to be taken for a gap.
     _gap_ratio = 1000
     _rounds = False
@@ -81,8 +77,6 @@ class Numeric(Domain):
 
     def _code_number(self, code: Any) -> float | None:
         """The number that a missing code would be as a value, if it could be one."""
-        from synrd_pytest.files.missing_codes import sure_number
-
         return sure_number(code)
 
     def _looks_like_code(self, number: float) -> bool:
@@ -239,20 +233,12 @@ class Numeric(Domain):
         """The reverse of `_numbers`."""
         return numbers
 
-    def _read(self, column: "Column", decimal: str | None, conventions: "Conventions") -> Array:
-        numbers = self._read_numbers(column, decimal, conventions)
+    def from_numbers(self, numbers: Array) -> Array:
+        """The values of these numbers, where a code in `missing=` is a missing value."""
         return self._values(np.where(np.isin(numbers, self._missing_numbers), np.nan, numbers))
 
-    def _read_numbers(
-        self, column: "Column", decimal: str | None, conventions: "Conventions"
-    ) -> Array:
-        from synrd_pytest.files.numbers import read_numbers
-
-        is_flag = (self.low, self.high) == (0, 1)
-        return read_numbers(column, decimal, self._holds, is_flag=is_flag, conventions=conventions)
-
-    def _holds(self, number: float) -> bool:
-        """Whether a reading of a cell fits. The step has no say, or 1.234 could become 1234."""
+    def could_hold(self, number: float) -> bool:
+        """Whether a number fits. The step has no say, or 1.234 could be read as 1234."""
         if number in self.spikes or number in self._missing_numbers:
             return True
         return self.low <= number <= self.high and (number % 1 == 0 or not self.whole)

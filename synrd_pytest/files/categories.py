@@ -1,19 +1,19 @@
 """Cells as the values of a `Categorical`, written as those values or as their labels."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from synrd_pytest.domains import Array, Categorical, Value
+from synrd_pytest.domains.spelling import fold, readings
 from synrd_pytest.files.conventions import BY_CELL, Clash, Conventions, are_enough, row_counts
 from synrd_pytest.files.formulas import unguarded
 from synrd_pytest.files.numbers import parse_numbers
-from synrd_pytest.files.sheet import Array, BadCell, Column
-from synrd_pytest.files.spelling import MISSING_WORDS, TRUTHS, fold, means_missing, readings
-
-Value = str | int | float | bool
+from synrd_pytest.files.sheet import BadCell, Column
+from synrd_pytest.files.spelling import MISSING_WORDS, TRUTHS, means_missing
 
 _ANSWERS = {**TRUTHS, "t": True, "f": False, "yes": True, "no": False, "y": True, "n": False}
 # Files store a time as a count of seconds.
@@ -23,14 +23,6 @@ _ONE_KIND = "write the whole column as values or as labels"
 _LIST_LABELS = (
     "if the column holds labels, list them as the values, as in Categorical([label, ...])"
 )
-
-
-class Declared(NamedTuple):
-    """What a `Categorical` declares."""
-
-    values: Sequence[Value]
-    labels: Mapping[Value, str]
-    missing: bool
 
 
 class _Spellings:
@@ -101,7 +93,7 @@ def _check_zeros(cell: Any, spelling: Value, present: set[Any]) -> None:
 
 
 def read_categories(
-    column: Column, domain: Declared, decimal: str | None, conventions: Conventions
+    column: Column, domain: Categorical, decimal: str | None, conventions: Conventions
 ) -> pd.Categorical:
     """The column in the domain's values. A cell that matches none is kept as it is."""
     positions, cells = column.distinct()
@@ -122,7 +114,7 @@ def _candidates(
     column: Column,
     cells: list[Any],
     rows: Array,
-    domain: Declared,
+    domain: Categorical,
     decimal: str | None,
     conventions: Conventions,
 ) -> list[list[Value]]:
@@ -190,7 +182,7 @@ def _labelled(
     return named or coded
 
 
-def _check_certain(cell: Any, values: list[Value], domain: Declared) -> None:
+def _check_certain(cell: Any, values: list[Value], domain: Categorical) -> None:
     if len(values) > 1:
         raise BadCell(
             cell, f"{cell!r} could be {values[0]!r} or {values[1]!r}; write it as it is declared"

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from synrd_pytest.domains import Array
 from synrd_pytest.errors import SynrdError
-from synrd_pytest.files.sheet import Array, BadCell
+from synrd_pytest.files.sheet import BadCell
 
 BY_CELL = "and a release does not let other rows decide"
 

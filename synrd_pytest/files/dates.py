@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from synrd_pytest.domains import Array
+from synrd_pytest.domains.spelling import fold
 from synrd_pytest.files.conventions import (
     BY_CELL,
     UNDECLARED,
@@ -15,9 +17,8 @@ from synrd_pytest.files.conventions import (
     are_enough,
     row_counts,
 )
-from synrd_pytest.files.missing_codes import list_as_missing
-from synrd_pytest.files.sheet import Array, BadCell, Column
-from synrd_pytest.files.spelling import fold, means_missing
+from synrd_pytest.files.sheet import BadCell, Column
+from synrd_pytest.files.spelling import list_as_missing, means_missing
 
 _MONTH_NAMES = (
     "january february march april may june july august september october november december"

@@ -9,10 +9,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 
+from synrd_pytest.domains.spelling import readings
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.files.conventions import BY_CELL, are_enough
 from synrd_pytest.files.header import HEAD_ROWS, NO_HEADER, find_header, guess_header, header_end
-from synrd_pytest.files.spelling import is_blank, readings
+from synrd_pytest.files.spelling import is_blank
 
 # Where two fit equally, the first wins: commas also stand inside numbers and text.
 SEPARATORS = ("\t", ";", "|", ",")

@@ -2,52 +2,31 @@
 
 import datetime
 import decimal
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from synrd_pytest.files.conventions import UNDECLARED, Conventions
 from synrd_pytest.files.sheet import Column
 
-if TYPE_CHECKING:
-    from synrd_pytest.domains import Domain
 
-_WITH_TEXT = ("string", "mixed", "mixed-integer")
-
-
-def read_series(series: pd.Series, domain: "Domain", conventions: Conventions = UNDECLARED) -> Any:
-    """A DataFrame's column as a domain reads it. The values are not yet checked against it."""
-    values = series.cat.categories if isinstance(series.dtype, pd.CategoricalDtype) else series
-    if _is_single_precision(values):
-        # A domain may have been declared with the long form of a single-precision number.
-        short, long = cells_of(series), series.astype(float).to_numpy()
-        series = short.astype(float).mask(
-            domain.outside(short) & ~domain.outside(pd.Series(long)), long
-        )
-    # pandas would take the point of every 1.234 for a decimal point.
-    is_unread = domain.parses_text and pd.api.types.infer_dtype(values) in _WITH_TEXT
-    if not is_unread and not domain.missing_codes and not domain.outside(series).any():
-        return series.array
-    return domain.read(Column(cells_of(series)), None, conventions)
-
-
-def _is_single_precision(series: pd.Series) -> bool:
+def is_single_precision(series: pd.Series) -> bool:
+    """Whether the numbers are floats of 32 bits."""
     return series.dtype.kind == "f" and series.dtype.itemsize == 4
 
 
 def cells_of(series: pd.Series) -> pd.Series:
     """Numbers, text and nulls. A duration becomes seconds, and a date its ISO 8601 text."""
     series = series.reset_index(drop=True)
-    if _is_single_precision(series):
+    if is_single_precision(series):
         return _through_text(pa.array(series.to_numpy("float32", na_value=np.nan)))
     if isinstance(series.dtype, np.dtype) and series.dtype.kind in "iuf":
         return series
     positions, distinct = pd.factorize(series)
     if isinstance(series.dtype, pd.CategoricalDtype):
         distinct = distinct.astype(series.dtype.categories.dtype)
-    if _is_single_precision(distinct):
+    if is_single_precision(distinct):
         distinct = cells_of(pd.Series(distinct))
     cells = np.array([*map(plain_cell, distinct), None], object)
     return pd.Series(cells[positions], dtype=object)

@@ -6,17 +6,11 @@ from itertools import pairwise, zip_longest
 from typing import Any
 
 from synrd_pytest.domains.schema import some
+from synrd_pytest.domains.spelling import readings
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.files.conventions import are_enough
 from synrd_pytest.files.formulas import unguarded
-from synrd_pytest.files.spelling import (
-    fold_name,
-    is_blank,
-    is_word,
-    means_missing,
-    readings,
-    shown_decimal,
-)
+from synrd_pytest.files.spelling import fold_name, is_blank, is_word, means_missing, shown_decimal
 
 Rows = Sequence[Sequence[Any]]
 

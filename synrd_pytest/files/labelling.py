@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from synrd_pytest.domains import Categorical, Domain
+from synrd_pytest.domains.spelling import fold, readings
 from synrd_pytest.files.sheet import Column
-from synrd_pytest.files.spelling import fold, readings
 from synrd_pytest.files.variables import Variable
 
 

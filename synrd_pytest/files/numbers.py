@@ -9,6 +9,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from synrd_pytest.domains import Array
+from synrd_pytest.domains.spelling import fold, readings
 from synrd_pytest.files.conventions import (
     BY_CELL,
     UNDECLARED,
@@ -17,14 +19,12 @@ from synrd_pytest.files.conventions import (
     are_enough,
     row_counts,
 )
-from synrd_pytest.files.missing_codes import list_as_missing
-from synrd_pytest.files.sheet import Array, BadCell, Column
+from synrd_pytest.files.sheet import BadCell, Column
 from synrd_pytest.files.spelling import (
     MISSING_WORDS,
     TRUTHS,
-    fold,
+    list_as_missing,
     means_missing,
-    readings,
     shown_decimal,
 )
 

@@ -6,12 +6,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from synrd_pytest.domains import Array
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.files.variables import Variable
-
-Array = NDArray[Any]
 
 
 class BadCell(SynrdError):

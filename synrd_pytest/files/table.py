@@ -12,9 +12,10 @@ import pandas as pd
 
 from synrd_pytest.domains.schema import Schema
 from synrd_pytest.errors import SynrdError
+from synrd_pytest.files.columns import read_column, read_series
 from synrd_pytest.files.conventions import UNDECLARED, Conventions, placed
 from synrd_pytest.files.formats import open_sheet
-from synrd_pytest.files.frames import cells_of, read_series
+from synrd_pytest.files.frames import cells_of
 from synrd_pytest.files.grid import Grid, check_letters
 from synrd_pytest.files.header import locate
 from synrd_pytest.files.lengths import stored_columns, with_lengths
@@ -63,7 +64,7 @@ def read_table(
             if name not in stored:
                 kept[name] = identifiers(column)
                 continue
-            values[name] = stored[name].read(column, sheet.decimal, conventions)
+            values[name] = read_column(column, stored[name], sheet.decimal, conventions)
             if isinstance(sheet, Grid) and sheet.is_na_unclear:
                 _check_quoted_na(column, values[name], row)
     table = with_lengths(pd.DataFrame(values, copy=False), schema, sheet.source, row)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from synrd_pytest.domains import Categorical, Domain
+from synrd_pytest.domains.spelling import readings
 from synrd_pytest.errors import SynrdError, describe
 from synrd_pytest.files.extra_columns import plain_column
 from synrd_pytest.files.formulas import guarded
@@ -17,7 +18,6 @@ from synrd_pytest.files.labelling import (
     places_of,
     with_labels,
 )
-from synrd_pytest.files.spelling import readings
 from synrd_pytest.files.spss import write_spss
 from synrd_pytest.files.stata import write_stata
 from synrd_pytest.files.variables import Dictionary

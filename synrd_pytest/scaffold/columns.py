@@ -9,16 +9,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from synrd_pytest.domains import Categorical, Continuous, Integer, Numeric
+from synrd_pytest.domains import Array, Categorical, Continuous, Integer, Numeric
 from synrd_pytest.domains.grains import WholeNumbers
 from synrd_pytest.domains.limits import MAX_LEVELS
 from synrd_pytest.domains.schema import some
+from synrd_pytest.domains.spelling import fold, matcher, readings
+from synrd_pytest.files.columns import without_codes
 from synrd_pytest.files.conventions import placed
 from synrd_pytest.files.dates import day_readings
-from synrd_pytest.files.missing_codes import matcher, without_codes
 from synrd_pytest.files.numbers import read_numbers
-from synrd_pytest.files.sheet import Array, BadCell, Column
-from synrd_pytest.files.spelling import TRUTHS, fold, is_blank, means_missing, readings
+from synrd_pytest.files.sheet import BadCell, Column
+from synrd_pytest.files.spelling import TRUTHS, is_blank, means_missing
 from synrd_pytest.scaffold.dates import guess_date
 from synrd_pytest.scaffold.examples import may_be_weights
 from synrd_pytest.scaffold.excluded_columns import why_integers_are_excluded, why_text_is_excluded

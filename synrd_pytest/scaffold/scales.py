@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from synrd_pytest.files.spelling import fold
+from synrd_pytest.domains.spelling import fold
 
 _SCALES = [
     scale.split(", ")

@@ -17,7 +17,7 @@ from synrd_pytest import (
     Unit,
 )
 from synrd_pytest.domains.schema import Schema
-from synrd_pytest.files import read_table
+from synrd_pytest.files import read_frame, read_table
 from tests.study.strategies import plain
 
 
@@ -27,7 +27,7 @@ def drawn(domain, each=300):
 
 
 def conformed(domain, cells):
-    return plain(domain.conform(pd.Series(cells, name="x")).to_frame())["x"]
+    return plain(read_frame(pd.DataFrame({"x": cells}), Schema({"x": domain}), "t"))["x"]
 
 
 @given(
