@@ -8,6 +8,7 @@ from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.metaestimators import available_if
@@ -70,7 +71,7 @@ class AIFClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         oracle: The learner for one task. "weighted" is weighted least squares, "refined" (the
             default) improves on that near the boundary, and "regression" is the paper's heuristic.
             It can also be a `FiniteClass`, or a scikit-learn classifier whose `fit` takes
-            `sample_weight`.
+            `sample_weight`, or a `Pipeline` that ends in one.
         solver: "practical" ends with a linear programme that always meets the spread. "paper" is
             Algorithm 2, whose α is `alpha / 2`. "authors" is the loop behind the paper's figures.
         rounds: The number of rounds T. This and the next three default to the solver's own.
@@ -132,7 +133,7 @@ class AIFClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def fit(self, X: ArrayLike, Y: ArrayLike | None = None, *, y: ArrayLike | None = None) -> Self:
         """Learn from features X (people × features) and 0/1 labels Y (people × tasks).
 
-        A missing label is NaN. `y` is scikit-learn's name for `Y`.
+        X may be sparse. A missing label is NaN. `y` is scikit-learn's name for `Y`.
         """
         settings = self._solver_settings()
         if Y is not None and y is not None:
@@ -257,6 +258,7 @@ class AIFClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
         tags.classifier_tags.multi_class = False
         tags.classifier_tags.multi_label = True
         tags.target_tags.single_output = False
@@ -266,8 +268,18 @@ class AIFClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _features(self, X: ArrayLike, *, reset: bool) -> Floats:
         # scikit-learn's own message for NaN is a paragraph about other estimators.
         features = validate_data(
-            self, X, reset=reset, dtype=np.float64, order="C", copy=reset, ensure_all_finite=False
+            self,
+            X,
+            reset=reset,
+            accept_sparse="csr",
+            dtype=np.float64,
+            order="C",
+            copy=reset,
+            ensure_all_finite=False,
         )
+        # The built-in oracles centre the features, which leaves no zeros to save.
+        if issparse(features):
+            features = features.toarray()
         refuse_cells(features, ~np.isfinite(features), "X must have no NaN or infinity")
         return features
 

@@ -10,7 +10,9 @@ from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from sklearn import config_context
 from sklearn.base import clone, is_classifier
+from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
 from .inputs import Bools, Floats, as_decisions
@@ -184,7 +186,21 @@ class ClassifierOracle:
             return bool(wants_one.any())
         # Weights of mean 1 leave the classifier's regularisation meaning what it usually does.
         weights = np.abs(gains) / np.abs(gains).mean()
-        return clone(self._template).fit(self.design, wants_one.astype(int), sample_weight=weights)
+        prefix, _ = _last_step(self._template)
+        # With metadata routing on, a pipeline refuses a parameter that is addressed to a step.
+        with config_context(enable_metadata_routing=False):
+            return clone(self._template).fit(
+                self.design, wants_one.astype(int), **{f"{prefix}sample_weight": weights}
+            )
+
+
+def _last_step(estimator: Any) -> tuple[str, Any]:
+    """Return the prefix that takes a parameter to the end of any pipelines, and what is there."""
+    prefix = ""
+    while isinstance(estimator, Pipeline):
+        name, estimator = estimator.steps[-1]
+        prefix += f"{name}__"
+    return prefix, estimator
 
 
 def bind_oracle(choice: Any, X: Floats, seed: int) -> Oracle:
@@ -199,9 +215,11 @@ def bind_oracle(choice: Any, X: Floats, seed: int) -> Oracle:
     elif isinstance(choice, FiniteClass):
         return ExactOracle(X, choice)
     elif hasattr(choice, "__sklearn_tags__") and not isinstance(choice, type):
-        if not (is_classifier(choice) and has_fit_parameter(choice, "sample_weight")):
+        prefix, last = _last_step(choice)
+        if not (is_classifier(choice) and has_fit_parameter(last, "sample_weight")):
+            role = "an oracle's last step" if prefix else "an oracle"
             raise ValueError(
-                f"{type(choice).__name__} cannot be an oracle: "
+                f"{type(last).__name__} cannot be {role}: "
                 "it must be a classifier whose fit takes sample_weight"
             )
         return ClassifierOracle(X, choice, seed)

@@ -3,6 +3,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LinearRegression
@@ -10,10 +11,10 @@ from sklearn.metrics import get_scorer, roc_auc_score
 from sklearn.model_selection import GridSearchCV, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
-from synrd_pytest.aif import AIFClassifier, FiniteClass, assert_fair, audit
+from synrd_pytest.aif import AIFClassifier, FiniteClass, assert_fair, audit, make_tasks
 
 
 def quick(**options):
@@ -39,6 +40,8 @@ NOT_APPLICABLE = {
     "check_classifiers_one_label": "expects a vector of labels",
     "check_classifiers_classes": "expects a vector of labels",
     "check_classifiers_train": "expects a vector of labels",
+    "check_estimator_sparse_array": "expects a column of probabilities for each class of one task",
+    "check_estimator_sparse_matrix": "likewise",
     "check_classifiers_regression_target": "such labels are refused, but the adapter hides them",
     "check_classifier_not_supporting_multiclass": "likewise",
     "check_supervised_y_no_nan": "likewise",
@@ -181,6 +184,20 @@ def test_frames_pipelines_and_searches(table):
         quick().fit(X, Y).predict(X[list("cba")])
 
 
+@pytest.mark.filterwarnings("ignore::synrd_pytest.aif.CoinWarning")
+@pytest.mark.parametrize("beta", [None, 0.1])
+def test_sparse_features_give_the_model_and_decisions_of_dense_ones(beta):
+    features, Y = make_tasks(200, 8, 3)
+    X = features.round().clip(-1, 1)
+    from_sparse, from_dense = (
+        make_pipeline(encoder, quick(alpha=0.2, beta=beta, rounds=5)).fit(X, Y)
+        for encoder in (OneHotEncoder(), OneHotEncoder(sparse_output=False))
+    )
+    assert sparse.issparse(from_sparse[0].transform(X))
+    assert np.array_equal(from_sparse.predict_proba(X), from_dense.predict_proba(X))
+    assert np.array_equal(from_sparse.predict(X), from_dense.predict(X))
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -199,6 +216,9 @@ def test_frames_pipelines_and_searches(table):
         ({"oracle": KNeighborsClassifier}, "an instance of a scikit-learn classifier"),
         ({"oracle": KNeighborsClassifier()}, "whose fit takes sample_weight"),
         ({"oracle": LinearRegression()}, "it must be a classifier"),
+        ({"oracle": make_pipeline(KNeighborsClassifier())}, "KNeighborsClassifier cannot be an"),
+        ({"oracle": make_pipeline(StandardScaler())}, "StandardScaler cannot be an oracle's last"),
+        ({"oracle": make_pipeline(StandardScaler(), "passthrough")}, "it must be a classifier"),
         ({"oracle": FiniteClass()}, "hypotheses' decisions must hold only 0 and 1"),
         ({"oracle": FiniteClass([np.sign])}, "one decision for each of 40 rows"),
     ],
@@ -215,6 +235,7 @@ def test_a_bad_parameter_is_named(table, options, message):
         ([[0], [1]], [[0, 1], [np.nan, np.nan]], "error", "row 1 of Y has only missing values"),
         ([[0], [1]], [[0, np.nan], [1, np.nan]], "error", "column 1 of Y has only missing values"),
         ([[0], [np.nan]], [[0, 1], [1, 0]], "error", "X must have no NaN or infinity, but row 1"),
+        (sparse.csr_array([[0], [np.inf]]), [[0, 1], [1, 0]], "error", "infinity, but row 1"),
         ([[0], [1]], [0, 1], "error", "one column per task"),
         ([[0], [1]], [[0, 1]], "error", "X has 2 rows but Y has 1"),
         ([[0], [1]], [[0, 1], [1, 1]], "false_positive", "row 1 of Y has no negative"),

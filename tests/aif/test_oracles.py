@@ -1,6 +1,9 @@
 import numpy as np
 import pytest
+from sklearn import config_context
 from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
 from synrd_pytest.aif import AIFClassifier, FiniteClass, assert_fair
@@ -73,15 +76,35 @@ def test_a_classifier_is_taught_the_cheaper_decision(problem):
     assert np.array_equal(decisions(DecisionTreeClassifier(), X, gains, X), gains > 0)
 
 
-def test_a_classifier_is_told_how_much_each_decision_matters():
+@pytest.mark.parametrize("routing", [False, True])
+@pytest.mark.parametrize(
+    "choice",
+    [
+        DecisionTreeClassifier(),
+        make_pipeline(StandardScaler(), DecisionTreeClassifier()),
+        make_pipeline(StandardScaler(), make_pipeline(DecisionTreeClassifier())),
+    ],
+    ids=["alone", "in a pipeline", "in two"],
+)
+def test_a_classifier_is_told_how_much_each_decision_matters(choice, routing):
     X, gains = np.zeros((3, 1)), np.array([[5.0, -5.0], [-1, 1], [-1, 1]])
-    assert (decisions(DecisionTreeClassifier(), X, gains, X) == [1, 0]).all()
+    with config_context(enable_metadata_routing=routing):
+        assert (decisions(choice, X, gains, X) == [1, 0]).all()
 
 
-def test_an_unseeded_classifier_is_seeded_so_that_rounds_replay(table):
+def test_a_pipeline_decides_as_its_last_step_does_on_the_transformed_features(problem):
+    X, gains, others = problem
+    scaled = StandardScaler().fit(X * 1e-3).transform
+    pipeline = make_pipeline(StandardScaler(), LogisticRegression())
+    expected = decisions(LogisticRegression(), scaled(X * 1e-3), gains, scaled(others * 1e-3))
+    assert np.array_equal(decisions(pipeline, X * 1e-3, gains, others * 1e-3), expected)
+
+
+@pytest.mark.parametrize("wrap", [lambda stump: stump, make_pipeline], ids=["alone", "pipeline"])
+def test_an_unseeded_classifier_is_seeded_so_that_rounds_replay(table, wrap):
     X, Y = table[0], table[1][:, :4]
     stump = DecisionTreeClassifier(max_depth=1, max_features=1)
-    model = AIFClassifier(0.1, oracle=stump, rounds=12).fit(X, Y)
+    model = AIFClassifier(0.1, oracle=wrap(stump), rounds=12).fit(X, Y)
     assert_fair(Y, model.predict_proba(X), alpha=0.1)
     assert np.array_equal(model.for_tasks(Y).predict_proba(X), model.predict_proba(X))
     assert stump.random_state is None
