@@ -160,7 +160,7 @@ class AIFClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         mixture = Mixture(game, self._solve(game, settings, rng, self.alpha))
         self._path = None
         self.certificate_: Certificate | None = None
-        self._adopt(mixture, labels, mapped=False)
+        self._adopt(mixture, labels)
         if self.spread_ > 2 * self.alpha + ROUNDING:
             warnings.warn(
                 f"the training spread is {self.spread_:.4g}, above the allowed {2 * self.alpha:g}; "
@@ -188,7 +188,7 @@ class AIFClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         model = copy.copy(self)
         if self._path is None:
             game = self._mixture.game.with_tasks(labels)
-            model._adopt(Mixture(game, self._mixture.solution), labels, mapped=True)
+            model._adopt(Mixture(game, self._mixture.solution), labels)
         else:
             model._certify(self._path, labels, mapped=True)
         return model
@@ -250,7 +250,7 @@ class AIFClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         super().__setstate__({"beta": None, "confidence": 0.95, **state})
         if "_mixture" in state and "_lottery" not in state:
             self._path = self.certificate_ = None
-            self._lottery = Lottery(self.random_state, certified_for=None, is_copy=True)
+            self._lottery = Lottery(self.random_state, self._mixture.game.labels)
             self._mixture.game.coverage = 1.0
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -334,7 +334,7 @@ class AIFClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """Adopt the most accurate mixture on the path that can be certified for these tasks."""
         mixture, choice = path.certified_mixture(labels, mapped=mapped)
         self.certificate_ = choice.certificate
-        self._adopt(mixture, labels, path.features, mapped=mapped)
+        self._adopt(mixture, labels, path.features)
         if choice.hardly_beats_coin:
             warnings.warn(
                 "only a coin, or a model that is hardly better, could be certified: its held-out "
@@ -345,15 +345,12 @@ class AIFClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 stacklevel=3,
             )
 
-    def _adopt(
-        self, mixture: Mixture, labels: Floats, features: Floats | None = None, *, mapped: bool
-    ) -> None:
+    def _adopt(self, mixture: Mixture, labels: Floats, features: Floats | None = None) -> None:
         """Predict with this mixture from now on, and record how it treats the people of `fit`."""
         game = mixture.game
         result = measure(labels, mixture.probabilities(features), game.rate)
         self._mixture = mixture
-        certified_for = None if self.certificate_ is None else labels
-        self._lottery = Lottery(self.random_state, certified_for=certified_for, is_copy=mapped)
+        self._lottery = Lottery(self.random_state, labels)
         self.gamma_, self.trajectory_ = mixture.solution.gamma, mixture.solution.trajectory
         self.classes_ = np.arange(game.tasks)
         self.rates_, self.error_, self.spread_ = result.rates, result.error, result.spread

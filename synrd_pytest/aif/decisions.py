@@ -9,9 +9,6 @@ from sklearn.utils import check_random_state
 
 from .inputs import Floats
 
-# With fewer people than this in each call, repeated draws would skew the decisions badly.
-FEW_PEOPLE = 30
-
 
 class Lottery:
     """A fitted model's supply of uniform draws, one for each person and task.
@@ -21,30 +18,20 @@ class Lottery:
 
     A copy of the model that is made for each request starts its stream at the same place each time.
     Rotating each draw by a hash of the person's features keeps different people's draws independent
-    even then. A certified model always does that. Any other must give a batch the decisions that
-    release 0.1.0 gave it, so it does that only if it is a copy and is asked about a few people.
+    even then.
     """
 
-    def __init__(self, random_state: Any, *, certified_for: Floats | None, is_copy: bool) -> None:
-        self._certified = certified_for is not None
-        # With the labels in the hash, certified models for different tasks do not share draws.
-        self._salt = b""
-        if certified_for is not None:
-            self._salt = b"%d" % zlib.crc32(np.packbits(certified_for == 1).tobytes())
-        self._is_copy = is_copy
+    def __init__(self, random_state: Any, labels: Floats) -> None:
+        # With the labels in the hash, models for different tasks do not share draws.
+        self._salt = b"%d" % zlib.crc32(np.packbits(labels == 1).tobytes())
         self._start(random_state)
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _is_copy=True)
 
     def draw(self, features: Floats, tasks: int, random_state: Any) -> Floats:
         """Return the next draws from [0, 1). A changed `random_state` starts its own stream."""
         if random_state != self._random_state:
             self._start(random_state)
         draws = check_random_state(self._stream).random_sample((len(features), tasks))
-        if self._certified or (self._is_copy and len(features) < FEW_PEOPLE):
-            return (draws + self._rotations(features, tasks)) % 1
-        return draws
+        return (draws + self._rotations(features, tasks)) % 1
 
     def _start(self, random_state: Any) -> None:
         self._random_state = random_state

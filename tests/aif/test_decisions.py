@@ -39,7 +39,7 @@ def test_people_who_look_alike_get_the_right_probabilities_one_at_a_time(beta):
 
 
 @with_and_without_beta
-@pytest.mark.parametrize("requests", [300, 100])
+@pytest.mark.parametrize("requests", [300, 100, 10])
 def test_a_model_loaded_for_each_request_gives_the_right_probabilities(beta, requests):
     model = fitted(beta=beta)
     saved = pickle.dumps(model)
@@ -61,28 +61,36 @@ def test_a_saved_model_with_no_seed_draws_afresh_for_people_who_look_alike(beta,
     assert not np.array_equal(pickle.loads(saved).predict(X), pickle.loads(saved).predict(X))
 
 
-def test_without_beta_a_first_batch_gets_the_draws_of_the_first_release():
-    def released(seed, people=X):
-        draws = np.random.RandomState(seed).random_sample((len(people), Y.shape[1]))
-        return draws < fitted().predict_proba(people)
+@with_and_without_beta
+def test_loading_a_model_does_not_change_its_decisions(beta):
+    loaded = pickle.loads(pickle.dumps(fitted(beta=beta)))
+    assert np.array_equal(loaded.predict(X[:3]), fitted(beta=beta).predict(X[:3]))
 
-    assert np.array_equal(fitted().predict(X[:3]), released(0, X[:3]))
-    assert np.array_equal(pickle.loads(pickle.dumps(fitted())).predict(X), released(0))
-    assert np.array_equal(fitted().for_tasks(Y).predict(X), released(0))
+
+def test_a_seed_for_one_call_replaces_the_draws_and_leaves_the_models_own_alone():
     model = fitted()
-    assert np.array_equal(model.predict(X, random_state=1), released(1))
-    assert np.array_equal(model.predict(X), released(0))
-    assert np.array_equal(model.set_params(random_state=2).predict(X), released(2))
+    draws = np.random.RandomState(1).random_sample(Y.shape)
+    assert np.array_equal(model.predict(X, random_state=1), draws < model.predict_proba(X))
+    assert np.array_equal(model.predict(X), fitted().predict(X))
+
+
+def test_a_changed_seed_starts_its_own_draws():
+    changed = fitted().set_params(random_state=2)
+    assert np.array_equal(changed.predict(X), fitted(random_state=2).predict(X))
 
 
 def test_a_generator_given_as_the_seed_supplies_the_draws():
     generator = np.random.RandomState(0)
     model = fitted(random_state=generator)
     generator.seed(5)
-    assert np.array_equal(model.predict(X), model.predict(X, random_state=5))
+    assert np.array_equal(model.predict(X), fitted(random_state=5).predict(X))
 
 
-def test_certified_models_for_different_tasks_have_draws_of_their_own():
-    model = fitted(beta=0.1)
-    agreement = np.mean(model.for_tasks(Y[:, ::-1]).predict(X) == model.predict(X))
-    assert agreement == pytest.approx(0.5, abs=0.05)
+@with_and_without_beta
+def test_models_for_different_tasks_have_draws_of_their_own(beta):
+    model = fitted(beta=beta)
+    other = model.for_tasks(Y[:, ::-1])
+    p, q = model.predict_proba(X), other.predict_proba(X)
+    if_independent, if_shared = np.mean(p * q + (1 - p) * (1 - q)), 1 - np.mean(abs(p - q))
+    assert if_shared > if_independent + 0.2
+    assert np.mean(other.predict(X) == model.predict(X)) == pytest.approx(if_independent, abs=0.05)
