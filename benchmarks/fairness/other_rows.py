@@ -13,9 +13,8 @@ from threadpoolctl import threadpool_limits
 
 from synrd_pytest import SynrdError
 from synrd_pytest.aif import AIFClassifier, audit
-from synrd_pytest.aif.comparison import SHOWN_SPREADS
 from synrd_pytest.aif.datasets import PEOPLE, community_tasks
-from synrd_pytest.aif.experiment import coin_mixture, unconstrained_model
+from synrd_pytest.aif.experiment import SHOWN_SPREADS, coin_mixture, unconstrained_model
 from synrd_pytest.cli.fairness import load_communities
 
 

@@ -18,8 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .inputs import Floats
-from .limits import fewest_people, upper_limit
-from .metrics import ROUNDING, Rate, measure, narrowest_band
+from .metrics import ROUNDING, Rate, fewest_people, measure, narrowest_band, upper_limit
 
 # The shares of the people who certify, and who set the levels. The others train.
 CERTIFYING_SHARE, LEVELLING_SHARE = 0.35, 0.1

@@ -3,8 +3,7 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from .comparison import AUTHORS, DEFAULTS, SETTINGS, Comparison
-from .experiment import coin_mixture
+from .experiment import AUTHORS, DEFAULTS, SETTINGS, Comparison, coin_mixture
 
 COIN = "Coin mixture"
 COLOURS = {AUTHORS: "#0072B2", DEFAULTS: "#D55E00", COIN: "#666666"}

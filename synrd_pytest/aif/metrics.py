@@ -6,10 +6,9 @@ from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import stdtrit
+from scipy.special import betaincinv, stdtrit
 
 from .inputs import Bools, Floats, as_labels, as_probabilities, check_number, check_share
-from .limits import lower_limit, upper_limit
 
 Rate: TypeAlias = Literal["error", "false_positive", "false_negative"]
 
@@ -208,3 +207,22 @@ def measure(labels: Floats, probabilities: Floats, rate: Rate) -> Audit:
         variance = np.sum(residuals**2) / (len(labels) * (len(labels) - 1))
     width = np.fmax.reduce(rates) - np.fmin.reduce(rates)
     return Audit(rates, float(error), float(width), math.sqrt(variance))
+
+
+def upper_limit(count: ArrayLike, people: int, risk: float) -> Floats:
+    """Return an upper limit on a share of the population, seen in `count` of `people`.
+
+    The limit is exact (Clopper and Pearson), and `risk` is the chance that it fails.
+    """
+    count = np.asarray(count)
+    return np.where(count < people, betaincinv(count + 1, people - count, 1 - risk), 1.0)
+
+
+def lower_limit(count: int, people: int, risk: float) -> float:
+    """Return a lower limit on a share of the population, seen in `count` of `people`."""
+    return 1 - float(upper_limit(people - count, people, risk))
+
+
+def fewest_people(share: float, risk: float) -> int:
+    """Return the fewest people for whom a count of zero has an upper limit below `share`."""
+    return math.floor(math.log(risk) / math.log1p(-share)) + 1

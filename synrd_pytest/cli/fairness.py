@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from synrd_pytest.aif import datasets
-from synrd_pytest.aif.comparison import SHOWN_SPREADS, compare, markdown_table
+from synrd_pytest.aif.experiment import SHOWN_SPREADS, compare, markdown_table
 from synrd_pytest.aif.figures import FIGURES
 from synrd_pytest.aif.inputs import Floats
 from synrd_pytest.errors import SynrdError
