@@ -17,7 +17,7 @@ from synrd_pytest.files.dialect import lines_of, sniff
 from synrd_pytest.files.grid import Grid
 from synrd_pytest.files.header import decimal_of
 from synrd_pytest.files.sheet import Column, Sheet
-from synrd_pytest.files.text import read_utf8
+from synrd_pytest.files.text import WINDOWS_NOTE, read_text
 
 _BLOCK_BYTES = 1 << 24
 _EMPTY_LINE = re.compile(rb"\A[\r\n]|\n[\r\n]|\r\r")
@@ -26,7 +26,9 @@ _SPACES_AROUND_QUOTES = re.compile(rb' *("[^"]*(?:""[^"]*)*") *')
 
 def open_delimited(path: Path, wanted: Collection[str]) -> Sheet:
     """The table in a text file."""
-    data, notes = read_utf8(path)
+    text, is_windows = read_text(path)
+    data = text.encode()
+    del text  # A large file would be held three times.
     if not data or data.isspace():
         raise SynrdError(f"{path}: the file is empty")
     body = _Body(data, wanted, str(path))
@@ -37,7 +39,8 @@ def open_delimited(path: Path, wanted: Collection[str]) -> Sheet:
         body.load,
         body.row,
         decimal_of(dialect.sample, trust_points=dialect.separator == ","),
-        notes=notes,
+        notes=[WINDOWS_NOTE] if is_windows else [],
+        is_windows_text=is_windows,
         # Programs write semicolons where the comma is taken by numbers.
         usual_decimal="," if dialect.separator == ";" else ".",
         is_na_unclear=not dialect.quotes_text,

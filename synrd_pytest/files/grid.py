@@ -17,9 +17,10 @@ class Grid(Sheet):
     not show whether quotes set the text "NA" apart from a bare NA, which is then loaded as a null
     in a column that has both. With `loses_last_gaps`, empty rows leave no trace unless a record
     follows them. `doubt` says what the rows, and not the header, have decided about the layout.
+    With `is_windows_text`, the file was read as Windows-1252 because some row is not UTF-8.
     """
 
-    grid: bool = True
+    is_windows_text: bool = False
     usual_decimal: str = "."
     is_na_unclear: bool = False
     loses_last_gaps: bool = False

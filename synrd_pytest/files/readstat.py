@@ -11,10 +11,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from synrd_pytest.errors import SynrdError
 from synrd_pytest.files.frames import cells_of, plain_cell
 from synrd_pytest.files.sheet import Column, Sheet
 from synrd_pytest.files.tags import codes_of_tags
-from synrd_pytest.files.text import WINDOWS_NOTE, decode_mixed
+from synrd_pytest.files.text import WINDOWS_NOTE, decode
 from synrd_pytest.files.variables import Variable
 
 READSTAT = {
@@ -45,7 +46,9 @@ _DATE_FORMATS = {
 _STATA_DURATION = re.compile(r"%-?t[cC][Hh].*")
 _NUMBER_FORMAT = re.compile(r"(F|COMMA|DOT|DOLLAR|PCT|E|N|TIME|)\d*(?:\.(\d*))?")
 _STATA_NUMBER_FORMAT = re.compile(r"%-?(0?)\d+[.,](\d+)([efg])(c?)")
-_UNICODE_STATA = re.compile(rb"<stata_dta><header><release>(?!117)")
+# These formats state no encoding, and even new Stata files often hold text from old ones.
+_WITHOUT_ENCODING = ("read_dta", "read_xport")
+_REMEDY = "correct the text, or give data= a function that reads the file with its encoding"
 
 
 def open_readstat(path: Path, wanted: Collection[str]) -> Sheet:
@@ -55,64 +58,71 @@ def open_readstat(path: Path, wanted: Collection[str]) -> Sheet:
 
 
 class _File:
-    """A file whose text is read in the encoding that it states, or else byte by byte."""
+    """A file whose text is read in the encoding that it states, or else one cell at a time."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
         self._function = READSTAT[path.suffix.lower()]
         self.notes: list[str] = []
-        with path.open("rb") as file:
-            # Before version 14, Stata stated no encoding, and other programs wrote UTF-8 there.
-            self._as_bytes = self._function == "read_dta" and not _UNICODE_STATA.match(
-                file.read(40)
-            )
-        self._header = self._read(None)[1]
+        try:
+            # In a portable file, ReadStat cannot stop after the names.
+            self._header = self._read(metadataonly=self._function != "read_por")[1]
+        except UnicodeError:
+            raise self._wrong_encoding("a name or a label") from None
         self.names = [self._text(name) for name in self._header.column_names]
 
-    def _read(self, positions: Sequence[int] | None) -> tuple[pd.DataFrame, Any]:
-        """The columns at some positions, or only the names."""
+    def _read(self, **options: Any) -> tuple[pd.DataFrame, Any]:
         import pyreadstat
 
-        try:
-            return self._call(positions)
-        except (UnicodeDecodeError, pyreadstat.ReadstatError) as error:
-            if self._as_bytes or not re.search("encoding|decode|character", str(error)):
-                raise
-        self._as_bytes = True
-        self.notes.append(WINDOWS_NOTE)
-        if positions is not None:
-            # The stored names are spelled differently now.
-            self._call(None)
-        return self._call(positions)
-
-    def _call(self, positions: Sequence[int] | None) -> tuple[pd.DataFrame, Any]:
-        import pyreadstat
-
-        read = getattr(pyreadstat, self._function)
-        options: dict[str, Any] = {"disable_datetime_conversion": True}
-        if self._as_bytes and self._function != "read_por":
+        if self._function in _WITHOUT_ENCODING:
             # Latin-1 gives each byte one character, so `_text` can get the bytes back.
             options["encoding"] = "latin1"
         if self._function not in ("read_por", "read_xport"):
             # Codes that SPSS declares missing are kept, so a domain may list them as answers.
             options["user_missing"] = True
-        if positions is not None:
-            return read(str(self._path), usecols=[self._stored[at] for at in positions], **options)
-        # In a portable file, ReadStat cannot stop after the names.
-        frame, meta = read(str(self._path), metadataonly=self._function != "read_por", **options)
-        self._stored: list[str] = meta.column_names
-        return frame, meta
+        read = getattr(pyreadstat, self._function)
+        try:
+            return read(str(self._path), disable_datetime_conversion=True, **options)
+        except pyreadstat.ReadstatError as error:
+            raise UnicodeError(error) if "encoding" in str(error) else error from None
 
     def _text(self, cell: Any) -> Any:
-        if self._as_bytes and isinstance(cell, str) and not cell.isascii():
-            return decode_mixed(cell.encode("latin1"), errors="replace")
-        return cell
+        if self._function not in _WITHOUT_ENCODING or not isinstance(cell, str) or cell.isascii():
+            return cell
+        stored = cell.encode("latin1")
+        try:
+            text = decode(stored)
+        except UnicodeError:
+            shown = repr(stored.decode(errors="replace")[:60])
+            raise SynrdError(
+                f"{self._path}: {shown} is neither UTF-8 nor Windows-1252; correct that text"
+            ) from None
+        if text.is_windows and not self.notes:
+            self.notes.append(WINDOWS_NOTE)
+        return text.content
+
+    def _wrong_encoding(self, place: str) -> SynrdError:
+        return SynrdError(
+            f"{self._path}: {place} has text that is not in the encoding that the file states; "
+            f"{_REMEDY}"
+        )
+
+    def _is_undecodable(self, name: str) -> bool:
+        try:
+            self._read(usecols=[name])
+        except UnicodeError:
+            return True
+        return False
 
     def load(self, positions: Sequence[int]) -> list[Column]:
         """The cells of some columns."""
-        frame, meta = self._read(positions)
+        names = [self._header.column_names[at] for at in positions]
+        try:
+            frame, meta = self._read(usecols=names)
+        except UnicodeError:
+            column = next(filter(self._is_undecodable, names))
+            raise self._wrong_encoding(f"column {column!r}") from None
         labels = meta.variable_value_labels or _catalog_labels(self._path, meta)
-        names = [self._stored[at] for at in positions]
         return [self._column(frame[name], labels.get(name, {}), meta) for name in names]
 
     def variable(self, position: int) -> Variable:

@@ -62,8 +62,7 @@ class Sheet:
     """The names of a file's columns, and a way to load some of them by position.
 
     `row` gives the number under which the user sees a 0-based position. `decimal` is the decimal
-    mark that the first rows show, if they show one. A `grid` is laid out freely, as text files
-    and workbooks are, so that not every row need be a record. `notes` are guesses worth telling.
+    mark that the first rows show, if they show one. `notes` are guesses worth telling.
     `variable` gives what the header says of the column at a position.
     """
 
@@ -72,6 +71,5 @@ class Sheet:
     load: Callable[[Sequence[int]], list[Column]]
     row: Callable[[int], int] = lambda at: at + 1
     decimal: str | None = None
-    grid: bool = False
     notes: Sequence[str] = ()
     variable: Callable[[int], Variable] = lambda at: Variable()

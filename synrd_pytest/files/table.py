@@ -22,7 +22,6 @@ from synrd_pytest.files.lengths import stored_columns, with_lengths
 from synrd_pytest.files.records import load_records
 from synrd_pytest.files.sheet import BadCell, Column
 from synrd_pytest.files.spelling import means_missing
-from synrd_pytest.files.text import WINDOWS_NOTE
 
 # Waves that were saved by different programs may have the same id as 7, "7" and 7.0.
 _WHOLE_NUMBER = re.compile(r"(0|-?[1-9][0-9]{0,17})([.,]0{1,2})?")
@@ -59,7 +58,7 @@ def read_table(
         # Each is taken off the list, so that a column's text is freed once it is read.
         column = columns.pop(0)
         with _placing(sheet.source, name, column.first, row):
-            if conventions.by_cell and sheet.grid and WINDOWS_NOTE in sheet.notes:
+            if conventions.by_cell and isinstance(sheet, Grid) and sheet.is_windows_text:
                 check_letters(column.distinct()[1])
             if name not in stored:
                 kept[name] = identifiers(column)

@@ -1,29 +1,25 @@
-"""The text of a file, whatever its compression and encoding, as UTF-8."""
+"""The text of a file, whatever its compression and encoding."""
 
 import bz2
-import codecs
 import gzip
 import lzma
+import math
 import re
 import zipfile
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
+import charset_normalizer
 import pyarrow as pa
 
 from synrd_pytest.errors import SynrdError
 
 WINDOWS_NOTE = "Some text was read as Windows-1252. If letters look wrong, save the file as UTF-8."
-_STRAY_BYTE = re.compile("[\udc80-\udcff]")
-_OTHER_LETTER = re.compile("[^\0-\x7f\udc80-\udcff]")
-
-# UTF-32 comes first, since its little-endian mark starts with that of UTF-16.
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
+_SAVE_AS_UTF8 = "save the file as UTF-8"
+_NOT_ASCII = re.compile("[^\0-\x7f]")
+_UNREADABLE = "\N{REPLACEMENT CHARACTER}"
+_START = 20
 _SIGNATURES = {
     b"PK\x03\x04": "a workbook (.xlsx) or an archive (.zip)",
     b"\x1f\x8b": "compressed (.gz)",
@@ -59,56 +55,57 @@ COMPRESSIONS: dict[str, Callable[[Path], bytes]] = {
 }
 
 
-def read_utf8(path: Path) -> tuple[bytes, list[str]]:
-    """The file's text, and a note if its encoding had to be guessed."""
-    data = COMPRESSIONS.get(path.suffix.lower(), Path.read_bytes)(path)
-    for signature, kind in _SIGNATURES.items():
-        if data.startswith(signature):
-            raise SynrdError(f"{path}: it is not a text table; it seems to be {kind}")
-    if wide := _wide_encoding(data):
-        return data.decode(wide).encode(), []
-    data = data.removeprefix(codecs.BOM_UTF8)
-    try:
-        if not data.isascii():
-            data.decode()
-    except UnicodeDecodeError:
-        return _from_windows(data, path), [WINDOWS_NOTE]
-    return data, []
+class Text(NamedTuple):
+    """Decoded text, and whether it was taken for Windows-1252 because it is not UTF-8."""
+
+    content: str
+    is_windows: bool
 
 
-def _wide_encoding(data: bytes) -> str | None:
-    for mark, encoding in _MARKS.items():
-        if data.startswith(mark):
-            return encoding
-    # Without a mark, UTF-16 shows in the zero byte beside each Latin letter and separator.
-    head = data[:1000]
-    for encoding, half in (("utf-16-le", head[1::2]), ("utf-16-be", head[::2])):
-        if half.count(0) > len(half) / 2:
-            return encoding
-    return None
+def decode(data: bytes) -> Text:
+    """UTF-8, UTF-16 behind a byte-order mark, or else Windows-1252. The rest is a UnicodeError."""
+    match = charset_normalizer.from_bytes(
+        data,
+        cp_isolation=["utf_8", "utf_16", "cp1252"],
+        # These make it take the first encoding that fits. Left to judge how natural the text
+        # looks, it reads some UTF-8 tables as Windows-1252, and lets one row decide for all.
+        steps=1,
+        chunk_size=1,
+        threshold=math.inf,
+        preemptive_behaviour=False,
+    ).best()
+    if match is None:
+        raise UnicodeError("is not UTF-8, UTF-16 or Windows-1252")
+    text = Text(str(match), is_windows=match.encoding == "cp1252")
+    if text.is_windows and _is_mostly_utf8(data):
+        raise UnicodeError("is not UTF-8, unlike the text around it")
+    return text
 
 
-def decode_mixed(data: bytes, errors: str = "strict") -> str:
-    """Text that is UTF-8 but for some bytes of Windows-1252, or else all Windows-1252."""
-    text = data.decode(errors="surrogateescape")
-    if len(_STRAY_BYTE.findall(text)) > len(_OTHER_LETTER.findall(text)):
-        return data.decode("cp1252", errors)
-    return _STRAY_BYTE.sub(
-        lambda stray: stray[0].encode(errors="surrogateescape").decode("cp1252", "replace"), text
-    )
+def _is_mostly_utf8(data: bytes) -> bool:
+    letters = _NOT_ASCII.findall(data.decode(errors="replace"))
+    return 0 < 2 * letters.count(_UNREADABLE) <= len(letters)
 
 
 def could_be_utf8(text: str) -> bool:
     """Whether the bytes of a text in Windows-1252 would spell other letters in UTF-8."""
-    as_utf8 = text.encode("cp1252", "replace").decode(errors="surrogateescape")
-    return bool(_OTHER_LETTER.search(as_utf8))
+    return not text.encode("cp1252", "replace").decode(errors="ignore").isascii()
 
 
-def _from_windows(data: bytes, path: Path) -> bytes:
+def read_text(path: Path) -> Text:
+    """The text of a file, unpacked if the end of its name says that it is compressed."""
+    data = COMPRESSIONS.get(path.suffix.lower(), Path.read_bytes)(path)
+    for signature, kind in _SIGNATURES.items():
+        if data.startswith(signature):
+            raise SynrdError(f"{path}: it is not a text table; it seems to be {kind}")
     try:
-        return decode_mixed(data).encode()
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
+        text = decode(data)
+    except UnicodeError as error:
+        row = data.decode(errors="replace").partition(_UNREADABLE)[0].count("\n") + 1
+        raise SynrdError(f"{path}: row {row} {error}; {_SAVE_AS_UTF8}") from None
+    if "\0" in text.content[:_START]:
         raise SynrdError(
-            f"{path}: row {line} is not UTF-8, UTF-16 or Windows-1252; save the file as UTF-8"
-        ) from None
+            f"{path}: it has zero bytes, as do UTF-32 and UTF-16 without a byte-order mark; "
+            f"{_SAVE_AS_UTF8}"
+        )
+    return text

@@ -11,6 +11,7 @@ from synrd_pytest.domains.schema import some
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.files import read_table
 from synrd_pytest.files.formats import open_sheet
+from synrd_pytest.files.grid import Grid
 from synrd_pytest.files.header import locate
 from synrd_pytest.files.records import load_records
 from synrd_pytest.files.sheet import Column, Sheet
@@ -35,7 +36,7 @@ def propose(path: Path, chosen: Sequence[str] = ()) -> tuple[Proposal, pd.DataFr
         loaded, row = load_records(sheet, positions, may_be_empty=len(names) == 1)
     if loaded[0].cells.empty:
         raise SynrdError(f"{sheet.source}: the table has no rows")
-    if sheet.grid:
+    if isinstance(sheet, Grid):
         check_non_data_rows(sheet, loaded, row)
     proposal = Proposal(notes=list(sheet.notes))
     columns: dict[str, Column] = {}

@@ -105,12 +105,6 @@ def test_long_codes_stay_apart(tmp_path, spelling):
     assert read(tmp_path, cells, Categorical(codes, missing=True)).tolist() == [*codes, pd.NA]
 
 
-def test_one_stray_byte_in_a_text_file_garbles_nothing_else(tmp_path):
-    (tmp_path / "t.csv").write_bytes("x\nMalmö\nŁódź\n".encode() + b"caf\xe9\n")
-    towns = ["Malmö", "Łódź", "café"]
-    assert read_table(tmp_path / "t.csv", Schema({"x": Categorical(towns)})).x.tolist() == towns
-
-
 def test_spaces_between_columns_are_named_as_the_cause(tmp_path):
     (tmp_path / "t.txt").write_text("  x   y\n  1   2\n")
     with pytest.raises(SynrdError, match="separated by spaces"):

@@ -113,15 +113,32 @@ def replace_bytes(path, old, new):
     path.write_bytes(path.read_bytes().replace(old, new))
 
 
-@pytest.mark.parametrize("suffix", [".dta", ".sav", ".xpt"])
+@pytest.mark.parametrize("suffix", [".dta", ".xpt"])
 def test_one_stray_byte_neither_refuses_a_file_nor_garbles_the_rest(tmp_path, suffix):
     path = tmp_path / f"t{suffix}"
-    write = {".dta": "write_dta", ".sav": "write_sav", ".xpt": "write_xport"}[suffix]
+    write = {".dta": "write_dta", ".xpt": "write_xport"}[suffix]
     frame = pd.DataFrame({"x": ["Malmö", "LundQ"]})
     getattr(pyreadstat, write)(frame, str(path), column_labels=["Iron (Qg)"])
     replace_bytes(path, b"(Qg)", b"(\xb5g)")
     replace_bytes(path, b"LundQ", b"Lund\xe9")
     assert read(path, Categorical(["Malmö", "Lundé"])) == ["Malmö", "Lundé"]
+
+
+@pytest.mark.parametrize(
+    ("suffix", "old", "new", "message"),
+    [
+        (".sav", b"LundQ", b"L\xe9und", "column 'x' has text that is not in the encoding"),
+        (".sav", b"(Qg)", b"(\xb5g)", "a name or a label has text that is not in the encoding"),
+        (".dta", b"LundQ", b"L\xc3\xb6d\xe9", "'Löd.' is neither UTF-8 nor Windows-1252"),
+    ],
+)
+def test_text_in_two_encodings_is_refused(tmp_path, suffix, old, new, message):
+    path = tmp_path / f"t{suffix}"
+    frame = pd.DataFrame({"y": ["Malmö"], "x": ["LundQ"]})
+    getattr(pyreadstat, f"write_{suffix[1:]}")(frame, str(path), column_labels=["Iron (Qg)", ""])
+    replace_bytes(path, old, new)
+    with pytest.raises(SynrdError, match=message):
+        propose(path)
 
 
 @pytest.mark.parametrize("stored", ["Malmö".encode(), "Malmö\0".encode("cp1252")])

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from synrd_pytest import Categorical, Continuous, Integer, SynrdError
 from synrd_pytest.domains.schema import Schema
 from synrd_pytest.files import read_table
+from synrd_pytest.files.text import decode
 from tests.study.strategies import plain, tables
 
 AMOUNT = Continuous(-1e7, 1e7, missing=True)
@@ -57,7 +58,7 @@ def test_any_table_in_any_spelling_is_read_back(read, case, data):
     quoting, end = one_of(csv.QUOTE_MINIMAL, csv.QUOTE_ALL), one_of("\n", "\r\n")
     writer = csv.writer(text, delimiter=separator, quoting=quoting, lineterminator=end)
     writer.writerows([*one_of([], [["Wave 1, draft"], []]), *rows])
-    encoding = one_of("utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252")
+    encoding = one_of("utf-8", "utf-8-sig", "utf-16", "cp1252")
     assert read(text.getvalue().encode(encoding), **schema) == plain(table)
 
 
@@ -122,6 +123,20 @@ def test_a_column_is_read_as_it_was_meant(read, text, domain, expected):
     assert read(text, x=domain) == {"x": expected}
 
 
+@settings(max_examples=5 * settings.default.max_examples)
+@given(st.text().filter(lambda text: not text.startswith("\ufeff")))
+def test_utf8_is_never_taken_for_another_encoding(text):
+    assert decode(text.encode()) == (text, False)
+
+
+@pytest.mark.parametrize("answer", ["€", "½", "–", "ñ", "„Viel Spaß“", "«\xa0café\xa0» à côté"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "cp1252"])
+def test_signs_that_look_unnatural_are_read_as_written(read, answer, encoding):
+    mark = "\ufeff" if "16" in encoding else ""
+    text = f"{mark}id\tx\n48\t{answer}\n49\tä\n"
+    assert read(text.encode(encoding), x=Categorical([answer, "ä"])) == {"x": [answer, "ä"]}
+
+
 def test_a_row_of_separators_is_a_record_only_where_it_can_be_one(read):
     text = "x,y\n1,2\n,\n\n3,4\n"
     assert read(text, x=AMOUNT, y=AMOUNT)["x"] == [1, None, 3]
@@ -168,6 +183,10 @@ def test_a_column_is_not_taken_for_two_names(read):
         ("1,2\n3,4", COUNT, "there is no header"),
         ("\n", COUNT, "the file is empty"),
         (b"x,y\n1,\x81", COUNT, "row 2 is not UTF-8, UTF-16 or Windows-1252"),
+        ("x,y\n1,Malmö\n".encode() + b"2,caf\xe9", COUNT, "row 3 is not UTF-8, unlike the"),
+        ("x,y\n1,a".encode("utf-32"), COUNT, "it has zero bytes"),
+        ("x,y\n1,a".encode("utf-16-le"), COUNT, "it has zero bytes"),
+        ("x,y\n1,a".encode("utf-16-be"), COUNT, "it has zero bytes"),
         (b"PK\x03\x04", COUNT, "it seems to be a workbook"),
     ],
 )
