@@ -62,8 +62,8 @@ def check_altered(studies):
     is_met, rng = True, np.random.default_rng(0)
     for name, (schema, real) in studies.items():
         check = CopyCheck(schema, real)
-        altered = [check.check(alter(real.copy(), schema, rng)) for alter in (rounded, jittered)]
-        missed = [each for each in schema if not check.check(redrawn(real, each, rng))["flagged"]]
+        altered = [check.near(alter(real.copy(), schema, rng)) for alter in (rounded, jittered)]
+        missed = [each for each in schema if not check.near(redrawn(real, each, rng))["flagged"]]
         print(
             f"| {name} | {' | '.join(map(describe, altered))} "
             f"| {len(schema) - len(missed)} of {len(schema)} | {', '.join(missed)} |",
@@ -86,7 +86,7 @@ def check_private(studies, methods):
             workload = loaded.workload if synthesizer.reads_workload else ()
             job = Job(name, real, schema, epsilon, DELTA, 0, seed, 1, len(real), workload=workload)
             try:
-                records.append(check.check(synthesizer.draw(job).table(job, 0)))
+                records.append(check.near(synthesizer.draw(job).table(job, 0)))
             except FitError as error:
                 print(f"{name}, {method} at ε = {epsilon:.3g}: {error}", file=sys.stderr)
                 is_met = False
@@ -104,7 +104,7 @@ def check_time(studies):
         started = time.process_time()
         check = CopyCheck(schema, real)
         for _ in range(FITS_IN_MAIN_JOB):
-            check.check(real)
+            check.near(real)
         seconds = time.process_time() - started
         print(f"| {name} | {len(real):,} | {seconds:.3f} |")
         if name in bundled.suites()["offline"]:

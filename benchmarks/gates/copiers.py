@@ -5,10 +5,8 @@ import pandas as pd
 
 from synrd_pytest import Categorical, Continuous, Integer
 from synrd_pytest.domains.schema import Schema
-from synrd_pytest.parity.checks import Inspector
 from synrd_pytest.parity.copies import CopyCheck
-from synrd_pytest.parity.copy_budget import CopyBudget
-from synrd_pytest.synthesizers.protocol import Draw, Job
+from synrd_pytest.synthesizers.protocol import Job
 from synrd_pytest.synthesizers.registry import resolve
 
 
@@ -39,15 +37,11 @@ class Table:
         scores = 0.6 * rng.normal(size=(rows, 1)) + 0.8 * rng.normal(size=(rows, len(sizes)))
         codes = ((scores + 2.5) / 5 * sizes).astype(int).clip(0, sizes - 1)
         self.real = self.schema.decode(codes.T, rng)
-        self._inspector = Inspector(self.schema, self.real)
         self._copy_check = CopyCheck(self.schema, self.real)
-        self._budget = CopyBudget(self.schema, self._inspector, self._copy_check)
 
     def judge(self, table, epsilon):
         """Whether a synthetic table is flagged, and whether it fails a gate."""
-        draw = Draw("packed", self.schema.pack(table, "the table"), 0, 0)
-        exact, near = self._inspector.check(draw, table), self._copy_check.check(table)
-        least = self._budget.least_epsilon(table, exact, near)
+        exact, near, least = self._copy_check.check(table)
         is_flagged = exact["copies"] or near["flagged"]
         return is_flagged, is_flagged and (least is None or epsilon < least)
 

@@ -17,9 +17,8 @@ from synrd_pytest.parity.shifts import BeforeAndAfter
 from synrd_pytest.results.document import Notice
 from synrd_pytest.results.notices import finding_name, notice, percent
 
-# An error that is too small to matter. The one-way error of release 0.1.0 comes from one table and
-# is cut off at 0, so it needs a larger one.
-_NEGLIGIBLE, _NEGLIGIBLE_IN_ONE_TABLE = 0.001, 0.005
+# An error that is too small to matter.
+_NEGLIGIBLE = 0.001
 _MOST_LEVELS = 3
 _DETAILS = "small groups, the values inside bins, repeated rows or the order of rows"
 
@@ -59,26 +58,23 @@ class _Study:
 
 def fidelity_trials(comparison: BaselineComparison, match: Match) -> Iterator[Trial]:
     """Tests of each column, of each study's columns and pairs together, and of all studies."""
+    if not comparison.old["fidelity"]:
+        comparison.notes.append(
+            "the baseline is from release 0.1.0, so only its rates are tested, and not the errors "
+            f"of columns and pairs, {_DETAILS}; --synrd-accept renews it"
+        )
     studies = [each for name in match.studies if (each := _study(comparison, match, name))]
     one_way = {
         each.id: each.sides(lambda fit, s=each: fmean(fit["columns"][c]["error"] for c in s.levels))  # type: ignore[misc]
         for each in studies
     }
-    offset = _NEGLIGIBLE
-    if not comparison.old["fidelity"]:
-        comparison.notes.append(
-            "the baseline is from release 0.1.0, so only the mean error of single columns is "
-            f"tested, and not each column, its missing values, its pairs, {_DETAILS}; "
-            "--synrd-accept renews it"
-        )
-        one_way, offset = _released_errors(comparison, match), _NEGLIGIBLE_IN_ONE_TABLE
     pairs = {s.id: s.sides(lambda fit: fit["pair_error"]) for s in studies if s.has_same_pairs()}
-    for what, errors, spread, negligible, of_column in (
-        ("single columns", one_way, shifts.TABLE_SPREAD, offset, _Study.errors),
-        ("pairs of columns", pairs, shifts.PAIRS_SPREAD, _NEGLIGIBLE, _Study.pair_errors),
+    for what, errors, spread, of_column in (
+        ("single columns", one_way, shifts.TABLE_SPREAD, _Study.errors),
+        ("pairs of columns", pairs, shifts.PAIRS_SPREAD, _Study.pair_errors),
     ):
         for scope in _scopes(list(errors)):
-            sides = [shifts.logs(errors[name], negligible) for name in scope]
+            sides = [shifts.logs(errors[name], _NEGLIGIBLE) for name in scope]
             p = shifts.p_of_rise(sides, spread)
             rises = {
                 (study.id, column): _rise(of_column(study, column))
@@ -149,22 +145,6 @@ def _is_same(old: Levels | None, new: Levels) -> bool:
     if old is None or len(old["shares"]) != len(new["shares"]):
         return False
     return bool(np.abs(np.subtract(old["shares"], new["shares"])).sum() < 2 * _NEGLIGIBLE)
-
-
-def _released_errors(comparison: BaselineComparison, match: Match) -> dict[str, BeforeAndAfter]:
-    errors: dict[str, BeforeAndAfter] = {}
-    sizes = [
-        {each["study"]: each["columns"] for each in run["studies"]}
-        for run in (comparison.old, comparison.new)
-    ]
-    for name in match.studies:
-        before, after = (
-            [fit["checks"]["one_way_error"] for fit in side if fit["checks"]]
-            for side in comparison.records("fits", match, name)
-        )
-        if min(len(before), len(after)) > 1 and sizes[0].get(name) == sizes[1].get(name):
-            errors[name] = before, after
-    return errors
 
 
 def _scopes(studies: list[str]) -> list[list[str]]:

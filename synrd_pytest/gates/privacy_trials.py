@@ -67,7 +67,7 @@ def weigh_fall(
     if p >= _P_OF_SHARP_FALL or fmean(logs[1]) - fmean(logs[0]) >= math.log(_SHARP_FALL):
         return
     _, fits = comparison.records("fidelity", match, study)
-    if not fits or not claims_privacy(new, match.new.synthesizer):
+    if not claims_privacy(new, match.new.synthesizer):
         return
     record = next(each for each in new["studies"] if each["study"] == study)
     least = least_error(record, match.new.epsilon, new["settings"]["delta"])

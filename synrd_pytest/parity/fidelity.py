@@ -48,6 +48,11 @@ class FidelityMeter:
             }
         return columns, _mean(list(pair_errors.values()))
 
+    def one_way_error(self, columns: dict[str, ColumnFidelity], rows: int) -> float:
+        """The mean of the columns' errors, less what sampling so many rows would give alone."""
+        sampling = (np.sqrt(real * (1 - real) / (2 * np.pi * rows)).sum() for real in self.shares)
+        return max(0.0, fmean(each["error"] for each in columns.values()) - fmean(sampling))
+
     def _one_way(self, codes: Sequence[Array]) -> list[Array]:
         columns = zip(codes, self._sizes, strict=True)
         return [np.bincount(column, minlength=size) / len(column) for column, size in columns]

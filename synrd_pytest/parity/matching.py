@@ -1,6 +1,7 @@
-"""Two ways to find the one real row that a synthetic row may have been made from.
+"""Three ways to find the real row that a synthetic row may have been made from.
 
-Tables are arrays of rows by columns, with the codes of categories, and NaN for a missing number.
+The two for near copies take arrays of rows by columns, with the codes of categories, and NaN for a
+missing number.
 """
 
 from collections.abc import Sequence
@@ -19,6 +20,8 @@ _GAP = 3
 _SHIFTS = (0.5, 2.0)
 _MOST_DIMENSIONS_PER_COLUMN = 12
 _DISTANCES_AT_ONCE = 1 << 18
+_MIX = np.uint64(0x9E3779B97F4A7C15)
+_CHUNK = 1 << 15
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,39 @@ class Matches:
 def evenly_spaced(count: int, most: int) -> Array:
     """At most `most` of the positions below `count`."""
     return np.linspace(0, count - 1, min(count, most)).astype(np.intp)
+
+
+class SameRow:
+    """Finds rows that equal a real row. It knows rows by what `hash_rows` gives."""
+
+    def __init__(self, real: Array) -> None:
+        self._known, counts = np.unique(real, return_counts=True)
+        self._unique = self._known[counts == 1]
+        self.distinct_rows, self.unique_rows = len(self._known), len(self._unique)
+
+    def is_real(self, rows: Array) -> Array:
+        """Whether each row is in the real table."""
+        return pd.Series(rows).isin(self._known).to_numpy()
+
+    def is_unique_real(self, rows: Array) -> Array:
+        """Whether each row is in the real table exactly once."""
+        return pd.Series(rows).isin(self._unique).to_numpy()
+
+
+def hash_rows(columns: Sequence[Array]) -> Array:
+    """A hash of each row, from one array for each column."""
+    hashes = np.ones(len(columns[0]), np.uint64)
+    for start in range(0, len(hashes), _CHUNK):
+        chunk = hashes[start : start + _CHUNK]
+        for column in columns:
+            part = column[start : start + _CHUNK]
+            if part.dtype.kind == "f":
+                # Single precision, so that a copy is still seen after a trip through a text file.
+                part = np.nan_to_num(part + 0.0, nan=np.inf).astype(np.float32).view(np.uint32)
+            chunk += part.astype(np.uint64)
+            chunk *= _MIX
+        chunk ^= chunk >> np.uint64(29)
+    return hashes
 
 
 class AllButOneColumn:

@@ -91,13 +91,18 @@ class Result(ParityRates):
     costly_bins: list[str]
 
 
-class Checks(TypedDict):
-    """What a fit's rows look like, whatever the findings say."""
+class ExactCopies(TypedDict):
+    """The share of a table's rows that are real, and whether that is far above chance."""
 
-    digest: str
     copied_share: float
     chance_share: float
     copies: bool
+
+
+class Checks(ExactCopies):
+    """What a fit's rows look like, whatever the findings say."""
+
+    digest: str
     one_way_error: float
 
 

@@ -10,9 +10,7 @@ import pandas as pd
 
 from synrd_pytest.domains import Array
 from synrd_pytest.errors import SynrdError
-from synrd_pytest.parity.checks import Inspector
 from synrd_pytest.parity.copies import CopyCheck
-from synrd_pytest.parity.copy_budget import CopyBudget
 from synrd_pytest.parity.detail import GroupMeter, VarietyMeter
 from synrd_pytest.parity.fidelity import FidelityMeter, rounded
 from synrd_pytest.parity.measurements import Levels
@@ -79,16 +77,8 @@ class LoadedStudy:
         return self.sampler.completed(job, draw) if job.constraints and self.sampler else draw
 
     @cached_property
-    def inspector(self) -> Inspector:
-        return Inspector(self.study.unit_columns, self.units)
-
-    @cached_property
     def copy_check(self) -> CopyCheck:
         return CopyCheck(self.study.unit_columns, self.units)
-
-    @cached_property
-    def copy_budget(self) -> CopyBudget:
-        return CopyBudget(self.study.unit_columns, self.inspector, self.copy_check)
 
     @cached_property
     def meter(self) -> FidelityMeter:

@@ -13,6 +13,7 @@ import pandas as pd
 from synrd_pytest.domains import Array
 from synrd_pytest.errors import FitError
 from synrd_pytest.options import Settings
+from synrd_pytest.parity.copies import rows_digest
 from synrd_pytest.results.assemble import no_evidence
 from synrd_pytest.results.document import (
     BINNED,
@@ -71,14 +72,19 @@ class FitRecorder(Watcher):
         record["sample_seconds"] = float(draw.sample_seconds)
         record["cpu_seconds"] = None if draw.cpu_seconds is None else float(draw.cpu_seconds)
         record["outside_share"] = float(draw.outside_share)
-        record["checks"] = checks = loaded.inspector.check(draw, first)
         about = self._cell.synthesizer.about
         # These two controls hand out real rows on purpose.
-        if (about.spec or about.name) not in (CEILING, BINNED):
-            record["near_copies"] = near = loaded.copy_check.check(first)
-            record["epsilon_to_copy"] = loaded.copy_budget.least_epsilon(first, checks, near)
+        if (about.spec or about.name) in (CEILING, BINNED):
+            exact = loaded.copy_check.exact(first)
+        else:
+            exact, record["near_copies"], record["epsilon_to_copy"] = loaded.copy_check.check(first)
         codes = self._codes(job, draw)
         columns, pair_error = loaded.meter.measure(codes)
+        record["checks"] = {
+            "digest": rows_digest(draw.arrays),
+            **exact,
+            "one_way_error": loaded.meter.one_way_error(columns, len(codes[0])),
+        }
         values, distinct_rows = loaded.variety_meter.measure(first, codes)
         study, synthesizer, epsilon = self._cell.key
         self._evidence["fidelity"].append(

@@ -64,7 +64,12 @@ def test_a_released_findings_file_gives_the_released_results_and_plan(project): 
     old = read(FIRST / "sample.json")
     for key in ("results", "fits", "summary", "discoveries", "studies"):
         kept = [each for each in old[key] if each.get("synthesizer") != "aim-findings"]
-        assert list(differences(kept, new[key], ignoring=NOT_NUMBERS | CORRECTED)) == []
+        ignoring = NOT_NUMBERS | CORRECTED | {"one_way_error"}
+        assert list(differences(kept, new[key], ignoring=ignoring)) == []
+    # The release estimated this error from a fit's first table, and not from all its rows.
+    fits = [each for each in old["fits"] if each["synthesizer"] != "aim-findings"]
+    before, after = ([f["checks"]["one_way_error"] for f in side] for side in (fits, new["fits"]))
+    assert after == pytest.approx(before, abs=0.03)
     grid = ["--eps=0.3,1", "--rows=200", "--fits=4", "--bootstraps=2"]
     assert main(["plan", "test_toy.py", *grid, "--json=plan.json"]) == 0
     assert (

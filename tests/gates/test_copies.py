@@ -10,10 +10,7 @@ from synrd_pytest import Categorical, Kind, Study, evaluate, finding
 from synrd_pytest.cli import main
 from synrd_pytest.domains.schema import Schema
 from synrd_pytest.gates.single_run import audit_gate
-from synrd_pytest.parity.checks import Inspector
 from synrd_pytest.parity.copies import CopyCheck
-from synrd_pytest.parity.copy_budget import CopyBudget
-from synrd_pytest.synthesizers.protocol import Draw
 from tests.plugin.conftest import project  # noqa: F401
 from tests.results.runs import audit, kinds, run
 
@@ -114,7 +111,5 @@ def test_a_fit_that_is_piled_on_one_real_row_of_a_small_domain_needs_no_budget()
     schema = Schema(dict.fromkeys("ab", Categorical(list(range(20)))))
     real = schema.decode(np.random.default_rng(0).integers(20, size=(2, 30)), None)
     piled = real.take([0] * 30)
-    inspector, copy_check = Inspector(schema, real), CopyCheck(schema, real)
-    exact = inspector.check(Draw("codes", schema.encode(piled).T, 0, 0), piled)
-    budget = CopyBudget(schema, inspector, copy_check)
-    assert exact["copies"] and budget.least_epsilon(piled, exact, copy_check.check(piled)) == 0
+    copies = CopyCheck(schema, real).check(piled)
+    assert copies.exact["copies"] and copies.least_epsilon == 0

@@ -92,5 +92,5 @@ def test_a_released_baseline_stays_compared_after_harmless_changes(project):
     run = project.run("--synth=mst,resample,aim-findings", BASELINE, "--synrd-seed=3")
     assert run.document["studies"][0]["digest"] != old["studies"][0]["digest"]
     assert run.ret == 0 and "too old to show whether their assertions changed" in run.text
-    # Each synthesizer has a test of both rates, and one of its error.
-    assert "worse in 9 tests" in run.text and "not compared" not in run.text
+    # Each synthesizer has a test of both rates.
+    assert "worse in 6 tests" in run.text and "not compared" not in run.text

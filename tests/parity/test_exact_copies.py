@@ -6,8 +6,7 @@ import pytest
 
 from synrd_pytest import Integer
 from synrd_pytest.domains.schema import Schema
-from synrd_pytest.parity.checks import Inspector
-from synrd_pytest.synthesizers.protocol import Draw
+from synrd_pytest.parity.copies import CopyCheck
 
 ROWS = 50_000
 SCHEMA = Schema({"value": Integer(0, 10**9)})
@@ -27,7 +26,6 @@ def test_only_matches_far_above_chance_are_copies(unique_share, copied_share, fl
     rng = np.random.default_rng(0)
     real, fresh = people(rng, unique_share), people(rng, unique_share)
     drawn = np.where(rng.random(ROWS) < copied_share, rng.choice(real, ROWS), fresh)
-    inspector = Inspector(SCHEMA, pd.DataFrame({"value": real}))
-    checks = inspector.check(Draw("packed", [drawn], 0, 0), pd.DataFrame({"value": drawn}))
+    checks = CopyCheck(SCHEMA, pd.DataFrame({"value": real})).exact(pd.DataFrame({"value": drawn}))
     assert checks["chance_share"] == pytest.approx(1 - unique_share, abs=0.003)
     assert checks["copies"] == flagged

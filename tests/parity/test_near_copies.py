@@ -46,7 +46,7 @@ NOISE = np.random.default_rng(2).normal(0, 0.02, len(REAL))
 
 @pytest.fixture(scope="module")
 def check():
-    return CopyCheck(SCHEMA, REAL).check
+    return CopyCheck(SCHEMA, REAL).near
 
 
 @pytest.mark.parametrize(
@@ -99,7 +99,7 @@ def test_a_small_domain_is_matched_by_chance(output):
     rng, schema = np.random.default_rng(0), Schema({name: Integer(0, 5) for name in "abcde"})
     real, new = (np.minimum(rng.geometric(0.4, (4000, 5)), 6) - 1 for _ in range(2))
     rows = {"new rows": new, "uniform": rng.integers(6, size=new.shape)}.get(output, 0 * new)
-    assert not CopyCheck(schema, schema.unpack(real.T)).check(schema.unpack(rows.T))["flagged"]
+    assert not CopyCheck(schema, schema.unpack(real.T)).near(schema.unpack(rows.T))["flagged"]
 
 
 @pytest.mark.parametrize("tied", ["zeros", "round numbers"])
@@ -111,7 +111,7 @@ def test_private_rows_that_are_spread_among_mostly_tied_real_rows_are_not_flagge
     costs = np.where(rng.random(rows) < 0.8, 0 if tied == "zeros" else costs.round(-3), costs)
     columns = {"sex": rng.integers(2, size=rows), "children": rng.integers(3, size=rows)}
     real = schema.conform(pd.DataFrame(columns | {"cost": costs}), "the table")
-    check = CopyCheck(schema, real).check
+    check = CopyCheck(schema, real).near
     for seed in range(3):
         job = Job("costs", real, schema, 1, 1e-9, fit=0, seed=seed, bootstraps=1, table_rows=rows)
         assert not check(resolve("independent", {}).draw(job).table(job, 0))["flagged"]
@@ -119,7 +119,7 @@ def test_private_rows_that_are_spread_among_mostly_tied_real_rows_are_not_flagge
 
 def test_jitter_is_seen_in_a_table_with_a_single_number():
     schema = Schema({name: SCHEMA[name] for name in ("town", "score")})
-    record = CopyCheck(schema, REAL).check(REAL.assign(score=REAL.score + NOISE / 20))
+    record = CopyCheck(schema, REAL).near(REAL.assign(score=REAL.score + NOISE / 20))
     assert record["kind"] == "jittered" and record["near_share"] > 2 * record["chance_share"]
 
 
@@ -136,14 +136,14 @@ def test_a_run_checks_every_synthesizer_but_the_controls_that_hand_out_real_rows
 @pytest.mark.parametrize("names", [list(SCHEMA), ["income"], ["sex"]])
 def test_tiny_tables_are_not_flagged(real_rows, rows, names):
     check = CopyCheck(Schema({name: SCHEMA[name] for name in names}), REAL[:real_rows])
-    assert not check.check(OTHERS[:rows])["flagged"]
+    assert not check.near(OTHERS[:rows])["flagged"]
 
 
 @pytest.mark.parametrize("name", bundled.suites()["offline"])
 def test_an_offline_study_is_flagged_with_a_column_redrawn_and_not_when_synthesized(name):
     study = bundled.module_of(name).study
     schema, real = study.columns, study.load()
-    check = CopyCheck(schema, real).check
+    check = CopyCheck(schema, real).near
     job = Job(name, real, schema, 7.4, 1e-9, fit=0, seed=0, bootstraps=1, table_rows=len(real))
     assert not check(resolve("privbayes", {}).draw(job).table(job, 0))["flagged"]
     first = next(iter(schema))
