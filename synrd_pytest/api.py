@@ -29,7 +29,7 @@ from synrd_pytest.run.reporter import Reporter
 from synrd_pytest.study import bundled
 from synrd_pytest.study.study import Study
 from synrd_pytest.synthesizers import registry
-from synrd_pytest.synthesizers.adapters.class_objects import import_name
+from synrd_pytest.synthesizers.adapters.classes import import_name
 
 Target = str | os.PathLike[str] | Study
 

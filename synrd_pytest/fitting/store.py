@@ -1,4 +1,7 @@
-"""The cache of draws, shared by the workers of a run and by later runs."""
+"""The cache of draws, shared by the workers of a run and by later runs.
+
+Each draw is an uncompressed NumPy archive, which has checksums and holds no pickles.
+"""
 
 import hashlib
 import json
@@ -9,13 +12,14 @@ import weakref
 from collections.abc import Callable, Container, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 from filelock import FileLock
 
 from synrd_pytest.domains.schema import Schema
 from synrd_pytest.errors import FitError
 from synrd_pytest.files import atomic
-from synrd_pytest.fitting import drawfile
 from synrd_pytest.synthesizers.protocol import Draw, Job, Synthesizer
 
 _FORMAT = 2
@@ -131,7 +135,7 @@ class DrawStore:
 
     def _load(self, key: str) -> tuple[Draw, bool] | None:
         try:
-            draw, notes = drawfile.read(self._entry(key))
+            draw, notes = _read_draw(self._entry(key))
         except Exception:  # Absent, or damaged in any way: it is fitted again.
             return None
         if notes.get("key") != key:
@@ -145,7 +149,7 @@ class DrawStore:
         if size > self.max_bytes:
             return
         with suppress(OSError):
-            drawfile.write(self._entry(key), draw, private=private, key=key, run=self.run)
+            _write_draw(self._entry(key), draw, private=private, key=key, run=self.run)
             with self._trimming:
                 self._allowance -= self._entry(key).stat().st_size
                 if self._allowance < 0:
@@ -190,3 +194,29 @@ class DrawStore:
 
 def _hash(parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:40]
+
+
+def _write_draw(path: Path, draw: Draw, *, private: bool, **notes: str) -> None:
+    """Save a draw and some notes on it. A reader sees the whole file or none."""
+    header = {
+        "form": draw.form,
+        "columns": len(draw.arrays),
+        "fit_seconds": draw.fit_seconds,
+        "sample_seconds": draw.sample_seconds,
+        "output": draw.output,
+        "outside_share": draw.outside_share,
+        "cpu_seconds": draw.cpu_seconds,
+        "clumping": draw.clumping,
+        "notes": notes,
+    }
+    with atomic.replacing(path, private=private) as draft, draft.open("wb") as file:
+        np.savez(file, *draw.arrays, header=np.frombuffer(json.dumps(header).encode(), np.uint8))
+
+
+def _read_draw(path: Path) -> tuple[Draw, dict[str, Any]]:
+    """The draw and its notes. A damaged file raises, in one of many ways."""
+    with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
+        header = json.loads(archive["header"].tobytes())
+        arrays = [archive[f"arr_{at}"] for at in range(header.pop("columns"))]
+    notes = header.pop("notes")
+    return Draw(arrays=arrays, **header), notes

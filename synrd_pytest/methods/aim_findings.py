@@ -19,8 +19,7 @@ from synrd_pytest.methods.moments.chain import Chain
 from synrd_pytest.methods.moments.design import MomentQuery
 from synrd_pytest.methods.moments.features import ModelColumn, describe
 from synrd_pytest.methods.moments.plan import column_weights, fitting_order, plan
-from synrd_pytest.methods.moments.population import Population
-from synrd_pytest.methods.moments.regression import regress
+from synrd_pytest.methods.moments.regression import Population, regress
 from synrd_pytest.study.estimates import Estimate
 
 PRIVACY = "(ε, δ)-DP for tables that differ by adding or removing one row."

@@ -5,17 +5,18 @@ column is drawn from the model's own chances, but only among the codes that the 
 allow, and with a weight for each code that restores its share. This spends no budget.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import bmat, csr_array
+from scipy.sparse.csgraph import connected_components
 
-from synrd_pytest.methods.constraints import Choices, Constraints
+from synrd_pytest.methods.constraints import Allowed, Choices, Constraints
 from synrd_pytest.methods.marginals import Codes, Table, cell_index, empty_codes
 from synrd_pytest.methods.raking import chosen_evenly, raked, shares_of, worth
-from synrd_pytest.methods.reconciling import reconciled
 from synrd_pytest.methods.rounding import round_counts, shuffle_within_groups
 
 _BLOCK_CELLS, _BLOCK_ROWS = 2**23, 2**15
@@ -27,6 +28,9 @@ _LARGEST_WEIGHT = 1e9
 # Rows are reweighted as well if more than these shares are unusable, or are in the wrong codes.
 _MOST_UNUSABLE, _MOST_MISPLACED = 1e-3, 0.02
 _MOST_POOL_PER_ROW, _LARGEST_POOL = 20, 2**19
+# Every code is taken to have the same noise, unless its share is so small that it cannot.
+_SMALL_SHARE = 0.002
+_MOST_EQUATIONS = 1_000
 
 
 class Step(NamedTuple):
@@ -176,3 +180,36 @@ def _scaling(chances: Table, groups: Table, target: Table) -> Table:
         weights *= np.divide(target, shares, out=np.ones(len(target)), where=shares > 0)
         weights = weights.clip(1 / _LARGEST_WEIGHT, _LARGEST_WEIGHT)
     return weights
+
+
+def reconciled(shares: Sequence[Table], tables: Sequence[Allowed]) -> list[Table]:
+    """The nearest shares, by least squares, that agree wherever two columns count one group.
+
+    If marital status is missing just for those under 15, then the two columns measure the same
+    number. The one missing code has less noise than the sum of fifteen ages, so it corrects them.
+    """
+    starts = np.cumsum([0, *map(len, shares)])
+    equations = [row for table in tables for row in _equations(table, starts)][:_MOST_EQUATIONS]
+    if not equations:
+        return list(shares)
+    # Each column's shares must still add up to what they did.
+    totals = np.eye(len(shares)).repeat(np.diff(starts), axis=1)
+    matrix, flat = np.vstack([equations, totals]), np.concatenate(shares)
+    gaps = np.concatenate([np.array(equations) @ flat, np.zeros(len(shares))])
+    moves = matrix * (flat / (flat + _SMALL_SHARE))
+    flat = (flat - np.linalg.lstsq(moves @ matrix.T, gaps, rcond=None)[0] @ moves).clip(0)
+    return [each / each.sum() for each in np.split(flat, starts[1:-1])]
+
+
+def _equations(table: Allowed, starts: NDArray[np.intp]) -> Iterator[Table]:
+    """For each group of codes that only go together: its share in one column less the other."""
+    if len(table.columns) != 2:
+        return
+    cells = csr_array(table.cells)
+    count, groups = connected_components(bmat([[None, cells], [cells.T, None]]))
+    first, second = (np.arange(starts[at], starts[at + 1]) for at in table.columns)
+    signs = np.repeat([1.0, -1.0], table.cells.shape)
+    for group in range(1, count):
+        row = np.zeros(starts[-1])
+        row[np.concatenate([first, second])] = signs * (groups == group)
+        yield row

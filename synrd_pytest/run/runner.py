@@ -16,8 +16,7 @@ from synrd_pytest.fitting import routes
 from synrd_pytest.fitting.dask import DaskExecutor
 from synrd_pytest.fitting.local import LocalExecutor, available_cores
 from synrd_pytest.fitting.progress import Progress
-from synrd_pytest.fitting.protocol import Executor
-from synrd_pytest.fitting.queue import FitQueue
+from synrd_pytest.fitting.queue import Executor, FitQueue
 from synrd_pytest.fitting.store import DrawStore
 from synrd_pytest.options import Options
 from synrd_pytest.parity.measurements import Behaviour, Result

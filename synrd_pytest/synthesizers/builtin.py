@@ -18,7 +18,7 @@ from synrd_pytest.methods.marginals import Codes
 from synrd_pytest.study.estimates import Estimate
 from synrd_pytest.synthesizers.options import keyword_defaults, parse
 from synrd_pytest.synthesizers.protocol import About, Draw, Job, Synthesizer
-from synrd_pytest.synthesizers.shuffling import shuffled
+from synrd_pytest.synthesizers.row_order import shuffled
 from synrd_pytest.synthesizers.versions import own_code, package_version
 
 MODULES = {

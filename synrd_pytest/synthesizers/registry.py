@@ -1,16 +1,16 @@
 """From a name on the command line to a synthesizer."""
 
+import dataclasses
 import difflib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from importlib import metadata
 
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.labels import split_label
 from synrd_pytest.synthesizers import builtin, controls
-from synrd_pytest.synthesizers.adapters import class_objects, classes, command, files, library
+from synrd_pytest.synthesizers.adapters import classes, command, files, library
 from synrd_pytest.synthesizers.adapters.libraries import ADAPTERS, smartnoise
-from synrd_pytest.synthesizers.labelled import Labelled
-from synrd_pytest.synthesizers.protocol import Synthesizer
+from synrd_pytest.synthesizers.protocol import Draw, Exposed, Job, Returned, Synthesizer
 
 ENTRY_POINT_GROUP = "synrd_pytest.synthesizers"
 
@@ -24,7 +24,7 @@ def names() -> list[str]:
 def name_of(synthesizer: str | type) -> str:
     """The name that `resolve` will give it, by which options refer to it."""
     if isinstance(synthesizer, type):
-        return class_objects.import_name(synthesizer) or synthesizer.__name__
+        return classes.import_name(synthesizer) or synthesizer.__name__
     if not isinstance(synthesizer, str):
         raise SynrdError(f"a synthesizer must be a name or a class, not {synthesizer!r}")
     return split_label(synthesizer)[0] or synthesizer
@@ -41,9 +41,9 @@ def resolve(name: str | type, options: Mapping[str, str]) -> Synthesizer:
     """
     shown = name_of(name)
     if isinstance(name, type):
-        if class_objects.import_name(name):
+        if classes.import_name(name):
             return classes.UserClass(shown, shown, options)
-        return class_objects.ClassObject(name, options)
+        return classes.ClassObject(name, options)
     label, spec = split_label(name)
     synthesizer = _resolve_spec(spec, options)
     return Labelled(label, synthesizer) if label else synthesizer
@@ -92,3 +92,33 @@ def _entry_point(name: str) -> str:
             "package.module:Class, cmd:COMMAND or files:DIR"
         )
     return targets[0]
+
+
+class Labelled(Synthesizer):
+    """Another synthesizer, which never sees the label and so cannot be changed by it."""
+
+    def __init__(self, label: str, inner: Synthesizer) -> None:
+        self.inner = inner
+        self.about = dataclasses.replace(inner.about, name=label, spec=inner.about.name)
+        self.reads_workload = inner.reads_workload
+        self.keeps_rules = inner.keeps_rules
+        self.runs_locally = inner.runs_locally
+        self.runs_in_child = inner.runs_in_child
+
+    def draw(self, job: Job) -> Draw:
+        return self.inner.draw(job)
+
+    def expose(self, function: Callable[[Exposed], Returned], timeout: float) -> Returned:
+        return self.inner.expose(function, timeout)
+
+    def code_version(self) -> str | None:
+        return self.inner.code_version()
+
+    def code_here(self) -> str | None:
+        return self.inner.code_here()
+
+    def fits(self, study: str, wanted: int) -> int:
+        return self.inner.fits(study, wanted)
+
+    def close(self) -> None:
+        self.inner.close()

@@ -1,4 +1,4 @@
-"""How far a synthesizer's rows are from a random order, which shuffling them would hide."""
+"""Shuffling a synthesizer's rows, and measuring the order that the shuffle would hide."""
 
 from collections.abc import Sequence
 
@@ -8,7 +8,36 @@ import pandas as pd
 from synrd_pytest.domains import Array
 from synrd_pytest.domains.schema import Schema
 
+BLOCK_ROWS = 2**18
 _MOST_NEIGHBOURS = 2**14
+
+
+def shuffled(arrays: Sequence[Array], rng: np.random.Generator) -> list[Array]:
+    """The columns with their rows in random order, since some samplers return sorted rows.
+
+    Each row is dealt to a random pile, and each pile is then shuffled (Rao and Sandelius). So the
+    time stays linear when the rows outgrow the processor's cache.
+    """
+    rows = len(arrays[0])
+    sizes = np.diff([*range(0, rows, BLOCK_ROWS), rows])
+    if len(sizes) < 2:
+        order = rng.permutation(rows)
+        return [array.take(order) for array in arrays]
+    dealt = rng.multinomial(sizes, np.full(len(sizes), 1 / len(sizes)))  # blocks × piles
+    ends = dealt.sum(axis=0).cumsum()
+    free = ends - dealt.sum(axis=0)
+    columns = [np.empty_like(array) for array in arrays]
+    for start, counts in zip(range(0, rows, BLOCK_ROWS), dealt, strict=True):
+        places = np.repeat(free - (counts.cumsum() - counts), counts) + np.arange(counts.sum())
+        rng.shuffle(places)
+        free += counts
+        for column, array in zip(columns, arrays, strict=True):
+            column[places] = array[start : start + BLOCK_ROWS]
+    for start, end in zip([0, *ends[:-1]], ends, strict=True):
+        order = rng.permutation(end - start)
+        for column in columns:
+            column[start:end] = column[start:end].take(order)
+    return columns
 
 
 def clumping(schema: Schema, arrays: Sequence[Array], *, is_packed: bool) -> dict[str, float]:

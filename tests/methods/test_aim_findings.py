@@ -14,10 +14,9 @@ from synrd_pytest.methods import aim, aim_findings
 from synrd_pytest.methods.moments import regression
 from synrd_pytest.methods.moments.calibration import tilted
 from synrd_pytest.methods.moments.design import MomentQuery
-from synrd_pytest.methods.moments.features import MOST_LEVELS, describe
+from synrd_pytest.methods.moments.features import MOST_LEVELS, describe, smoothed_shares
 from synrd_pytest.methods.moments.plan import allocate, plan
-from synrd_pytest.methods.moments.population import Population, thinned
-from synrd_pytest.methods.moments.shares import smoothed_shares
+from synrd_pytest.methods.moments.regression import Population, thinned
 from synrd_pytest.study.estimates import Equation, Estimate, Factor
 from synrd_pytest.synthesizers import registry, versions
 

@@ -5,14 +5,14 @@ import pandas as pd
 import pytest
 
 from synrd_pytest import Categorical, Continuous, Date, Integer, Study, SynrdError, Unit
+from synrd_pytest.methods.constrained import reconciled
 from synrd_pytest.methods.constraints import Allowed, Choices
 from synrd_pytest.methods.raking import chosen_evenly, raked
-from synrd_pytest.methods.reconciling import reconciled
 from synrd_pytest.options import Settings
 from synrd_pytest.run.jobs import make_job
 from synrd_pytest.run.loading import LoadedStudy
 from synrd_pytest.synthesizers.builtin import BuiltIn
-from synrd_pytest.synthesizers.labelled import Labelled
+from synrd_pytest.synthesizers.registry import Labelled
 from synrd_pytest.synthesizers.rules.sampler import Sampler, check_drawable
 from tests.release.surveys import QUICK
 

@@ -15,8 +15,7 @@ from synrd_pytest.audit.records import ReplayRecord, ReplayVerdict
 from synrd_pytest.audit.replay import runs, tables
 from synrd_pytest.audit.replay.costs import Account, Overspend
 from synrd_pytest.audit.replay.patching import Intercepted, intercepted
-from synrd_pytest.audit.replay.reuse import repeated_noise
-from synrd_pytest.audit.replay.runs import TapedFit
+from synrd_pytest.audit.replay.runs import TapedFit, repeated_noise
 from synrd_pytest.audit.replay.tables import FIRST_ROW, Scene
 from synrd_pytest.domains.schema import Schema
 from synrd_pytest.errors import FitError

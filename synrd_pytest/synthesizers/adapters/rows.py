@@ -13,8 +13,7 @@ from synrd_pytest.domains.schema import Schema
 from synrd_pytest.errors import FitError, SynrdError
 from synrd_pytest.study.units import check_rows
 from synrd_pytest.synthesizers.protocol import Draw, Job, Outside
-from synrd_pytest.synthesizers.row_order import clumping
-from synrd_pytest.synthesizers.shuffling import shuffled
+from synrd_pytest.synthesizers.row_order import clumping, shuffled
 
 _REMEDY = "; to go on despite such rows, give --synrd-outside=drop or clip"
 
