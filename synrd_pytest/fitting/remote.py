@@ -17,8 +17,7 @@ Failure = tuple[str, str]
 
 def code_here(synthesizer: Synthesizer) -> str:
     """A hash of the synthesizer's code on this machine, even if its draws are not reusable."""
-    own = synthesizer.code_here()
-    return own or own_code(type(synthesizer).__module__)
+    return synthesizer.code_here() or own_code()
 
 
 def request(synthesizer: Synthesizer, job: Job, code: str) -> bytes:

@@ -77,7 +77,7 @@ class BuiltIn(Synthesizer):
         return import_module(self._module_name)
 
     def code_version(self) -> str:
-        return own_code(__name__, self._module_name)
+        return own_code()
 
     def draw(self, job: Job) -> Draw:
         try:

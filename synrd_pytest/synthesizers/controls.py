@@ -25,7 +25,7 @@ class Control(Synthesizer):
         )
 
     def code_version(self) -> str:
-        return own_code(__name__)
+        return own_code()
 
     def draw(self, job: Job) -> Draw:
         started, cpu_started = time.perf_counter(), time.thread_time()

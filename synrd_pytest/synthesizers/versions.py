@@ -1,10 +1,7 @@
 """Hashes of our own code, so that no draw outlives the code that made it."""
 
-import ast
 import hashlib
-import threading
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Iterable
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -12,8 +9,9 @@ from pathlib import Path
 import numpy as np
 import scipy
 
-_ROOT = Path(__file__).parents[2]
-_PARSING = threading.Lock()
+_ROOT = Path(__file__).parents[1]
+# A wheel has the bundled studies inside the package, and a checkout has them beside it.
+_STUDIES = ("findings", "extended")
 
 
 @cache
@@ -26,16 +24,11 @@ def package_version() -> str:
 
 
 @cache
-def own_code(*modules: str) -> str:
-    """A hash of these modules and all of ours that they import, and of NumPy and SciPy."""
-    files: set[Path] = set()
-    waiting = list(modules)
-    while waiting:
-        file = _source_file(waiting.pop())
-        if file and file not in files:
-            files.add(file)
-            waiting.extend(_imports(file))
-    return f"{hash_files(files, _ROOT)} numpy {np.__version__} scipy {scipy.__version__}"
+def own_code() -> str:
+    """A hash of this package's source, with the versions of NumPy and SciPy."""
+    files = [f for f in _ROOT.rglob("*.py") if f.relative_to(_ROOT).parts[0] not in _STUDIES]
+    digest = hash_files(filter(Path.is_file, files), _ROOT)
+    return f"{digest} numpy {np.__version__} scipy {scipy.__version__}"
 
 
 def hash_files(files: Iterable[Path], root: Path) -> str:
@@ -45,41 +38,3 @@ def hash_files(files: Iterable[Path], root: Path) -> str:
         digest.update(file.relative_to(root).as_posix().encode())
         digest.update(hashlib.sha256(file.read_bytes()).digest())
     return digest.hexdigest()[:32]
-
-
-def parse_file(file: Path) -> ast.Module:
-    """The syntax tree of a file. Any thread may call this.
-
-    In Python 3.11.7, `ast.parse` raises SystemError if another thread parses while it is at work.
-    The lock keeps our own calls apart, and the repeats are for the calls of other code.
-    """
-    source = file.read_bytes()
-    with _PARSING:
-        for _ in range(5):
-            with suppress(SystemError):
-                return ast.parse(source)
-        return ast.parse(source)
-
-
-def _source_file(module: str) -> Path | None:
-    if not module.startswith("synrd_pytest."):
-        return None
-    stem = _ROOT.joinpath(*module.split("."))
-    return next((f for f in (stem.with_suffix(".py"), stem / "__init__.py") if f.is_file()), None)
-
-
-@cache
-def _imports(file: Path) -> tuple[str, ...]:
-    return tuple(_imported_names(parse_file(file), file.parent))
-
-
-def _imported_names(tree: ast.Module, folder: Path) -> Iterator[str]:
-    package = folder.relative_to(_ROOT).parts
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            parents = package[: len(package) - node.level + 1] if node.level else ()
-            module = ".".join([*parents, *filter(None, [node.module])])
-            yield module
-            yield from (f"{module}.{alias.name}" for alias in node.names)

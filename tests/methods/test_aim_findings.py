@@ -179,7 +179,7 @@ def test_reports_say_that_it_is_tuned():
 def test_a_change_to_any_part_makes_cached_draws_stale(monkeypatch):
     hashed = set()
     monkeypatch.setattr(versions, "hash_files", lambda files, root: hashed.update(files))
-    versions.own_code.__wrapped__(aim_findings.__name__)
+    versions.own_code.__wrapped__()
     [folder] = {file.parent for file in hashed if file.parent.name == "moments"}
     assert set(folder.glob("[a-z]*.py")) <= hashed
 

@@ -16,7 +16,7 @@ import scipy
 
 from synrd_pytest.errors import FitError, SynrdError
 from synrd_pytest.synthesizers import builtin, versions
-from synrd_pytest.synthesizers.adapters import library
+from synrd_pytest.synthesizers.adapters import library, source
 from synrd_pytest.synthesizers.registry import resolve
 from tests.synthesizers.jobs import JOB, SCHEMA, all_rows, job, same
 
@@ -127,27 +127,25 @@ def test_the_controls_differ_only_by_binning():
     assert np.array_equal(SCHEMA.encode(resampled), SCHEMA.encode(binned))
 
 
-def test_a_code_version_follows_imports_and_nothing_else(tmp_path, monkeypatch):
-    package = tmp_path / "synrd_pytest"
-    package.mkdir()
-    (package / "method.py").write_text("def fit():\n    from synrd_pytest import engine\n")
-    (package / "engine.py").write_text("from .counting import count\n")
+def test_a_code_version_follows_the_package_and_not_its_bundled_studies(tmp_path, monkeypatch):
     monkeypatch.setattr(versions, "_ROOT", tmp_path)
 
     def version_with(name, text):
-        (package / name).write_text(text)
-        return versions.own_code.__wrapped__("synrd_pytest.method")
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+        return versions.own_code.__wrapped__()
 
-    first = version_with("counting.py", "count = 1")
-    assert version_with("report.py", "width = 80") == first
-    assert version_with("counting.py", "count = 2") != first
+    first = version_with("methods/counting.py", "count = 1")
+    assert version_with("findings/test_study.py", "width = 80") == first
+    assert version_with("methods/counting.py", "count = 2") != first
+    assert version_with("methods/counting.py", "count = 1") == first
     monkeypatch.setattr(scipy, "__version__", "another")
-    assert version_with("counting.py", "count = 1") != first
+    assert version_with("methods/counting.py", "count = 1") != first
 
 
 def test_threads_can_read_source_at_once():
     def parse(depth):
-        return parse(depth - 1) if depth else versions.parse_file(Path(__file__))
+        return parse(depth - 1) if depth else source.parse_file(Path(__file__))
 
     # A collection in the middle of a parse is where one thread gives way to another.
     gc.callbacks.append(give_way := lambda *_: time.sleep(0.0001))

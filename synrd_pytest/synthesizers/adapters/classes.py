@@ -96,8 +96,7 @@ class UserClass(Synthesizer):
         owner = installed.owner(source)
         release = owner and installed.fingerprint(owner)
         target = f"{self._module_name}:{self._recipe.attribute}"
-        adapter = own_code(type(self).__module__)
-        return f"{target} {source.digest()} {release or 'local'} {adapter}", bool(release)
+        return f"{target} {source.digest()} {release or 'local'} {own_code()}", bool(release)
 
     def _path(self) -> Sequence[str]:
         # pytest adds folders to the path as it collects. A local copy in one of them must not

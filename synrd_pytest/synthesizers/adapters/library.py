@@ -98,7 +98,7 @@ class Library(Synthesizer):
 
     def _identify(self) -> tuple[str, bool]:
         """A hash of the code, and whether it covers all the code that the library can import."""
-        ours = own_code(__name__)
+        ours = own_code()
         if environment := self._environment():
             # A maintainer's own wheel can be built again under the same version number.
             content = json.dumps([environment.packages(), environment.files_of(self._distribution)])

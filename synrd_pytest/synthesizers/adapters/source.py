@@ -2,12 +2,16 @@
 
 import ast
 import importlib.util
+import threading
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from typing import Any
 
-from synrd_pytest.synthesizers.versions import hash_files, parse_file
+from synrd_pytest.synthesizers.versions import hash_files
+
+_PARSING = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -106,6 +110,20 @@ def literal_attributes(file: Path, name: str, prefix: str) -> dict[str, Any] | N
             return found
         name, before = getattr(cls.bases[0], "id", ""), before[: before.index(cls)]
     return None
+
+
+def parse_file(file: Path) -> ast.Module:
+    """The syntax tree of a file. Any thread may call this.
+
+    In Python 3.11.7, `ast.parse` raises SystemError if another thread parses while it is at work.
+    The lock keeps our own calls apart, and the repeats are for the calls of other code.
+    """
+    source = file.read_bytes()
+    with _PARSING:
+        for _ in range(5):
+            with suppress(SystemError):
+                return ast.parse(source)
+        return ast.parse(source)
 
 
 def _parsed(file: Path) -> ast.Module:
