@@ -13,8 +13,6 @@ from synrd_pytest.audit.scores import OutputScores
 from synrd_pytest.audit.suspicions import Doubt, follow_ignored_epsilon, follow_pair
 from synrd_pytest.audit.violations import violations_of
 
-_AT_A_LOWER_BUDGET = ("low at a lower budget", "high at a lower budget")
-
 
 @dataclass
 class Seen:
@@ -29,7 +27,7 @@ class Seen:
 
 def audit_outputs(plan: AuditPlan, fitter: Fitter) -> Seen:
     """Attack the canary and noise tables, and go on until a violation shows or nothing is left."""
-    first = {name: each for name, each in plan.batches.items() if name not in _AT_A_LOWER_BUDGET}
+    first = {name: each for name, each in plan.batches.items() if not each.at_lower_budget}
     scores = fitter.scores(first)
     outcomes = run_attacks(plan, scores)
     seen = Seen(outcomes, violations_of(outcomes, scores["common"]))
@@ -73,10 +71,9 @@ def _use_of_epsilon(
     noise: NoiseRecord,
     warnings: list[str],
 ) -> Outcome | Doubt | None:
+    batches = {name: each for name, each in plan.batches.items() if each.at_lower_budget}
     try:
-        low, high = fitter.scores(
-            {name: plan.batches[name] for name in _AT_A_LOWER_BUDGET}
-        ).values()
+        low, high = fitter.scores(batches).values()
     except FitFailed:  # Some methods refuse a small budget.
         warnings.append(
             f"A fit at ε = {plan.lower_epsilon:g} failed, so it was not checked that ε is used."

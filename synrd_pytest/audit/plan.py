@@ -2,7 +2,8 @@
 
 import hashlib
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from typing import NamedTuple
 
 from synrd_pytest.audit import tables
 from synrd_pytest.audit.bounds import gaussian_mu
@@ -23,16 +24,27 @@ _SEED_STEP = 1_327_217_885
 _SEED_LIMIT = 2**31
 # The tables that test the Gaussian claim are so far apart that the claim allows about this μ.
 _ALLOWED_DISTANCE = 1.6
-# The share of the fits that each batch gets. The rest go to "common", the table without a canary.
+
+
+class _Share(NamedTuple):
+    """The part of the fits that a batch gets, and the table and budget that they are made on."""
+
+    of_fits: float
+    table: str
+    at_lower_budget: bool = False
+
+
+# The rest of the fits go to "common", the table without a canary.
 _SHARES = {
-    "outlier": 0.17,
-    "rare row": 0.1,
-    "low": 0.125,
-    "nudged": 0.125,
-    "high": 0.125,
-    "low at a lower budget": 0.045,
-    "high at a lower budget": 0.045,
+    "outlier": _Share(0.17, "outlier"),
+    "rare row": _Share(0.1, "rare row"),
+    "low": _Share(0.125, "low"),
+    "nudged": _Share(0.125, "nudged"),
+    "high": _Share(0.125, "high"),
+    "low at a lower budget": _Share(0.045, "low", at_lower_budget=True),
+    "high at a lower budget": _Share(0.045, "high", at_lower_budget=True),
 }
+_SHARES_OF_FEW_FITS = {"outlier": _Share(0.5, "outlier")}
 
 
 def check_fits(fits: int | None, about: About) -> int:
@@ -55,6 +67,7 @@ class Batch:
     epsilon: float
     seeds: Seeds
     has_canary: bool = False
+    at_lower_budget: bool = False
 
 
 @dataclass(frozen=True)
@@ -126,26 +139,34 @@ class AuditPlan:
     def batches(self) -> dict[str, Batch]:
         """The batches on the canary and noise tables. They use the fits that the pairs leave."""
         fits = self.fits - 2 * len(PAIRS) * self.fits_of_pairs
-        shares = {"outlier": 0.5} if fits < FEWEST_FITS_FOR_NOISE else _SHARES
-        counts = {name: int(share * fits) for name, share in shares.items()}
-        counts = {"common": fits - sum(counts.values())} | counts
-        return {
-            name: Batch(
-                self._table(name),
-                self.lower_epsilon if name.endswith("lower budget") else self.epsilon,
+        shares = _SHARES_OF_FEW_FITS if fits < FEWEST_FITS_FOR_NOISE else _SHARES
+        counts = [int(share.of_fits * fits) for share in shares.values()]
+        common, *others = self._seeds("", fits - sum(counts), *counts)
+        batches = {"common": Batch(self._table("common"), self.epsilon, common)}
+        for (name, share), seeds in zip(shares.items(), others, strict=True):
+            batches[name] = Batch(
+                self._table(share.table),
+                self.lower_epsilon if share.at_lower_budget else self.epsilon,
                 seeds,
                 has_canary=name in _CANARIES,
+                at_lower_budget=share.at_lower_budget,
             )
-            for name, seeds in zip(counts, self._seeds("", *counts.values()), strict=True)
-        }
+        return batches
 
     def pair(self, name: str, epsilon: float, fits: int, stage: str) -> dict[str, Batch]:
         """So many fits without a canary and then with it, on the canary tables or another pair."""
-        names = ("common", name) if name in _CANARIES else (name, f"{name} with its canary")
-        seeds = self._seeds(f"{name} {stage}", fits, fits)
+        without, with_canary = self._seeds(f"{name} {stage}", fits, fits)
+        if name in _CANARIES:
+            return {
+                "common": Batch(self._table("common"), epsilon, without),
+                name: Batch(self._table(name), epsilon, with_canary, has_canary=True),
+            }
+        table = partial(PAIRS[name].table, is_added=self._is_canary_added)
         return {
-            each: Batch(self._table(each), epsilon, own, has_canary=each == names[1])
-            for each, own in zip(names, seeds, strict=True)
+            name: Batch(table(has_canary=False), epsilon, without),
+            f"{name} with its canary": Batch(
+                table(has_canary=True), epsilon, with_canary, has_canary=True
+            ),
         }
 
     def noise_pair(self, epsilon: float, fits: int, stage: str) -> dict[str, Batch]:
@@ -159,15 +180,16 @@ class AuditPlan:
         starts = (later_seeds(every, sum(counts[:at])) for at in range(len(counts)))
         return [start | {"count": count} for start, count in zip(starts, counts, strict=True)]
 
+    @property
+    def _is_canary_added(self) -> bool:
+        return self.about.neighbours == "add-remove"
+
     def _table(self, name: str) -> tables.InventedTable:
-        is_added = self.about.neighbours == "add-remove"
-        if pair := PAIRS.get(name.removesuffix(" with its canary")):
-            return pair.table(has_canary=name not in PAIRS, is_added=is_added)
         if name == "common" or name in _CANARIES:
-            return tables.canary_table(_CANARIES.get(name), is_added=is_added)
+            return tables.canary_table(_CANARIES.get(name), is_added=self._is_canary_added)
         if name == "nudged":
             return tables.noise_table(self.epsilon, self.nudged_rows)
-        moved = tables.movable_rows(self.epsilon) if name.startswith("high") else 0
+        moved = tables.movable_rows(self.epsilon) if name == "high" else 0
         return tables.noise_table(self.epsilon, moved)
 
 
