@@ -1,13 +1,10 @@
 """Working with pytest-xdist. These hooks are registered only under --synth."""
 
-import os
 from typing import Any
 
 import pytest
 
 from synrd_pytest.plugin.state import STATE
-
-_THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 
 def group_by_cell(config: pytest.Config) -> None:
@@ -16,10 +13,6 @@ def group_by_cell(config: pytest.Config) -> None:
         config.option.loadgroup = True
     elif getattr(config.option, "dist", None) == "load":
         config.option.dist = "loadgroup"
-    if hasattr(config, "workerinput"):
-        # For the child processes of synthesizers, which would each take every core.
-        for name in _THREAD_LIMITS:
-            os.environ.setdefault(name, "1")
 
 
 @pytest.hookimpl(optionalhook=True)
