@@ -1,4 +1,7 @@
-"""Fits on a dask.distributed cluster. Nothing is assumed of its disks."""
+"""Fits on a dask.distributed cluster. Nothing is assumed of its disks.
+
+`Client.get_executor` will not do: it takes no priority or key, and one list of hosts for all tasks.
+"""
 
 import concurrent.futures
 import itertools
@@ -74,6 +77,9 @@ class DaskExecutor:
                 workers=hosts,
             )
         return _ClusterFit(self, future, job)
+
+    def wait(self, pending: "_ClusterFit", seconds: float) -> None:
+        pending.wait(seconds)
 
     def close(self) -> None:
         """Cancel the fits that are left, and take the tables off the cluster."""

@@ -6,7 +6,7 @@ from concurrent import futures
 from contextlib import suppress
 from pathlib import Path
 
-from synrd_pytest.errors import FitError
+from synrd_pytest.synthesizers.children import close_children, draw_in_child
 from synrd_pytest.synthesizers.protocol import Draw, Job, Synthesizer
 
 # A child takes about this long to start, so a quicker method gains nothing from one.
@@ -47,11 +47,14 @@ class LocalExecutor:
         if is_slow and not synthesizer.runs_locally:
             self._slow.add(synthesizer.about.name)
 
-    def submit(self, synthesizer: Synthesizer, job: Job, *, urgent: bool) -> "_LocalFit":
+    def submit(self, synthesizer: Synthesizer, job: Job, *, urgent: bool) -> futures.Future[Draw]:
         self._used[synthesizer.about.name] = synthesizer
         future = self._pool.submit(_draw, synthesizer, job)
         self._pending = {future, *(each for each in self._pending if not each.done())}
-        return _LocalFit(future)
+        return future
+
+    def wait(self, pending: futures.Future[Draw], seconds: float) -> None:
+        futures.wait([pending], timeout=seconds)
 
     def close(self) -> None:
         self._pool.shutdown(wait=False, cancel_futures=True)
@@ -67,33 +70,10 @@ class LocalExecutor:
         for synthesizer in self._used.values():
             synthesizer.close()
         if self._slow:
-            from synrd_pytest.synthesizers.children import close_children
-
             close_children()
-
-
-class _LocalFit:
-    def __init__(self, future: futures.Future[Draw]) -> None:
-        self._future = future
-
-    def done(self) -> bool:
-        return self._future.done()
-
-    def wait(self, seconds: float) -> None:
-        futures.wait([self._future], timeout=seconds)
-
-    def result(self) -> Draw:
-        if self._future.cancelled():
-            raise FitError("the fit was cancelled")
-        return self._future.result()
-
-    def cancel(self) -> None:
-        self._future.cancel()
 
 
 def _draw(synthesizer: Synthesizer, job: Job) -> Draw:
     if synthesizer.runs_in_child:
         return synthesizer.draw(job)
-    from synrd_pytest.synthesizers.children import draw_in_child
-
     return draw_in_child(synthesizer, job)

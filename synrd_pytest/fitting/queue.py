@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 from synrd_pytest.errors import FitError
 from synrd_pytest.fitting.store import DrawStore
@@ -16,18 +16,15 @@ Work = tuple[Synthesizer, Job]
 
 
 class Pending(Protocol):
-    """A fit that was submitted."""
+    """A fit that was submitted: the part of `concurrent.futures.Future` that the queue uses."""
 
     def done(self) -> bool:
         """Whether it has ended, in any way."""
 
-    def wait(self, seconds: float) -> None:
-        """Wait for it to end, at most this long. Raises `FitError` if it never can."""
-
     def result(self) -> Draw:
         """Its draw, once it is done. Raises `FitError` if it failed."""
 
-    def cancel(self) -> None:
+    def cancel(self) -> object:
         """Give it up, if it has not started."""
 
 
@@ -45,6 +42,9 @@ class Executor(Protocol):
 
     def submit(self, synthesizer: Synthesizer, job: Job, *, urgent: bool) -> Pending:
         """Start a fit. An `urgent` one is being waited for."""
+
+    def wait(self, pending: Any, seconds: float) -> None:
+        """Wait for one of its fits to end, at most this long. Raises `FitError` if it never can."""
 
     def close(self) -> None:
         """End the fits that are under way, and leave no process behind."""
@@ -137,7 +137,7 @@ class FitQueue:
     def _wait(self, pending: Pending) -> None:
         while not pending.done():
             self._top_up()
-            pending.wait(_POLL_SECONDS)
+            self.executor.wait(pending, _POLL_SECONDS)
 
     def _give_up(self, synthesizer: Synthesizer, jobs: Sequence[Job]) -> None:
         for job in jobs:
