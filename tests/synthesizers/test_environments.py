@@ -192,6 +192,32 @@ def test_pip_settings_reach_uv_unless_it_has_its_own(tmp_path, monkeypatch):
     assert "UV_DEFAULT_INDEX" not in pip_settings.for_uv()[1]
 
 
+def test_pips_constraints_hold_in_the_environment(wheels, tmp_path, monkeypatch):
+    make_wheel(wheels, "helper", "1.1")
+    (file := tmp_path / "constraints.txt").write_text("helper<1.1\n")
+    monkeypatch.setenv("PIP_CONSTRAINT", str(file))
+    monkeypatch.setenv("PIP_REQUIRE_HASHES", "no")
+    assert resolve("sdv-copula@2.0", {}).about.packages["helper"] == "1.0"
+
+
+@pytest.mark.parametrize(
+    ("variable", "value", "reason"),
+    [
+        ("PIP_REQUIRE_HASHES", "yes", "require-hashes"),
+        ("PIP_ONLY_BINARY", ":all:", "no usable wheels"),
+        ("PIP_ONLY_BINARY", "other,sdv", "no usable wheels"),
+        ("PIP_NO_BINARY", "helper", "no source distribution"),
+    ],
+)
+def test_what_pip_is_told_to_refuse_is_not_installed(wheels, monkeypatch, variable, value, reason):
+    (wheels / "sdv-3.0.tar.gz").touch()
+    monkeypatch.setenv(variable, value)
+    version = "3.0" if variable == "PIP_ONLY_BINARY" else "2.0"
+    with pytest.raises(SynrdError, match=reason):
+        resolve(f"sdv-copula@{version}", {})
+    assert environments.existing() == []
+
+
 def test_the_list_shows_suites_adapters_and_environments(capsys):
     resolve("sdv-copula@2.0", {})
     assert main(["list"]) == 0

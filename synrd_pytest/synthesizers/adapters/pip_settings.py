@@ -1,4 +1,4 @@
-"""The user's pip settings about package indexes, translated for uv, which does not read them."""
+"""What pip is told to install and from where, translated for uv, which does not read it."""
 
 import configparser
 import os
@@ -19,6 +19,8 @@ _VARIABLES = {
     "cert": (("SSL_CERT_FILE",), None),
     "client-cert": (("SSL_CLIENT_CERT",), None),
     "proxy": (("ALL_PROXY",), None),
+    "constraint": (("UV_CONSTRAINT",), " "),
+    "require-hashes": (("UV_REQUIRE_HASHES",), None),
 }
 # A password that was not escaped can hold any character, so all up to the last @ is taken for one.
 _ADDRESS = re.compile(
@@ -50,7 +52,10 @@ def for_uv() -> tuple[list[str], dict[str, str]]:
     if "UV_EXTRA_INDEX_URL" in variables and "UV_INDEX_STRATEGY" not in os.environ:
         variables["UV_INDEX_STRATEGY"] = "unsafe-best-match"  # pip looks in every index.
     no_index = settings.get("no-index", "").lower() in ("1", "true", "yes", "on")
-    return ["--no-index"] if no_index else [], variables
+    arguments = ["--no-index"] if no_index else []
+    for key in ("only-binary", "no-binary"):
+        arguments += [f"--{key}={each}" for each in settings.get(key, "").replace(",", " ").split()]
+    return arguments, variables
 
 
 def _settings() -> dict[str, str]:
