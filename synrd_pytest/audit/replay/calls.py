@@ -20,6 +20,8 @@ from synrd_pytest.domains import Array
 _DEPTH = 3
 _MOST_ITEMS_OPENED = 8
 _GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
+# Most of what a call is given has one of these types, which need no closer look.
+_SHARED_TYPES = frozenset({float, str, type(None), tuple, np.float64, np.ndarray})
 _fresh_seeds = itertools.count(1)
 
 
@@ -157,6 +159,8 @@ def _detached(
 
     Those are added to `generators`. A number that is named like a seed is moved by `seed`.
     """
+    if type(value) in _SHARED_TYPES:
+        return value
     if isinstance(value, _GENERATORS):
         generators.append(value)
     elif isinstance(value, int | np.integer):
