@@ -1,6 +1,7 @@
 """The queue of fits: it keeps an executor busy ahead of need, and the draws in the store."""
 
 import itertools
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -101,6 +102,23 @@ class FitQueue:
                 if is_planned:
                     self._give_up(synthesizer, jobs[position + 1 :])
                 raise
+
+    def draw_unstored(self, synthesizer: Synthesizer, jobs: Sequence[Job]) -> Iterator[Draw]:
+        """As `draw_all`, for draws that nobody will ask for again, and so are not worth storing."""
+        if not self.executor.accepts(synthesizer):
+            yield from map(synthesizer.draw, jobs)
+            return
+        waiting, under_way = deque(jobs), deque[Pending]()
+        try:
+            while waiting or under_way:
+                while waiting and len(under_way) < 2 * self.executor.slots():
+                    job = waiting.popleft()
+                    under_way.append(self.executor.submit(synthesizer, job, urgent=False))
+                self._wait(under_way[0])
+                yield under_way.popleft().result()
+        finally:
+            for pending in under_way:
+                pending.cancel()
 
     def close(self) -> None:
         """Keep the draws that are ready, and end the other fits."""

@@ -32,6 +32,11 @@ def audits_of(runner: Runner) -> Iterator[AuditRecord]:
 def counted_draws(runner: Runner, synthesizer: Synthesizer, jobs: Sequence[Job]) -> Iterator[Draw]:
     """The draws of one batch of an audit's fits, which are added to the progress."""
     runner.progress.expect_more(len(jobs))
-    for draw, _ in runner.draw_all(synthesizer, jobs):
+    # Stored draws serve a later run, or the audit of another budget in this one.
+    if synthesizer.code_version() or len(runner.options.epsilons) > 1:
+        draws: Iterator[Draw] = (draw for draw, _ in runner.draw_all(synthesizer, jobs))
+    else:
+        draws = runner.queue.draw_unstored(synthesizer, jobs)
+    for draw in draws:
         runner.progress.advance()
         yield draw
