@@ -142,14 +142,4 @@ class BaselineComparison:
         for why, changed in changes.items():
             names = [finding_name(old) for old, _ in changed]
             self.changed(f"{why}: {listed(names)}", findings=names)
-        if edited := listed(
-            finding_name(old)
-            for old, new in same
-            if old["behaviour"] is None and old["definition"] != new["definition"]
-        ):
-            self.notes.append(
-                "these findings were edited, and the baseline is too old to show whether their "
-                "assertions changed; they are compared, since their values on the real table are "
-                f"the same: {edited}"
-            )
         return same

@@ -62,11 +62,10 @@ class ProbeOutcome(TypedDict):
 
 
 class Behaviour(TypedDict):
-    """What a finding does, by which a baseline recognises it whatever its source looks like."""
+    """What a finding does, and a hash of the code that it reaches, which 0.2.0 did not store."""
 
     probes: list[ProbeOutcome]
-    thresholds: list[float] | None
-    comparisons: int | None
+    code: str | None
 
 
 class Result(ParityRates):

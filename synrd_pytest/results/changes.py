@@ -1,9 +1,8 @@
-"""Whether two runs scored the same finding, judged by what it does and not by its source."""
+"""Whether two runs scored the same finding, judged by what it gives and by its code."""
 
 import math
 
-from synrd_pytest.labels import listed
-from synrd_pytest.parity.measurements import Behaviour, ProbeOutcome, Result
+from synrd_pytest.parity.measurements import ProbeOutcome, Result
 
 
 def change_of(old: Result, new: Result) -> str | None:
@@ -25,22 +24,19 @@ def change_of(old: Result, new: Result) -> str | None:
         if name in alphas[0] and not _close(alphas[0][name], alphas[1][name]):
             return "its alpha changed"
     if old["behaviour"] and new["behaviour"]:
-        return _change_in_behaviour(old["behaviour"], new["behaviour"], alphas[0])
-    return None
-
-
-def _change_in_behaviour(old: Behaviour, new: Behaviour, alphas: dict[str, float]) -> str | None:
-    before, after = old["thresholds"], new["thresholds"]
-    if before is not None and after is not None:
-        if len(before) != len(after) or not all(map(_close, before, after)):
-            return f"the numbers in its assertions changed ({_shown(before)} to {_shown(after)})"
-        if old["comparisons"] != new["comparisons"]:
-            return "its assertions changed"
-    # A later release may add probes, after those that an earlier one has.
-    for one, other in zip(old["probes"], new["probes"], strict=False):
-        if not _same_answer(one, other, alphas):
+        # A later release may add probes, after those that an earlier one has.
+        probes = zip(old["behaviour"]["probes"], new["behaviour"]["probes"], strict=False)
+        if not all(_same_answer(one, other, alphas[0]) for one, other in probes):
             return "it gives different answers on resampled and shuffled rows"
+    if _was_edited(old, new):
+        return "its code was edited, and the probe tables cannot show that its claim is the same"
     return None
+
+
+def _was_edited(old: Result, new: Result) -> bool:
+    """Results of 0.1.0 and 0.2.0 have a hash only of what is in the finding's own file."""
+    before, after = (each["behaviour"] and each["behaviour"]["code"] for each in (old, new))
+    return before != after if before and after else old["definition"] != new["definition"]
 
 
 def _same_answer(one: ProbeOutcome, other: ProbeOutcome, alphas: dict[str, float]) -> bool:
@@ -55,7 +51,3 @@ def _same_answer(one: ProbeOutcome, other: ProbeOutcome, alphas: dict[str, float
 def _close(one: float, other: float, slack: float = 0.0) -> bool:
     """Platforms and the versions of libraries differ a little, most of all in iterative fits."""
     return math.isclose(one, other, rel_tol=1e-3, abs_tol=max(slack, 1e-9))
-
-
-def _shown(numbers: list[float]) -> str:
-    return listed(f"{number:g}" for number in numbers) or "none"

@@ -51,6 +51,8 @@ def upgrade(document: dict[str, Any]) -> dict[str, Any]:
         _fill(document["settings"], outside="error")
     for result in _records(document, "results"):
         _fill(result, behaviour=None, columns=[], costly_bins=[])
+        if isinstance(result["behaviour"], dict):
+            _fill(result["behaviour"], code=None)
         for statistic in _records(result, "statistics"):
             _fill(statistic, se_ratio=None)
     for fit in _records(document, "fits"):

@@ -4,10 +4,15 @@ The probes are the real rows, resampled and partly shuffled. They do not depend 
 the seed, or on a library's random numbers, so every run of a study makes the same ones.
 """
 
+import dis
 import hashlib
+import inspect
 import math
+import re
 import sys
+import warnings
 from collections.abc import Iterator, Mapping
+from types import CodeType, FrameType
 
 import numpy as np
 import pandas as pd
@@ -15,14 +20,16 @@ import pandas as pd
 from synrd_pytest.domains import Array
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.parity.measurements import Behaviour, ProbeOutcome
-from synrd_pytest.parity.observe import Observation, observe_all
+from synrd_pytest.parity.observe import Analyst, Observation, observe_all
 from synrd_pytest.run.loading import LoadedStudy
-from synrd_pytest.study.assertions import Assertions, assertions_of, may_check_the_table
+from synrd_pytest.study.definition import code_of, is_own_code
 from synrd_pytest.study.findings import Finding
 
 # The share of each column's values that each probe shuffles. Baselines hold what findings gave on
 # these tables, so a probe may be added at the end, but none may change.
 SHUFFLED_SHARES = (0.1, 0.3, 1.0)
+# As in `assert_allclose`, `assertGreater` and `pytest.fail`, but not `expected_share`.
+_NAME_OF_A_CHECK = re.compile(r"_*(assert|fail|check|expect|verify|validate)(?![a-z])")
 
 
 def probe(
@@ -32,15 +39,10 @@ def probe(
     by_table = [observe_all(real, table) for table in _probe_tables(loaded)]
     found: dict[Finding, Behaviour | SynrdError] = {}
     for finding, seen in zip(real, zip(*by_table, strict=True), strict=True):
-        assertions = assertions_of(finding)
-        if mistake := _why_it_cannot_fail(loaded, finding, real[finding], list(seen), assertions):
+        if mistake := _why_it_cannot_fail(loaded, finding, real[finding], list(seen)):
             found[finding] = SynrdError(f"finding {finding.id} cannot fail: {mistake}")
         else:
-            found[finding] = {
-                "probes": list(map(_probe_record, seen)),
-                "thresholds": assertions.numbers if assertions else None,
-                "comparisons": assertions.comparisons if assertions else None,
-            }
+            found[finding] = {"probes": list(map(_probe_record, seen)), "code": code_of(finding)}
     return found
 
 
@@ -74,49 +76,68 @@ def _probe_record(seen: Observation) -> ProbeOutcome:
 
 
 def _why_it_cannot_fail(
-    loaded: LoadedStudy,
-    finding: Finding,
-    real: Observation,
-    seen: list[Observation],
-    assertions: Assertions | None,
+    loaded: LoadedStudy, finding: Finding, real: Observation, seen: list[Observation]
 ) -> str | None:
     if not finding.counts or not real.holds:
         return None
     if sys.flags.optimize:
         return "python -O removes assert statements; run without -O and without PYTHONOPTIMIZE"
-    # The source does not show what a decorator checks.
-    if assertions is None or hasattr(finding.function, "__wrapped__"):
-        is_unchecked = real.returned_condition
-    elif real.returned_condition and not assertions.checks:
-        is_unchecked = True
-    else:
-        is_unchecked = not may_check_the_table(finding, assertions)
 
     def cannot_drift() -> bool:
         return all(_statistics(each) == _statistics(real) for each in seen)
 
-    def cannot_be_lost() -> bool:
-        is_never_false = all(each.holds or each.undefined for each in seen)
-        return is_never_false and is_unchecked
+    def is_never_false() -> bool:
+        return all(each.holds or each.undefined for each in seen)
 
-    if cannot_drift() or cannot_be_lost():
+    is_unchecked = is_never_false() and not _runs_a_check(finding, loaded.table)
+    if cannot_drift() or is_unchecked:
         # A statistic such as a maximum survives shuffling, so try tables that are far less alike.
         seen += [observe_all([finding], table)[0] for table in _unlike_tables(loaded)]
-    if cannot_be_lost() and real.returned_condition:
+        is_unchecked &= is_never_false()
+    if is_unchecked and real.returned_condition:
         return "it returns its condition, which nothing checks; write `assert` in place of `return`"
     if cannot_drift():
         return (
             "its statistics are the same on every table. Compute them from `table` or from a "
             "per_table value, and not from `real` or other data"
         )
-    if cannot_be_lost() and assertions and not assertions.checks + assertions.possible_checks:
+    if is_unchecked:
         return "it asserts nothing. Assert its conclusion, or declare it with scored=False"
-    if cannot_be_lost():
-        return (
-            "its assertions do not depend on the table. Assert something of `table` or of a "
-            "per_table value, and not of `real` or other data"
-        )
     return None
+
+
+def _runs_a_check(finding: Finding, table: pd.DataFrame) -> bool:
+    """Whether a finding enters a function that can fail: its author's, or one that those call."""
+    function = inspect.unwrap(finding.function)
+    if _can_raise(function.__code__):
+        return True
+    own, called = set[CodeType](), set[CodeType]()
+
+    def on_call(frame: FrameType, event: str, _: object) -> None:
+        if event == "call" and is_own_code(frame.f_globals, function.__globals__):
+            own.add(frame.f_code)
+        elif event == "call" and frame.f_back and frame.f_back.f_code in own:
+            called.add(frame.f_code)
+
+    analyst, profiler = Analyst(table), sys.getprofile()
+    with warnings.catch_warnings(action="ignore"):
+        analyst.observe(finding)  # What its `per_table` values check is no part of its claim.
+        sys.setprofile(on_call)
+        try:
+            analyst.observe(finding)
+        finally:
+            sys.setprofile(profiler)
+    return any(map(_can_raise, own)) or any(map(_has_assert, called))
+
+
+def _can_raise(code: CodeType) -> bool:
+    raises = any(each.opname == "RAISE_VARARGS" for each in dis.get_instructions(code))
+    return raises or any(map(_NAME_OF_A_CHECK.match, code.co_names))
+
+
+def _has_assert(code: CodeType) -> bool:
+    """Most functions of a library can raise on bad input, so only an assertion counts there."""
+    return bool(re.search("ASSERTION_ERROR|AssertionError", dis.Bytecode(code).dis()))
 
 
 def _statistics(seen: Observation) -> dict[str, float]:

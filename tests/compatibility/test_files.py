@@ -16,6 +16,8 @@ FIRST, SECOND = RELEASES / "0.1.0", RELEASES / "0.2.0"
 RESULTS = [SAMPLE, *sorted(RELEASES.glob("*/sample*.json")), FIRST / "offline-mst.json"]
 # These differ from run to run, or were corrected: intervals of fits that agree were too narrow.
 NOT_NUMBERS = {"fit_seconds", "sample_seconds", "cached", "versions", "version", "definition"}
+# 0.2.0 stored the numbers in assertions, where there is now a hash of the code.
+NOT_NUMBERS |= {"thresholds", "comparisons"}
 CORRECTED = {"conclusion_interval", "tolerance_interval"}
 
 

@@ -1,15 +1,15 @@
-"""However a sound finding asserts, it is scored, and its thresholds are seen."""
+"""However a sound finding asserts, it is scored, and a change of its threshold is seen."""
 
 import importlib
 import sys
 
 import pytest
 
-from synrd_pytest.study import own_code
+from synrd_pytest.study import definition
 from tests.plugin.project import by_finding
 
 CHECKS = "def below(value, most):\n    assert value < most\n"
-# No probe table makes these false, as with most null findings. Only their source can clear them.
+# No probe table makes these false, as with most null findings. Only their checks can clear them.
 SOUND = """
 import functools
 import checks
@@ -111,30 +111,19 @@ def test_long(table, stat):
 """
 
 
-def thresholds(document):
-    return {name: each["thresholds"] for name, each in by_finding(document, "behaviour").items()}
+def codes(document):
+    return {name: each["code"] for name, each in by_finding(document, "behaviour").items()}
 
 
-def test_a_sound_finding_is_scored_however_it_asserts(project):
+def test_a_sound_finding_is_scored_however_it_asserts(project, monkeypatch):
+    monkeypatch.setattr("sys.dont_write_bytecode", True)
     project.pytester.makepyfile(checks=CHECKS)
     project.write(SOUND)
     document = project.run("--synth=resample").document
     assert list(by_finding(document, "reason").values()) == [None] * 12
-    seen = thresholds(document)
-    plain = (
-        "through_a_module",
-        "returned_call",
-        "flag",
-        "early_return",
-        "looked_up[mean]",
-        "method",
-    )
-    assert {name: seen[name] for name in plain} == {name: [30] for name in plain}
-
-
-def test_a_long_analysis_does_not_hide_a_threshold(project):
-    project.write(LONG.format("        value = value * 1\n" * 250))
-    assert 30 in thresholds(project.run("--synth=resample").document)["long"]
+    project.write(SOUND.replace("30", "29"))
+    before, after = codes(document), codes(project.run("--synth=resample").document)
+    assert [name for name in before if before[name] == after[name]] == ["handler"]
 
 
 def test_helpers_that_call_each_other_are_each_read_once(project):
@@ -143,7 +132,7 @@ def test_helpers_that_call_each_other_are_each_read_once(project):
     )
     body = LONG.format("        value = step0(value)\n")
     project.write(f"{helpers}def step30(x):\n    return x\n{body}")
-    assert 30 in thresholds(project.run("--synth=resample").document)["long"]
+    assert by_finding(project.run("--synth=resample").document) == {"long": "reproduced"}
 
 
 @pytest.mark.parametrize("is_installed", [True, False])
@@ -151,7 +140,9 @@ def test_a_package_installed_in_editable_mode_is_a_library(tmp_path, monkeypatch
     (tmp_path / "src/own_library").mkdir(parents=True)
     (tmp_path / "src/own_library/__init__.py").write_text(CHECKS)
     monkeypatch.syspath_prepend(tmp_path / "src")
-    monkeypatch.setattr(own_code, "_editable_projects", lambda: [tmp_path] if is_installed else [])
+    monkeypatch.setattr(
+        definition, "_editable_projects", lambda: [tmp_path] if is_installed else []
+    )
     helper = importlib.import_module("own_library").below
     del sys.modules["own_library"]
-    assert own_code.is_own_code(helper, thresholds) is not is_installed
+    assert definition.is_own_code(helper.__globals__, globals()) is not is_installed

@@ -6,7 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from synrd_pytest import Results
 from synrd_pytest.cli import main
+from synrd_pytest.results.changes import change_of
 from tests.plugin.project import FINDINGS
 
 RELEASE = Path(__file__).parents[1] / "compatibility/releases/0.1.0"
@@ -23,20 +25,19 @@ LIMITS = "LEAST = 1.2\nLARGE = 1.1\n\ndef is_large(gap):\n    return gap > LARGE
 OLD_ASSERT = 'assert stat("gap", gap, alpha=0.5, published=2, se=0.08) > 1\n'
 HARMLESS = {
     "a docstring": ("The second group", "Group two"),
-    "a local variable": (OLD_ASSERT, "unused = 7\n    " + OLD_ASSERT),
-    "a name for the threshold": (
-        OLD_ASSERT,
-        "least = 1\n    " + OLD_ASSERT.replace("> 1", "> least"),
-    ),
-    "a name for the statistic": (OLD_ASSERT, 'b = stat("gap", gap, alpha=0.5)\n    assert b > 1\n'),
+    "a comment and the layout": ("> 1\n", "> (\n        1  # the least gap\n    )\n"),
+    "another helper": ("LARGE = 1.1", "OTHER = 7\nLARGE = 1.1"),
     "a code in a domain": ("Categorical([0, 1])", "Categorical([0, 1, 2])"),
     "the last bit of the values": ('"score": score,', '"score": score * (1 - 2e-16),'),
 }
+EDITED = "its code was edited"
 HARMFUL = {
-    "a threshold": (("> 1\n", "> 0.99\n"), "the numbers in its assertions changed (1 to 0.99)"),
-    "a sign": (("> 1\n", "> -1\n"), "the numbers in its assertions changed (1 to -1)"),
-    "an imported constant": (("LEAST = 1.2", "LEAST = 1.19"), "assertions changed"),
-    "a helper's constant": (("LARGE = 1.1", "LARGE = 1.09"), "assertions changed"),
+    "a local variable": ((OLD_ASSERT, "unused = 7\n    " + OLD_ASSERT), EDITED),
+    "a helper's operator": (("gap > LARGE", "gap >= LARGE"), EDITED),
+    "a threshold": (("> 1\n", "> 0.99\n"), EDITED),
+    "a sign": (("> 1\n", "> -1\n"), "toy::gap"),
+    "an imported constant": (("LEAST = 1.2", "LEAST = 1.19"), EDITED),
+    "a helper's constant": (("LARGE = 1.1", "LARGE = 1.09"), EDITED),
     "an alpha": (("alpha=0.5, pub", "alpha=0.6, pub"), "its alpha changed: toy::gap"),
     "the analysis": (
         ("== 0].mean()", "== 0].median()"),
@@ -84,13 +85,27 @@ def test_a_finding_that_cannot_be_compared_fails_unless_that_is_allowed(project,
 
 def test_a_released_baseline_stays_compared_after_harmless_changes(project):
     text = (RELEASE / "test_sample_study.txt").read_text()
-    text = text.replace('    assert stat("b", fit', '    unused = 7\n    assert stat("b", fit')
     text = text.replace("Integer(20, 24)", "Integer(20, 25)")
     (project.path / "test_toy.py").write_text(text.replace(": score,", ": score * (1 - 2e-16),"))
     old = json.loads((RELEASE / "sample.json").read_text())
     shutil.copy(RELEASE / "sample.json", "old.json")
     run = project.run("--synth=mst,resample,aim-findings", BASELINE, "--synrd-seed=3")
     assert run.document["studies"][0]["digest"] != old["studies"][0]["digest"]
-    assert run.ret == 0 and "too old to show whether their assertions changed" in run.text
+    assert run.ret == 0
     # Each synthesizer has a test of both rates.
     assert "worse in 6 tests" in run.text and "not compared" not in run.text
+
+
+@pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
+def test_a_released_baseline_tells_an_edited_finding_from_an_unchanged_one(project, release):
+    folder = RELEASE.with_name(release)
+    old = Results.load(folder / "sample.json").to_dict()["results"]
+    old = {each["finding"]: each for each in old if each["scored"]}
+    text = (folder / "test_sample_study.txt").read_text()
+    edited = text.replace('    assert stat("b", fit', '    unused = 7\n    assert stat("b", fit')
+    for source, count in ((text, 0), (edited, 1)):
+        (project.path / "test_toy.py").write_text(source)
+        new = [
+            each for each in project.run("--synth=resample").document["results"] if each["scored"]
+        ]
+        assert sum(bool(change_of(old[each["finding"]], each)) for each in new) == count

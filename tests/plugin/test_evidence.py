@@ -124,11 +124,6 @@ def test_reads_real(real, stat):
 def test_reads_a_global(table, stat):
     assert stat("age", OTHER.age.mean(), alpha=1) < 30
 
-@finding(Kind.DESCRIPTIVE)
-def test_asserts_of_real(table, real, stat):
-    stat("age", table.age.mean(), alpha=1)
-    assert real.age.mean() < 30
-
 @finding(Kind.BETWEEN_CLASS)
 def test_returns(gap, stat):
     return stat("gap", gap, alpha=1) > 1
@@ -165,7 +160,6 @@ def test_a_finding_that_cannot_fail_is_an_error_that_says_what_to_change(project
     advice = {
         "reads_real": "Compute them from `table`",
         "reads_a_global": "Compute them from `table`",
-        "asserts_of_real": "its assertions do not depend on the table",
         "returns": "write `assert` in place of `return`",
         "forgets": "it asserts nothing",
     }
