@@ -1,28 +1,34 @@
 """The records that the statistics fill in. They hold JSON types alone, for results files."""
 
-from typing import Final, Literal, TypedDict
+from typing import Annotated, Final, Literal, TypedDict
+
+from msgspec import Meta
 
 FindingVerdict = Literal["reproduced", "drifted", "lost", "fragile", "unreplicated", "error"]
 RateName = Literal["conclusion_rate", "tolerance_rate"]
-Interval = list[float] | None
+# These limits are checked when a file is read.
+Rate = Annotated[float, Meta(ge=0, le=1)]
+Epsilon = Annotated[float, Meta(gt=0)]
+Ends = Annotated[list[float], Meta(min_length=2, max_length=2)]
+Interval = Ends | None
 CopyKind = Literal["exact", "rounded", "jittered", "redrawn"]
 
 RATES: Final[tuple[RateName, RateName]] = ("conclusion_rate", "tolerance_rate")
 
 
 class ParityRates(TypedDict):
-    conclusion_rate: float | None
+    conclusion_rate: Rate | None
     conclusion_interval: Interval
-    tolerance_rate: float | None
+    tolerance_rate: Rate | None
     tolerance_interval: Interval
 
 
 class FitRates(TypedDict):
     fit: int
     tables: int
-    conclusion_rate: float
-    tolerance_rate: float
-    undefined_rate: float
+    conclusion_rate: Rate
+    tolerance_rate: Rate
+    undefined_rate: Rate
 
 
 class Combined(TypedDict):
@@ -35,8 +41,8 @@ class Combined(TypedDict):
     T: float
     df: float | None
     se: float
-    interval: list[float]
-    real_interval: list[float]
+    interval: Ends
+    real_interval: Ends
     overlap: float | None
     warning: str | None
 
@@ -44,7 +50,7 @@ class Combined(TypedDict):
 class StatisticRecord(TypedDict):
     real: float
     published: float | None
-    alpha: float | None
+    alpha: Annotated[float, Meta(ge=0)] | None
     se: float | None
     mean: float | None
     low: float | None
@@ -78,10 +84,10 @@ class Result(ParityRates):
     scored: bool
     definition: str
     synthesizer: str
-    epsilon: float
+    epsilon: Epsilon
     verdict: FindingVerdict
     reason: str | None
-    undefined_rate: float | None
+    undefined_rate: Rate | None
     undefined_reason: str | None
     per_fit: list[FitRates]
     statistics: dict[str, StatisticRecord]
@@ -146,7 +152,7 @@ class Fidelity(TypedDict):
 
     study: str
     synthesizer: str
-    epsilon: float
+    epsilon: Epsilon
     fit: int
     rows: int
     pair_error: float | None
@@ -157,24 +163,24 @@ class Fidelity(TypedDict):
 class PairRecord(TypedDict):
     columns: list[str]
     fault: Literal["invented", "reversed"]
-    rate: float
+    rate: Rate
     real: float
     synthetic: float
 
 
 class ScanRates(TypedDict):
-    rate: float | None
-    reversed_rate: float | None
-    null_rate: float | None
+    rate: Rate | None
+    reversed_rate: Rate | None
+    null_rate: Rate | None
 
 
 class Discoveries(ScanRates):
     study: str
     synthesizer: str
-    epsilon: float
+    epsilon: Epsilon
     unassociated_pairs: int
     signed_pairs: int
-    nulls: dict[str, float]
+    nulls: dict[str, Rate]
     resample: ScanRates
     worst: list[PairRecord]
 

@@ -5,16 +5,17 @@
 
 import hashlib
 import json
-import math
 import os
+import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
+import msgspec
 import platformdirs
 from filelock import FileLock, Timeout
 
@@ -24,18 +25,18 @@ from synrd_pytest.study import bundled
 
 FORMAT = 1
 _LOCK_SECONDS = 60
+_Amount = Annotated[float, msgspec.Meta(ge=0, le=sys.float_info.max)]
 
 
-@dataclass(frozen=True)
-class Entry:
+class Entry(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """One release. `budget` is the limit that was in force, and `output` is a file's name."""
 
     date: str
     synthesizer: str
-    epsilon: float
-    delta: float
+    epsilon: _Amount
+    delta: _Amount
     rho: float | None
-    budget: float | None
+    budget: _Amount | None
     output: str | None
 
 
@@ -88,7 +89,7 @@ class Ledger:
         with self._locked():
             entries, earlier = self._state()
             budget = self._budget_for(entries, earlier, entry.epsilon)
-            entries.append(replace(entry, budget=budget))
+            entries.append(msgspec.structs.replace(entry, budget=budget))
             epsilon, delta = _sum(e.epsilon for e in entries), _sum(e.delta for e in entries)
             replaced = None if earlier == budget else earlier
             totals = Totals(len(entries), float(epsilon), float(delta), budget, replaced)
@@ -123,11 +124,11 @@ class Ledger:
                 raise SynrdError(f"the ledger {path} is of a newer format; upgrade synrd-pytest")
             if content.pop("checksum") != _checksum(content) or content["format"] != FORMAT:
                 raise ValueError
-            entries = [_checked(Entry(**each)) for each in content["releases"]]
+            entries = msgspec.convert(content["releases"], list[Entry])
             study, unit = content["study"], content["unit"]
         except SynrdError:
             raise
-        except (OSError, ValueError, TypeError, KeyError, RecursionError):
+        except (OSError, ValueError, TypeError, KeyError, RecursionError, msgspec.ValidationError):
             raise SynrdError(
                 f"the ledger {path} is damaged, was edited or cannot be read, so what has "
                 "been spent is unknown; restore it from a copy"
@@ -183,7 +184,7 @@ class Ledger:
             yield
 
     def _write(self, path: Path, entries: list[Entry]) -> None:
-        releases = [asdict(entry) for entry in entries]
+        releases = [msgspec.structs.asdict(entry) for entry in entries]
         content = {"format": FORMAT, "study": self.study, "unit": self.unit, "releases": releases}
         text = json.dumps(content | {"checksum": _checksum(content)}, indent=1)
         with replacing(path) as draft, draft.open("w", encoding="utf-8") as file:
@@ -227,10 +228,3 @@ def _sum(numbers: Iterable[float]) -> Fraction:
 
 def _checksum(content: dict[str, Any]) -> str:
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
-
-
-def _checked(entry: Entry) -> Entry:
-    amounts = (entry.epsilon, entry.delta, entry.budget or 0)
-    if not all(0 <= amount < math.inf for amount in amounts):
-        raise ValueError
-    return entry

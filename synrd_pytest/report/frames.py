@@ -6,11 +6,12 @@ from typing import Any, get_type_hints
 import pandas as pd
 
 from synrd_pytest.errors import SynrdError
-from synrd_pytest.parity.measurements import Interval, Result, StatisticRecord
+from synrd_pytest.parity.measurements import Result, StatisticRecord
 from synrd_pytest.results.document import Document, StudySummary, Summary
 
 _IDENTITY = {"study": str, "finding": str, "synthesizer": str, "epsilon": float}
-_COMBINED = {"combined_estimate": float, "combined_interval": Interval}
+_INTERVAL = list[float] | None
+_COMBINED = {"combined_estimate": float, "combined_interval": _INTERVAL}
 _SINGLE = (str, str | None, int, bool)
 
 
@@ -31,7 +32,7 @@ def frame_of(document: Document, level: str) -> pd.DataFrame:
     columns = {}
     for key in dict.fromkeys([*filter(hints.__contains__, _IDENTITY), *hints]):
         values = [record[key] for record in records]
-        if hints[key] == Interval:
+        if hints[key] == _INTERVAL:
             for at, end in enumerate(("low", "high")):
                 ends = [pair[at] if pair else None for pair in values]
                 columns[key.replace("interval", end)] = pd.Series(ends, dtype=float)

@@ -11,9 +11,11 @@ from synrd_pytest.parity.measurements import (
     Checks,
     CopyRecord,
     Discoveries,
+    Epsilon,
     Fidelity,
     Levels,
     ParityRates,
+    Rate,
     Result,
 )
 
@@ -35,7 +37,7 @@ class SettingsRecord(TypedDict):
     bootstraps: int
     seed: int
     delta: float
-    threshold: float
+    threshold: Rate
     versions: dict[str, str]
     shard: Shard | None
     outside: str
@@ -43,7 +45,7 @@ class SettingsRecord(TypedDict):
 
 class Summary(ParityRates):
     synthesizer: str
-    epsilon: float
+    epsilon: Epsilon
     findings: int
 
 
@@ -54,7 +56,7 @@ class StudySummary(Summary):
 class FitRecord(TypedDict):
     study: str
     synthesizer: str
-    epsilon: float
+    epsilon: Epsilon
     fit: int
     status: Literal["ok", "error"]
     error: str | None
@@ -102,7 +104,7 @@ class RuleRecord(TypedDict):
 
     study: str
     synthesizer: str
-    epsilon: float
+    epsilon: Epsilon
     rule: str
     share: float
     by_fit: list[float]
@@ -126,7 +128,7 @@ class Notice(TypedDict):
     kind: str
     text: str
     synthesizer: str | None
-    epsilon: float | None
+    epsilon: Epsilon | None
     studies: list[str]
     findings: list[str]
     columns: list[str]

@@ -1,22 +1,23 @@
 """Reading a results file, checking its shape, and writing it."""
 
 import json
+import math
 import os
-import sys
-import types
-import typing
 from collections.abc import Iterator
-from functools import cache
 from pathlib import Path
-from typing import Any, Literal, cast
+from typing import Any, cast
+
+import msgspec
 
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.labels import SynthesizerRun
-from synrd_pytest.parity.measurements import RATES
+from synrd_pytest.parity.measurements import RATES, Interval
 from synrd_pytest.results.document import FORMAT, Document
 from synrd_pytest.results.upgrade import upgrade
 
-_hints = cache(typing.get_type_hints)
+
+class NotFinite(float):
+    """NaN or an infinity in a file. Its own type makes the shape check refuse it, by its place."""
 
 
 def as_json(document: Document) -> str:
@@ -36,7 +37,7 @@ def load(path: str | os.PathLike[str]) -> Document:
         )
     if version > FORMAT:
         raise SynrdError(f"{path} has format {version}; upgrade synrd-pytest to read it")
-    if fault := fault_of(upgrade(document)):
+    if fault := _fault_of(upgrade(document)):
         raise SynrdError(f"{path} is a damaged results file: {fault}")
     return cast(Document, document)
 
@@ -49,7 +50,7 @@ def _parse(path: str | os.PathLike[str]) -> Any:
     # This finds UTF-16 and byte-order marks, as PowerShell writes them.
     encoding = json.detect_encoding(content)
     try:
-        return json.loads(content.decode(encoding))
+        return json.loads(content.decode(encoding), parse_float=_number, parse_constant=_number)
     except (ValueError, RecursionError) as error:
         text = content.decode(encoding, "ignore").strip()
         if not text:
@@ -62,55 +63,19 @@ def _parse(path: str | os.PathLike[str]) -> Any:
         raise SynrdError(f"{path} is a damaged results file: {cause} ({error})") from None
 
 
-def fault_of(document: dict[str, Any]) -> str | None:
+def _number(text: str) -> float:
+    value = float(text)
+    return value if math.isfinite(value) else NotFinite(value)
+
+
+def _fault_of(document: dict[str, Any]) -> str | None:
     """The first thing that no run could have written, and where it is."""
-    fault = next(_faults(document, Document, ""), None) or next(_contradictions(document), None)
-    return fault and fault.removeprefix(".")
-
-
-def _faults(value: Any, shape: Any, where: str) -> Iterator[str]:
-    """The places where a value departs from its annotation. Only the first may be taken."""
-    origin, parts = typing.get_origin(shape), typing.get_args(shape)
-    if origin in (types.UnionType, typing.Union):  # always `X | None`
-        if value is not None:
-            yield from _faults(value, parts[0], where)
-    elif typing.is_typeddict(shape) and isinstance(value, dict):
-        for key, hint in _hints(shape).items():
-            if key not in value:
-                yield f"{where}.{key} is missing"
-                continue
-            yield from _faults(value[key], hint, f"{where}.{key}")
-            if value[key] is not None and not _in_range(key, value[key]):
-                yield f"{where}.{key} cannot be {value[key]!r:.40}"
-    elif origin is list and isinstance(value, list):
-        for at, item in enumerate(value):
-            yield from _faults(item, parts[0], f"{where}[{at}]")
-    elif origin is dict and isinstance(value, dict):
-        for key, item in value.items():
-            yield from _faults(item, parts[1], f"{where}[{key!r:.40}]")
-    elif not _is_scalar(value, shape):
-        yield f"{where} cannot be {value!r:.40}"
-
-
-def _is_scalar(value: Any, shape: Any) -> bool:
-    if typing.get_origin(shape) is Literal:
-        return value in typing.get_args(shape)
-    if shape is float:
-        return type(value) in (int, float) and abs(value) <= sys.float_info.max
-    return shape is Any or type(value) is shape
-
-
-def _in_range(key: str, value: Any) -> bool:
-    """Whether a value of the right type is one that its key can have."""
-    if key.endswith("rate") or key == "threshold":
-        return 0 <= value <= 1
-    if key.endswith("interval"):
-        return len(value) == 2 and value[0] <= value[1]
-    if key == "nulls":
-        return all(0 <= rate <= 1 for rate in value.values())
-    if key == "alpha":
-        return value >= 0
-    return key != "epsilon" or value > 0
+    try:
+        # The converted copy is not used, since it lacks the keys that this release does not know.
+        msgspec.convert(document, Document)
+    except msgspec.ValidationError as error:
+        return str(error)
+    return next(_contradictions(document), None)
 
 
 def _contradictions(document: Any) -> Iterator[str]:
@@ -140,6 +105,20 @@ def _contradictions(document: Any) -> Iterator[str]:
         groups = fit["detail"]["groups"] if fit["detail"] else {}
         if any(len(kept) != real.get(name) for name, kept in groups.items()):
             yield f"fidelity[{at}] has groups that are not levels of its study"
+    for key in ("results", "summary", "by_study"):
+        for at, record in enumerate(document[key]):
+            if any(ends and ends[0] > ends[1] for ends in _intervals(record)):
+                yield f"{key}[{at}] has an interval whose ends are in the wrong order"
+    for at, audit in enumerate(document["audits"]):
+        if any(each["epsilon"] <= 0 for each in (audit, *audit["violations"])):
+            yield f"audits[{at}] has an epsilon that is not above 0"
     for at, gate in enumerate(document["gates"]):
         if gate["passed"] and gate["failures"]:
             yield f"gates[{at}] passed but has failures"
+
+
+def _intervals(record: Any) -> Iterator[Interval]:
+    yield from (record["conclusion_interval"], record["tolerance_interval"])
+    for statistic in record.get("statistics", {}).values():
+        if combined := statistic["combined"]:
+            yield from (combined["interval"], combined["real_interval"])

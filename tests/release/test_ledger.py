@@ -1,6 +1,8 @@
 """The ledger adds up, refuses, and stops at damage."""
 
+import hashlib
 import json
+import math
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -76,6 +78,17 @@ def test_a_damaged_ledger_is_refused_and_left_alone(path, damage):
     with pytest.raises(SynrdError, match="is damaged"):
         spend(path, 0.1)
     assert path.read_text() == damaged
+
+
+@pytest.mark.parametrize("fault", [{"epsilon": -1}, {"delta": math.nan}, {"date": 5}, {"new": 1}])
+def test_an_impossible_release_is_refused_though_the_checksum_is_right(path, fault):
+    content = json.loads(path.read_text())
+    del content["checksum"]
+    content["releases"][0] |= fault
+    checksum = hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+    path.write_text(json.dumps(content | {"checksum": checksum}))
+    with pytest.raises(SynrdError, match="is damaged"):
+        spend(path, 0.1)
 
 
 def test_another_study_unit_or_format_is_refused(path):

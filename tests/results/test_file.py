@@ -62,7 +62,7 @@ UNREADABLE = {
     "cut": (TEXT[:9000].encode(), "damaged results file: it is cut short"),
     "cut in a character": (TEXT.encode("utf-16")[:9001], "damaged results file: it is cut short"),
     "twice": (TEXT.encode() * 2, r"damaged results file: it is not valid JSON \(Extra data: line"),
-    "bare": (b'{"format": 1}', "damaged results file: results is missing"),
+    "bare": (b'{"format": 1}', "damaged results file: .*missing required field `\\w+`"),
 }
 
 
@@ -79,27 +79,48 @@ def test_an_unreadable_file_gets_one_line(tmp_path, capsys, case):
 @pytest.mark.parametrize(
     ("where", "value", "message"),
     [
-        (("results", 0, "verdict"), "fine", "results[0].verdict cannot be 'fine'"),
-        (("results", 0, "conclusion_rate"), "0.5", "results[0].conclusion_rate cannot be '0.5'"),
         (("results", 0, "conclusion_rate"), None, "results[0] has a verdict but lacks its rates"),
         (("results", 0, "per_fit", 0, "tables"), 0, "results[0] has a fit with no tables"),
         (("results", 1, "study"), "Toy", "results[1] belongs to ('Toy', 'resample', 1.0), which"),
         (("results", 1, "finding"), "gap", "results[1] repeats an earlier result"),
-        (("summary", 0, "tolerance_rate"), 80, "summary[0].tolerance_rate cannot be 80"),
-        (("summary", 0, "tolerance_rate"), float("nan"), "summary[0].tolerance_rate cannot be nan"),
-        (("summary", 0, "tolerance_interval"), [1], "summary[0].tolerance_interval cannot be [1]"),
-        (("fits", 0, "epsilon"), 0, "fits[0].epsilon cannot be 0"),
-        (("fits", 0, "fit_seconds"), 10**400, "fits[0].fit_seconds cannot be 1000"),
+        (("summary", 0, "tolerance_interval"), [1, 0], "summary[0] has an interval whose ends"),
         (("gates", 0, "passed"), True, "gates[0] passed but has failures"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_damage_is_located(tmp_path, where, value, message):
+def test_a_contradiction_is_located(tmp_path, where, value, message):
+    with pytest.raises(SynrdError, match=re.escape(f"damaged results file: {message}")):
+        load_with(tmp_path, where, value)
+
+
+@pytest.mark.parametrize(
+    ("where", "value"),
+    [
+        (("results", 0, "verdict"), "fine"),
+        (("results", 0, "conclusion_rate"), "0.5"),
+        (("results", 0, "per_fit", 0, "tables"), True),
+        (("summary", 0, "tolerance_rate"), 80),
+        (("summary", 0, "tolerance_rate"), float("nan")),
+        (("summary", 0, "tolerance_interval"), [1]),
+        (("settings", "threshold"), 2),
+        (("fits", 0, "epsilon"), 0),
+        (("fits", 0, "fit_seconds"), 10**400),
+        (("fits", 0, "fit_seconds"), float("inf")),
+        (("fits", 0, "fit_seconds"), float("nan")),
+    ],
+    ids=lambda value: f"{value!r:.40}",
+)
+def test_an_impossible_value_is_located(tmp_path, where, value):
+    place = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in where)
+    with pytest.raises(SynrdError, match=f"damaged results file: .*{re.escape(place)}`"):
+        load_with(tmp_path, where, value)
+
+
+def load_with(folder, where, value):
     document = json.loads(TEXT)
     reduce(getitem, where[:-1], document)[where[-1]] = value
-    (tmp_path / "r.json").write_text(json.dumps(document))
-    with pytest.raises(SynrdError, match=re.escape(f"damaged results file: {message}")):
-        Results.load(tmp_path / "r.json")
+    (folder / "r.json").write_text(json.dumps(document))
+    return Results.load(folder / "r.json")
 
 
 def test_the_command_writes_both_reports(tmp_path):
