@@ -12,15 +12,13 @@ from synrd_pytest.errors import SynrdError
 from synrd_pytest.files.atomic import creating
 from synrd_pytest.files.formats import suffix_of
 from synrd_pytest.scaffold.conclusions import conclusion_of
-from synrd_pytest.scaffold.conventions import needed_conventions
+from synrd_pytest.scaffold.dates import propose_lengths
 from synrd_pytest.scaffold.examples import examples_for
-from synrd_pytest.scaffold.guessing import propose
-from synrd_pytest.scaffold.lengths import propose_lengths
-from synrd_pytest.scaffold.lookup_code import lookup_note
+from synrd_pytest.scaffold.guessing import needed_conventions, propose
 from synrd_pytest.scaffold.lookups import propose_lookups
 from synrd_pytest.scaffold.proposal import Proposal
 from synrd_pytest.scaffold.skip_patterns import note_skip_patterns
-from synrd_pytest.scaffold.template import NOT_PUBLIC, RECODING, findings_file
+from synrd_pytest.scaffold.template import NOT_PUBLIC, RECODING, findings_file, lookup_note
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

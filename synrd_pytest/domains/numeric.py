@@ -10,11 +10,9 @@ import numpy as np
 import pandas as pd
 
 from synrd_pytest.domains.base import Array, Domain, Missing, OutsideDomain, plain
-from synrd_pytest.domains.bins import Bins
-from synrd_pytest.domains.gaps import is_spelled_as_code, without_gaps
+from synrd_pytest.domains.bins import Bins, Range, without_gaps
 from synrd_pytest.domains.grains import Grain, Steps, WholeNumbers
-from synrd_pytest.domains.ranges import Range
-from synrd_pytest.domains.spelling import sure_number
+from synrd_pytest.domains.spelling import is_spelled_as_code, sure_number
 from synrd_pytest.errors import SynrdError
 
 # A float gives back any number of 15 digits.

@@ -5,9 +5,14 @@ import unicodedata
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
+
 _PUNCTUATION = str.maketrans("‘’“”–—−", "''\"\"---", "\0\u200b\ufeff")
 # Not NFKC, which would make 102 of 10².
 _SIGNS = str.maketrans("−－．，", "--.,")
+
+_REFUSAL_CODE = re.compile(r"-[1-9]|[89]|-?(9+[6-9]|99+5|88+|77+|666+)")
+_PLACEHOLDER = re.compile(r"(0001|1582|1753|1800|1899|1900|2099|2999|9\d\d\d)-.*")
 
 
 def fold(text: str) -> str:
@@ -64,3 +69,13 @@ def matcher(codes: Sequence[Any]) -> Callable[[Any], bool]:
         (isinstance(cell, str) and fold(cell) in texts)
         or (bool(numbers) and sure_number(cell) in numbers)
     )
+
+
+def is_spelled_as_code(value: float) -> bool:
+    """Whether a number is one of those, such as -9 or 999, that often mean "no answer"."""
+    return float(value).is_integer() and bool(_REFUSAL_CODE.fullmatch(str(int(value))))
+
+
+def is_placeholder(day: float) -> bool:
+    """Whether databases and statistics packages write this day for "unknown" or "not yet"."""
+    return bool(_PLACEHOLDER.fullmatch(str(np.datetime64(int(day), "D"))))

@@ -9,11 +9,10 @@ import pandas as pd
 
 from synrd_pytest.domains import Array, Categorical, Value
 from synrd_pytest.domains.spelling import fold, readings
+from synrd_pytest.files.cells import MISSING_WORDS, TRUTHS, means_missing, unguarded
 from synrd_pytest.files.conventions import BY_CELL, Clash, Conventions, are_enough, row_counts
-from synrd_pytest.files.formulas import unguarded
 from synrd_pytest.files.numbers import parse_numbers
 from synrd_pytest.files.sheet import BadCell, Column
-from synrd_pytest.files.spelling import MISSING_WORDS, TRUTHS, means_missing
 
 _ANSWERS = {**TRUTHS, "t": True, "f": False, "yes": True, "no": False, "y": True, "n": False}
 # Files store a time as a count of seconds.

@@ -10,9 +10,8 @@ import numpy as np
 import pandas as pd
 
 from synrd_pytest.domains import Categorical, Date, Domain, Numeric
-from synrd_pytest.files.extra_columns import as_text
-from synrd_pytest.files.labelling import has_text, level_names, missing_places, places_of
-from synrd_pytest.files.variables import Dictionary, Variable
+from synrd_pytest.files.labelling import as_text, has_text, level_names, missing_places, places_of
+from synrd_pytest.files.sheet import Dictionary, Variable
 
 _LARGEST_EXACT = 2**53
 _MOST_DECIMALS = 15

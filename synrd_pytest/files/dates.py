@@ -9,6 +9,7 @@ import numpy as np
 
 from synrd_pytest.domains import Array
 from synrd_pytest.domains.spelling import fold
+from synrd_pytest.files.cells import list_as_missing, means_missing
 from synrd_pytest.files.conventions import (
     BY_CELL,
     UNDECLARED,
@@ -18,7 +19,6 @@ from synrd_pytest.files.conventions import (
     row_counts,
 )
 from synrd_pytest.files.sheet import BadCell, Column
-from synrd_pytest.files.spelling import list_as_missing, means_missing
 
 _MONTH_NAMES = (
     "january february march april may june july august september october november december"
@@ -50,10 +50,10 @@ _REMEDY = "save dates as year-month-day, such as 2020-12-31"
 _DECLARE = f"declare Study(day_first=True) or Study(day_first=False), or {_REMEDY}"
 _DOTTED = re.compile(r"^\s*(\d\d?)\. ?(\d\d?)\. ?")
 
-Readings = dict[str, list[int]]
+DayReadings = dict[str, list[int]]
 
 
-def day_readings(cell: Any) -> Readings:
+def day_readings(cell: Any) -> DayReadings:
     """The days since 1970 that a cell may mean, under each order of day and month that fits it.
 
     A year of two digits gives a day in each of two centuries.
@@ -112,7 +112,7 @@ def read_days(
     return np.array([*(days.get(cell, np.nan) for cell in cells), np.nan])[positions]
 
 
-def _readings(cell: Any, day_first: bool | None) -> Readings:
+def _readings(cell: Any, day_first: bool | None) -> DayReadings:
     """The readings of a cell that must be a date, and one in the declared order."""
     found = day_readings(_DOTTED.sub(r"\1/\2/", str(cell)) if day_first is False else cell)
     if not found:
@@ -124,7 +124,7 @@ def _readings(cell: Any, day_first: bool | None) -> Readings:
 
 
 def _shown_order(
-    dated: dict[Any, Readings], rows: dict[Any, int], allowed: Callable[[float], bool]
+    dated: dict[Any, DayReadings], rows: dict[Any, int], allowed: Callable[[float], bool]
 ) -> str:
     """The order that enough cells show, or else the one that the domain leaves and none denies."""
     showing: dict[str, list[Any]] = {}
@@ -151,18 +151,18 @@ def _shown_order(
     raise Clash(showing[own][0], f"has the {own}", unsure[0], either, remedy)
 
 
-def _has_two_orders(found: Readings) -> bool:
+def _has_two_orders(found: DayReadings) -> bool:
     return len(found) == 2 and found[_DAY_FIRST] != found[_MONTH_FIRST]
 
 
-def _check_alone(dated: dict[Any, Readings], allowed: Callable[[float], bool]) -> None:
+def _check_alone(dated: dict[Any, DayReadings], allowed: Callable[[float], bool]) -> None:
     """Refuse a cell that the domain holds in both orders."""
     for cell, found in dated.items():
         if _has_two_orders(found) and all(any(map(allowed, days)) for days in found.values()):
             raise BadCell(cell, f"{cell!r} {_either(found, allowed)}, {BY_CELL}; {_DECLARE}")
 
 
-def _either(found: Readings, allowed: Callable[[float], bool]) -> str:
+def _either(found: DayReadings, allowed: Callable[[float], bool]) -> str:
     early, late = sorted(max(days, key=allowed) for days in found.values())
     return f"could be {day_text(early)} or {day_text(late)}"
 

@@ -14,8 +14,7 @@ import pandas as pd
 
 from synrd_pytest.domains.schema import some
 from synrd_pytest.errors import SynrdError
-from synrd_pytest.files.frames import plain_cell
-from synrd_pytest.files.grid import Grid
+from synrd_pytest.files.cells import is_blank, plain_cell
 from synrd_pytest.files.header import (
     HEAD_ROWS,
     NO_HEADER,
@@ -26,8 +25,7 @@ from synrd_pytest.files.header import (
     header_end,
     names_in,
 )
-from synrd_pytest.files.sheet import Column, Sheet
-from synrd_pytest.files.spelling import is_blank
+from synrd_pytest.files.sheet import Column, Sheet, Spreadsheet
 
 _MERGE = re.compile(rb"""mergeCell\s+ref=["'][A-Z]+(\d+):[A-Z]+(\d+)""")
 # A workbook writes a control character, such as a carriage return, as _x000D_.
@@ -53,7 +51,7 @@ def open_excel(path: Path, wanted: Collection[str]) -> Sheet:
         return [Column(pd.Series(cells, dtype=object)) for cells in columns]
 
     several = len(grids) > 1
-    return Grid(
+    return Spreadsheet(
         f"{path}, sheet {title!r}" if several else str(path),
         names,
         load,

@@ -1,15 +1,19 @@
-"""Which module opens a file, by the end of its name."""
+"""Opening a file by the end of its name, and reading what its header says of the columns."""
 
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import pandas as pd
+
 from synrd_pytest.errors import SynrdError
+from synrd_pytest.files.cells import fold_name
 from synrd_pytest.files.delimited import open_delimited
 from synrd_pytest.files.excel import open_excel
+from synrd_pytest.files.header import locate
 from synrd_pytest.files.parquet import open_parquet
 from synrd_pytest.files.readstat import READSTAT, open_readstat
-from synrd_pytest.files.sheet import Sheet
+from synrd_pytest.files.sheet import Dictionary, Sheet
 from synrd_pytest.files.text import COMPRESSIONS
 
 _TEXT = (".csv", ".tsv", ".tab")
@@ -56,3 +60,17 @@ def open_sheet(path: Path, wanted: Collection[str] = ()) -> Iterator[Sheet]:
         # The libraries beneath meet a damaged file with errors of many unrelated classes.
         cause = " ".join(str(error).split())[:200] or type(error).__name__
         raise SynrdError(f"{path}: cannot be read as {suffix or 'text'}: {cause}") from error
+
+
+def read_dictionary(source: Path | pd.DataFrame, names: Collection[str]) -> Dictionary:
+    """What the header of a Stata, SPSS or SAS file says of these columns.
+
+    Any other source says nothing. A name that the file does not have is passed over.
+    """
+    if isinstance(source, pd.DataFrame) or suffix_of(source) not in READSTAT:
+        return {}
+    with open_sheet(source) as sheet:
+        unclaimed = {fold_name(name) for name in sheet.names if name not in names}
+        present = [name for name in names if name in sheet.names or fold_name(name) in unclaimed]
+        positions = locate(present, sheet.names, sheet.source)
+        return {name: sheet.variable(at) for name, at in zip(present, positions, strict=True)}

@@ -8,9 +8,15 @@ from typing import Any
 from synrd_pytest.domains.schema import some
 from synrd_pytest.domains.spelling import readings
 from synrd_pytest.errors import SynrdError
+from synrd_pytest.files.cells import (
+    fold_name,
+    is_blank,
+    is_word,
+    means_missing,
+    shown_decimal,
+    unguarded,
+)
 from synrd_pytest.files.conventions import are_enough
-from synrd_pytest.files.formulas import unguarded
-from synrd_pytest.files.spelling import fold_name, is_blank, is_word, means_missing, shown_decimal
 
 Rows = Sequence[Sequence[Any]]
 

@@ -11,6 +11,13 @@ import pyarrow.compute as pc
 
 from synrd_pytest.domains import Array
 from synrd_pytest.domains.spelling import fold, readings
+from synrd_pytest.files.cells import (
+    MISSING_WORDS,
+    TRUTHS,
+    list_as_missing,
+    means_missing,
+    shown_decimal,
+)
 from synrd_pytest.files.conventions import (
     BY_CELL,
     UNDECLARED,
@@ -20,13 +27,6 @@ from synrd_pytest.files.conventions import (
     row_counts,
 )
 from synrd_pytest.files.sheet import BadCell, Column
-from synrd_pytest.files.spelling import (
-    MISSING_WORDS,
-    TRUTHS,
-    list_as_missing,
-    means_missing,
-    shown_decimal,
-)
 
 Readings = dict[str, float]
 

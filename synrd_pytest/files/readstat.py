@@ -2,7 +2,7 @@
 
 import datetime
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -12,11 +12,9 @@ import numpy as np
 import pandas as pd
 
 from synrd_pytest.errors import SynrdError
-from synrd_pytest.files.frames import cells_of, plain_cell
-from synrd_pytest.files.sheet import Column, Sheet
-from synrd_pytest.files.tags import codes_of_tags
+from synrd_pytest.files.cells import cells_of, plain_cell
+from synrd_pytest.files.sheet import Column, Sheet, Variable
 from synrd_pytest.files.text import WINDOWS_NOTE, decode
-from synrd_pytest.files.variables import Variable
 
 READSTAT = {
     ".dta": "read_dta",
@@ -49,6 +47,8 @@ _STATA_NUMBER_FORMAT = re.compile(r"%-?(0?)\d+[.,](\d+)([efg])(c?)")
 # These formats state no encoding, and even new Stata files often hold text from old ones.
 _WITHOUT_ENCODING = ("read_dta", "read_xport")
 _REMEDY = "correct the text, or give data= a function that reads the file with its encoding"
+
+_TAG_LABEL = re.compile(r"(?:(.*) )?\(missing code (-?\d+(?:\.\d+)?)\)", re.DOTALL)
 
 
 def open_readstat(path: Path, wanted: Collection[str]) -> Sheet:
@@ -217,3 +217,25 @@ def _catalog_labels(path: Path, meta: Any) -> dict[str, dict[Any, str]]:
         return {}
     formats = pyreadstat.read_sas7bcat(str(catalog))[1].value_labels
     return {name: formats.get(used, {}) for name, used in meta.variable_to_label.items()}
+
+
+def tag_label(code: float, label: str) -> str:
+    """The label of the tag that takes the place of a code.
+
+    >>> tag_label(99, "Refused")
+    'Refused (missing code 99)'
+    """
+    return f"{label} (missing code {code})".lstrip()
+
+
+def codes_of_tags(labels: Mapping[Any, str]) -> dict[str, tuple[float, str]]:
+    """The code and the label that each tag was given by `tag_label`.
+
+    >>> codes_of_tags({1: "Yes", "a": "Refused (missing code 99)", "b": "Not asked"})
+    {'a': (99.0, 'Refused')}
+    """
+    return {
+        tag: (float(match[2]), match[1] or "")
+        for tag, label in labels.items()
+        if isinstance(tag, str) and (match := _TAG_LABEL.fullmatch(label))
+    }

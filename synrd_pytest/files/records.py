@@ -8,10 +8,9 @@ import numpy as np
 
 from synrd_pytest.domains import Array
 from synrd_pytest.errors import SynrdError
+from synrd_pytest.files.cells import fold_name, is_blank, is_word
 from synrd_pytest.files.conventions import BY_CELL
-from synrd_pytest.files.grid import Grid
-from synrd_pytest.files.sheet import Column, Sheet
-from synrd_pytest.files.spelling import fold_name, is_blank, is_word
+from synrd_pytest.files.sheet import Column, Sheet, Spreadsheet
 
 _TOTALS = re.compile(
     r"((grand )?totals?|sum|mean|average|summe|gesamt|insgesamt|mittelwert|somme|moyenne|suma"
@@ -29,7 +28,7 @@ def load_records(
     `may_be_empty` says that a record may lack a value in every one of these columns. `by_cell`
     refuses a layout that depends on the rows.
     """
-    if not isinstance(sheet, Grid):
+    if not isinstance(sheet, Spreadsheet):
         return sheet.load(positions), sheet.row
     if by_cell and sheet.doubt:
         raise SynrdError(f"{sheet.source}: {sheet.doubt}")

@@ -9,7 +9,24 @@ import pandas as pd
 
 from synrd_pytest.domains import Array
 from synrd_pytest.errors import SynrdError
-from synrd_pytest.files.variables import Variable
+
+
+@dataclass(frozen=True)
+class Variable:
+    """One column's entry. It has no width or storage type, since programs fit those to the rows.
+
+    `missing_ranges` hold the codes that are declared to mean "missing", and `missing_labels` the
+    value labels of those codes. `style` is the name of a number format, as SPSS spells it.
+    """
+
+    label: str = ""
+    missing_ranges: tuple[tuple[Any, Any], ...] = ()
+    missing_labels: Mapping[Any, str] = field(default_factory=dict)
+    style: str = "F"
+    decimals: int | None = None
+
+
+Dictionary = Mapping[str, Variable]
 
 
 class BadCell(SynrdError):
@@ -73,3 +90,21 @@ class Sheet:
     decimal: str | None = None
     notes: Sequence[str] = ()
     variable: Callable[[int], Variable] = lambda at: Variable()
+
+
+@dataclass(frozen=True)
+class Spreadsheet(Sheet):
+    """A sheet that is laid out freely.
+
+    `usual_decimal` is the mark that goes with the separator. With `is_na_unclear`, the header does
+    not show whether quotes set the text "NA" apart from a bare NA, which is then loaded as a null
+    in a column that has both. With `loses_last_gaps`, empty rows leave no trace unless a record
+    follows them. `doubt` says what the rows, and not the header, have decided about the layout.
+    With `is_windows_text`, the file was read as Windows-1252 because some row is not UTF-8.
+    """
+
+    is_windows_text: bool = False
+    usual_decimal: str = "."
+    is_na_unclear: bool = False
+    loses_last_gaps: bool = False
+    doubt: str | None = None

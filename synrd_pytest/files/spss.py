@@ -12,8 +12,8 @@ from synrd_pytest.domains import Categorical, Domain
 from synrd_pytest.domains.schema import some
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.files.coding import Coded, shortened, with_codes
-from synrd_pytest.files.names import check_spss_names
-from synrd_pytest.files.variables import Dictionary
+from synrd_pytest.files.column_names import check_spss_names
+from synrd_pytest.files.sheet import Dictionary
 
 _TIME_OFFSET = 101
 _DAYS_FROM_1582_TO_1970 = 141_428

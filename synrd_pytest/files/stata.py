@@ -13,9 +13,9 @@ from pandas.io.stata import StataWriterUTF8
 from synrd_pytest.domains import Domain
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.files.coding import Coded, shortened, with_codes
-from synrd_pytest.files.names import check_stata_names
-from synrd_pytest.files.tags import tag_label
-from synrd_pytest.files.variables import Dictionary
+from synrd_pytest.files.column_names import check_stata_names
+from synrd_pytest.files.readstat import tag_label
+from synrd_pytest.files.sheet import Dictionary
 
 _DAYS_FROM_1960_TO_1970 = 3653
 _LABEL_LENGTH = 80

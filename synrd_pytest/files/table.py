@@ -1,7 +1,6 @@
 """From a file or a DataFrame to a table that conforms to its declared domains."""
 
-import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -10,21 +9,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from synrd_pytest.domains import Date, DaysBetween, Domain
 from synrd_pytest.domains.schema import Schema
 from synrd_pytest.errors import SynrdError
-from synrd_pytest.files.columns import read_column, read_series
-from synrd_pytest.files.conventions import UNDECLARED, Conventions, placed
+from synrd_pytest.files.cells import cells_of, fold_name
+from synrd_pytest.files.conventions import BY_CELL, UNDECLARED, Conventions, placed
 from synrd_pytest.files.formats import open_sheet
-from synrd_pytest.files.frames import cells_of
-from synrd_pytest.files.grid import Grid, check_letters
 from synrd_pytest.files.header import locate
-from synrd_pytest.files.lengths import stored_columns, with_lengths
 from synrd_pytest.files.records import load_records
-from synrd_pytest.files.sheet import BadCell, Column
-from synrd_pytest.files.spelling import means_missing
-
-# Waves that were saved by different programs may have the same id as 7, "7" and 7.0.
-_WHOLE_NUMBER = re.compile(r"(0|-?[1-9][0-9]{0,17})([.,]0{1,2})?")
+from synrd_pytest.files.sheet import BadCell, Column, Spreadsheet
+from synrd_pytest.files.text import could_be_utf8
+from synrd_pytest.files.values import identifiers, read_column, read_series
 
 
 def read_table(
@@ -51,20 +46,20 @@ def read_table(
         columns, row = load_records(
             sheet, positions, may_be_empty=may_be_empty, by_cell=conventions.by_cell
         )
-    if isinstance(sheet, Grid):
+    if isinstance(sheet, Spreadsheet):
         conventions = replace(conventions, usual_decimal=sheet.usual_decimal)
     kept, values = {}, {}
     for name in wanted:
         # Each is taken off the list, so that a column's text is freed once it is read.
         column = columns.pop(0)
         with _placing(sheet.source, name, column.first, row):
-            if conventions.by_cell and isinstance(sheet, Grid) and sheet.is_windows_text:
+            if conventions.by_cell and isinstance(sheet, Spreadsheet) and sheet.is_windows_text:
                 check_letters(column.distinct()[1])
             if name not in stored:
                 kept[name] = identifiers(column)
                 continue
             values[name] = read_column(column, stored[name], sheet.decimal, conventions)
-            if isinstance(sheet, Grid) and sheet.is_na_unclear:
+            if isinstance(sheet, Spreadsheet) and sheet.is_na_unclear:
                 _check_quoted_na(column, values[name], row)
     table = with_lengths(pd.DataFrame(values, copy=False), schema, sheet.source, row)
     return _after(kept, schema.conform(table, sheet.source, row) if check else table)
@@ -132,19 +127,52 @@ def _check_quoted_na(column: Column, values: Any, row: Callable[[int], int]) -> 
         )
 
 
-def identifiers(column: Column) -> pd.Series:
-    """Each row's id in one spelling, so that no person counts as two. 007 and 7 do stay apart."""
-    positions, cells = column.distinct()
-    for at, cell in enumerate(cells):
-        if column.declares_missing(cell) or means_missing(cell):
-            cells[at] = None
-        elif isinstance(cell, str):
-            whole = _WHOLE_NUMBER.fullmatch(cell.strip())
-            cells[at] = int(whole[1]) if whole else cell.strip()
-    ids = pd.Series(np.array([*cells, None], object)[positions], dtype=object)
-    # Beside one fraction, whole numbers would become floats, which merge long ids.
-    return ids if ids.hasnans or len(set(map(type, cells))) > 1 else ids.infer_objects()
-
-
 def _after(kept: dict[str, pd.Series], table: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([pd.DataFrame(kept), table], axis=1) if kept else table
+
+
+def check_letters(cells: Iterable[Any]) -> None:
+    """Refuse text that was taken for Windows-1252 only because other rows are not UTF-8."""
+    for cell in cells:
+        if isinstance(cell, str) and could_be_utf8(cell):
+            raise BadCell(
+                cell, f"{cell!r} could be UTF-8 or Windows-1252, {BY_CELL}; save the file as UTF-8"
+            )
+
+
+def stored_columns(schema: Schema, synthetic_names: Collection[str] | None = None) -> Schema:
+    """The columns to read for `schema`: in a real table, each length's second date in its place.
+
+    A synthetic table gives its names. Its dates are derived, so its own lengths go before them.
+    """
+    names = {fold_name(name) for name in synthetic_names or ()}
+    stored: dict[str, Domain] = {}
+    for name, domain in schema.items():
+        if isinstance(domain, DaysBetween) and isinstance(start := schema.get(domain.start), Date):
+            has_only_end = fold_name(domain.end) in names and fold_name(name) not in names
+            if synthetic_names is None or has_only_end:
+                name, domain = domain.end, domain.end_domain(start)
+        stored[name] = domain
+    return Schema(stored)
+
+
+def with_lengths(
+    stored: pd.DataFrame, schema: Schema, source: str, row: Callable[[int], int]
+) -> pd.DataFrame:
+    """The columns of `schema`, from those that were read for it. They are not yet checked."""
+    columns = dict(stored.items())
+    for name, domain in schema.items():
+        if name in columns:
+            continue
+        assert isinstance(domain, DaysBetween)
+        start = schema[domain.start]
+        assert isinstance(start, Date)
+        columns[name] = domain.lengths(stored, start)
+        is_lost = np.isnan(columns[name]) & stored[domain.end].notna().to_numpy()
+        if is_lost.any():
+            raise SynrdError(
+                f"{source}: row {row(int(is_lost.argmax()))} has {domain.end!r} but not "
+                f"{domain.start!r}, so {name!r} would lose that date; count the days from a "
+                f"date that such rows have, or declare {domain.end!r} as a Date"
+            )
+    return pd.DataFrame({name: columns[name] for name in schema}, copy=False)

@@ -9,18 +9,18 @@ import pandas as pd
 from synrd_pytest.domains import Categorical, Domain
 from synrd_pytest.domains.spelling import readings
 from synrd_pytest.errors import SynrdError, describe
-from synrd_pytest.files.extra_columns import plain_column
-from synrd_pytest.files.formulas import guarded
+from synrd_pytest.files.cells import guarded
 from synrd_pytest.files.labelling import (
     has_text,
     level_names,
     missing_places,
     places_of,
+    plain_column,
     with_labels,
 )
+from synrd_pytest.files.sheet import Dictionary
 from synrd_pytest.files.spss import write_spss
 from synrd_pytest.files.stata import write_stata
-from synrd_pytest.files.variables import Dictionary
 
 Domains = Mapping[str, Domain]
 

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from synrd_pytest.errors import SynrdError
+from synrd_pytest.files.cells import fold_name
 from synrd_pytest.files.formats import is_table, open_sheet
-from synrd_pytest.files.spelling import fold_name
 
 _FEWEST_ROWS_TO_MATCH = 100
 _FEWEST_ROWS_TO_TELL = 10

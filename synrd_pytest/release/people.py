@@ -8,9 +8,9 @@ from synrd_pytest.domains.schema import some
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.files.formats import open_sheet
 from synrd_pytest.files.header import locate
-from synrd_pytest.files.lengths import stored_columns
 from synrd_pytest.files.records import load_records
 from synrd_pytest.files.sheet import Column
+from synrd_pytest.files.table import stored_columns
 from synrd_pytest.scaffold.people import may_hold_people, repeating_ids
 from synrd_pytest.study.sources import Download
 from synrd_pytest.study.study import Study

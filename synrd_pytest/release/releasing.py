@@ -21,9 +21,9 @@ from threadpoolctl import threadpool_limits
 from synrd_pytest.domains.limits import MAX_ROWS, MAX_VALUES_PER_FIT
 from synrd_pytest.errors import SynrdError, describe
 from synrd_pytest.files.atomic import creating, refuse_existing
-from synrd_pytest.files.dictionary import read_dictionary
+from synrd_pytest.files.formats import read_dictionary
 from synrd_pytest.files.labelling import with_labels
-from synrd_pytest.files.variables import Dictionary
+from synrd_pytest.files.sheet import Dictionary
 from synrd_pytest.files.writing import write_table
 from synrd_pytest.release.ledger import Entry, Ledger, Totals, ledger_paths
 from synrd_pytest.release.public_study import PublicDeclaration, SplitStudy, sides_of

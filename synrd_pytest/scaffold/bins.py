@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from synrd_pytest.domains import DEFAULT_BINS, Array, Numeric
-from synrd_pytest.scaffold.rounding import tidy, unit_of
+from synrd_pytest.scaffold.code import tidy, unit_of
 
 _MOST_BINS = 60
 _QUANTILES = (0.005, 0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.95, 0.98, 0.995)

@@ -1,5 +1,6 @@
-"""Python source in the style of the usual formatters, whatever text it has to hold."""
+"""Python source in the style of the usual formatters, and numbers that read well in it."""
 
+import math
 import textwrap
 import unicodedata
 from collections.abc import Iterable, Mapping
@@ -70,3 +71,16 @@ def docstring(sentence: str) -> list[str]:
 
 def _escaped(text: str) -> str:
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def tidy(number: float) -> float:
+    """A number without the dust of floating point, and as an int if it is whole."""
+    if abs(number) < 2**53 and number == int(number):
+        return int(number)
+    number = float(f"{number:.15g}")
+    return int(number) if number.is_integer() and abs(number) < 2**53 else number
+
+
+def unit_of(size: float) -> float:
+    """The power of ten at the first digit of a positive number."""
+    return 10.0 ** math.floor(math.log10(size))

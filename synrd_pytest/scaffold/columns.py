@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 import numpy as np
@@ -14,12 +14,13 @@ from synrd_pytest.domains.grains import WholeNumbers
 from synrd_pytest.domains.limits import MAX_LEVELS
 from synrd_pytest.domains.schema import some
 from synrd_pytest.domains.spelling import fold, matcher, readings
-from synrd_pytest.files.columns import without_codes
+from synrd_pytest.files.cells import TRUTHS, is_blank, means_missing
 from synrd_pytest.files.conventions import placed
 from synrd_pytest.files.dates import day_readings
 from synrd_pytest.files.numbers import read_numbers
 from synrd_pytest.files.sheet import BadCell, Column
-from synrd_pytest.files.spelling import TRUTHS, is_blank, means_missing
+from synrd_pytest.files.values import without_codes
+from synrd_pytest.scaffold.code import tidy
 from synrd_pytest.scaffold.dates import guess_date
 from synrd_pytest.scaffold.examples import may_be_weights
 from synrd_pytest.scaffold.excluded_columns import why_integers_are_excluded, why_text_is_excluded
@@ -33,8 +34,6 @@ from synrd_pytest.scaffold.ranges import (
     round_bounds,
     suspect_codes,
 )
-from synrd_pytest.scaffold.rounding import tidy
-from synrd_pytest.scaffold.scales import in_scale_order
 
 _CODE_ROLES = ("stratum", "cluster", "postal code", "code")
 _MANY_LEVELS = 100
@@ -55,6 +54,20 @@ _DIGIT = re.compile(r"\d")
 _PADDED = re.compile(r"\s*0\d+\s*")
 # A number with a currency, a unit, or an accountant's minus.
 _AMOUNT = re.compile(r"(?=.*[^\d., ])[-($€£¥ ]*\d[\d., ]*([-)%$€£¥]|[a-zA-Z]{1,3})? *")
+
+_SCALES = [
+    scale.split(", ")
+    for scale in (
+        "never, almost never, rarely, seldom, sometimes, often, very often, almost always, always",
+        "very poor, very bad, poor, bad, fair, good, very good, excellent",
+        "strongly disagree, disagree, somewhat disagree, neither agree nor disagree, neutral, "
+        "somewhat agree, agree, strongly agree",
+        "very dissatisfied, dissatisfied, somewhat dissatisfied, neutral, somewhat satisfied, "
+        "satisfied, very satisfied",
+        "none, very low, low, medium, moderate, high, very high",
+        "none, mild, moderate, severe",
+    )
+]
 
 
 def guess_column(
@@ -288,3 +301,11 @@ def _natural_order(text: str) -> list[tuple[int, str]]:
     """Alphabetical, with "5 to 9" before "10 to 14"."""
     parts = re.split("([0-9]+)", unicodedata.normalize("NFD", fold(text)))
     return [(len(part) if part.isdigit() else 0, part) for part in parts]
+
+
+def in_scale_order(answers: Collection[str]) -> list[str] | None:
+    """The answers from lowest to highest, if there are three or more and one scale has them all."""
+    for scale in _SCALES:
+        if len(answers) > 2 and all(fold(answer) in scale for answer in answers):
+            return sorted(answers, key=lambda answer: scale.index(fold(answer)))
+    return None

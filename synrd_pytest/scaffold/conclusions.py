@@ -4,9 +4,8 @@ import math
 
 import pandas as pd
 
-from synrd_pytest.scaffold.code import literal
+from synrd_pytest.scaffold.code import literal, tidy, unit_of
 from synrd_pytest.scaffold.examples import Example
-from synrd_pytest.scaffold.rounding import tidy, unit_of
 from synrd_pytest.study.units import Unit
 
 # An association of this many standard errors stays above two of them when rows are resampled.

@@ -11,12 +11,11 @@ import pandas as pd
 
 from synrd_pytest.analysis import gap, mean, pearson
 from synrd_pytest.domains import Categorical, Continuous, Date, Domain, Integer, Numeric
-from synrd_pytest.domains.gaps import is_spelled_as_code
 from synrd_pytest.domains.schema import Schema
+from synrd_pytest.domains.spelling import is_spelled_as_code
 from synrd_pytest.files.dates import day_text
-from synrd_pytest.scaffold.code import Brackets, listing, literal
+from synrd_pytest.scaffold.code import Brackets, listing, literal, tidy, unit_of
 from synrd_pytest.scaffold.names import named_as
-from synrd_pytest.scaffold.rounding import tidy, unit_of
 from synrd_pytest.study.units import Unit
 
 _SHARE_ALPHA = 0.05

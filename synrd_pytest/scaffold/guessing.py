@@ -1,27 +1,33 @@
 """A study guessed from the rows of a data file."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
 
 from synrd_pytest.domains import Continuous, Date
 from synrd_pytest.domains.limits import MAX_COLUMNS
-from synrd_pytest.domains.schema import some
+from synrd_pytest.domains.schema import Schema, some
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.files import read_table
+from synrd_pytest.files.cells import is_blank
+from synrd_pytest.files.conventions import Conventions
 from synrd_pytest.files.formats import open_sheet
-from synrd_pytest.files.grid import Grid
 from synrd_pytest.files.header import locate
 from synrd_pytest.files.records import load_records
-from synrd_pytest.files.sheet import Column, Sheet
-from synrd_pytest.files.spelling import is_blank
+from synrd_pytest.files.sheet import Column, Sheet, Spreadsheet
 from synrd_pytest.scaffold.columns import guess_column
 from synrd_pytest.scaffold.names import named_as
 from synrd_pytest.scaffold.non_data_rows import check_non_data_rows
 from synrd_pytest.scaffold.people import find_panel, may_hold_people, repeating_ids
 from synrd_pytest.scaffold.proposal import Guess, LeftOut, Proposal
 from synrd_pytest.scaffold.units import with_unit
+
+Keywords = dict[str, str | bool]
+
+_DECIMALS: list[Keywords] = [{}, {"decimal": "."}, {"decimal": ","}]
+_ORDERS: list[Keywords] = [{}, {"day_first": True}, {"day_first": False}]
 
 
 def propose(path: Path, chosen: Sequence[str] = ()) -> tuple[Proposal, pd.DataFrame]:
@@ -36,7 +42,7 @@ def propose(path: Path, chosen: Sequence[str] = ()) -> tuple[Proposal, pd.DataFr
         loaded, row = load_records(sheet, positions, may_be_empty=len(names) == 1)
     if loaded[0].cells.empty:
         raise SynrdError(f"{sheet.source}: the table has no rows")
-    if isinstance(sheet, Grid):
+    if isinstance(sheet, Spreadsheet):
         check_non_data_rows(sheet, loaded, row)
     proposal = Proposal(notes=list(sheet.notes))
     columns: dict[str, Column] = {}
@@ -86,3 +92,14 @@ def _positions(sheet: Sheet, chosen: Sequence[str]) -> Sequence[int]:
             "Name those that your findings use with --columns"
         )
     return positions
+
+
+def needed_conventions(path: Path, schema: Schema, table: pd.DataFrame) -> Keywords:
+    """The fewest keywords of `Study` with which a release reads the file as `table`."""
+    for keywords in sorted((a | b for a in _DECIMALS for b in _ORDERS), key=len):
+        conventions = Conventions(**keywords, by_cell=True)  # type: ignore[arg-type]
+        with suppress(SynrdError):
+            read = read_table(path, schema, conventions=conventions, is_real=True)
+            if read.equals(table[list(schema)]):
+                return keywords
+    return {}

@@ -2,7 +2,7 @@
 
 import re
 
-from synrd_pytest.files.spelling import fold_name
+from synrd_pytest.files.cells import fold_name
 
 _CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _NUMBER = r"(id|no|nr|num|number|key|code)"

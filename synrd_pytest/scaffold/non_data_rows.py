@@ -8,10 +8,10 @@ import numpy as np
 from synrd_pytest.domains.schema import some
 from synrd_pytest.domains.spelling import readings
 from synrd_pytest.errors import SynrdError
+from synrd_pytest.files.cells import is_word, means_missing
 from synrd_pytest.files.numbers import read_numbers
 from synrd_pytest.files.records import check_foot
 from synrd_pytest.files.sheet import BadCell, Column, Sheet
-from synrd_pytest.files.spelling import is_word, means_missing
 
 # With fewer rows, an ordinary record can look like a second header or a sum by chance.
 _FEWEST_ROWS = 8

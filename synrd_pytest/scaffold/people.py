@@ -10,10 +10,10 @@ import pandas as pd
 
 from synrd_pytest.domains import Array
 from synrd_pytest.domains.spelling import readings
+from synrd_pytest.files.cells import MISSING_WORDS, fold_name
 from synrd_pytest.files.dates import day_readings
 from synrd_pytest.files.sheet import Column
-from synrd_pytest.files.spelling import MISSING_WORDS, fold_name
-from synrd_pytest.files.table import identifiers
+from synrd_pytest.files.values import identifiers
 from synrd_pytest.scaffold.code import literal
 from synrd_pytest.scaffold.names import named_as
 from synrd_pytest.study.units import first_rows

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from synrd_pytest.domains import MOST_UNBINNED_INTEGERS, Array, Numeric
-from synrd_pytest.domains.gaps import is_spelled_as_code
 from synrd_pytest.domains.grains import Grain, Steps
+from synrd_pytest.domains.spelling import is_spelled_as_code
 from synrd_pytest.scaffold.bins import PROMISED, choose_edges, measure
-from synrd_pytest.scaffold.rounding import tidy, unit_of
+from synrd_pytest.scaffold.code import tidy, unit_of
 
 _SPIKE_SHARE = 0.1
 _SPIKE_ROWS = 10

@@ -11,11 +11,11 @@ from synrd_pytest.files import read_table
 from synrd_pytest.files.dates import read_days
 from synrd_pytest.files.numbers import read_numbers
 from synrd_pytest.files.sheet import Column
+from synrd_pytest.scaffold.code import tidy
 from synrd_pytest.scaffold.dates import guess_periods
 from synrd_pytest.scaffold.names import named_as
 from synrd_pytest.scaffold.people import Repeats
 from synrd_pytest.scaffold.proposal import Guess, LeftOut, Proposal
-from synrd_pytest.scaffold.rounding import tidy
 from synrd_pytest.study.units import PROVISIONAL_MAX_ROWS, Unit, check_rows
 from synrd_pytest.study.wide import WideLayout
 

@@ -14,8 +14,8 @@ from pyarrow import parquet
 from synrd_pytest import Categorical, Continuous, Date, Integer, SynrdError
 from synrd_pytest.domains.schema import Schema
 from synrd_pytest.files import read_table
-from synrd_pytest.files.dictionary import read_dictionary
-from synrd_pytest.files.variables import Variable
+from synrd_pytest.files.formats import read_dictionary
+from synrd_pytest.files.sheet import Variable
 from synrd_pytest.files.writing import write_table
 from tests.release.test_writing import AWKWARD, COLUMNS, written
 

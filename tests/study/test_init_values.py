@@ -8,7 +8,7 @@ import pyreadstat
 import pytest
 
 from synrd_pytest.cli import main
-from synrd_pytest.files.dictionary import read_dictionary
+from synrd_pytest.files.formats import read_dictionary
 from synrd_pytest.files.writing import write_table
 from tests.study.test_init import checked, empty_folder, init  # noqa: F401
 from tests.study.test_init_surveys import study_with_its_suggested_rules

@@ -1,5 +1,6 @@
 """What a column's cells mean in its domain. The values are not yet checked against it."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -10,13 +11,17 @@ import pandas as pd
 from synrd_pytest.domains import Categorical, Date, Domain, Numeric
 from synrd_pytest.domains.spelling import matcher, readings
 from synrd_pytest.files.categories import read_categories
+from synrd_pytest.files.cells import cells_of, is_single_precision, means_missing
 from synrd_pytest.files.conventions import UNDECLARED, Conventions
 from synrd_pytest.files.dates import read_days
-from synrd_pytest.files.frames import cells_of, is_single_precision
 from synrd_pytest.files.numbers import read_numbers
 from synrd_pytest.files.sheet import Column
 
 _WITH_TEXT = ("string", "mixed", "mixed-integer")
+
+
+# Waves that were saved by different programs may have the same id as 7, "7" and 7.0.
+_WHOLE_NUMBER = re.compile(r"(0|-?[1-9][0-9]{0,17})([.,]0{1,2})?")
 
 
 def read_column(
@@ -68,3 +73,17 @@ def without_codes(column: Column, codes: Sequence[Any]) -> Column:
     kept = column.cells.astype(object) if column.cells.dtype.kind in "iub" else column.cells
     numbers = None if column.numbers is None else column.numbers.mask(rows)
     return replace(column, cells=kept.mask(rows), numbers=numbers)
+
+
+def identifiers(column: Column) -> pd.Series:
+    """Each row's id in one spelling, so that no person counts as two. 007 and 7 do stay apart."""
+    positions, cells = column.distinct()
+    for at, cell in enumerate(cells):
+        if column.declares_missing(cell) or means_missing(cell):
+            cells[at] = None
+        elif isinstance(cell, str):
+            whole = _WHOLE_NUMBER.fullmatch(cell.strip())
+            cells[at] = int(whole[1]) if whole else cell.strip()
+    ids = pd.Series(np.array([*cells, None], object)[positions], dtype=object)
+    # Beside one fraction, whole numbers would become floats, which merge long ids.
+    return ids if ids.hasnans or len(set(map(type, cells))) > 1 else ids.infer_objects()
