@@ -12,7 +12,7 @@ from synrd_pytest import Categorical, Continuous, Date, Integer, Study, SynrdErr
 from synrd_pytest.domains.schema import Schema
 from synrd_pytest.files import read_frame, read_table
 from synrd_pytest.scaffold.guessing import propose
-from tests.study.strategies import plain
+from tests.domains.strategies import plain
 
 YEAR = Date("2020-01-01", "2020-12-31")
 SCALE = Categorical(["never", "rarely", "often", "always"], ordered=True)

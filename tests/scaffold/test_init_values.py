@@ -10,8 +10,8 @@ import pytest
 from synrd_pytest.cli import main
 from synrd_pytest.files.formats import read_dictionary
 from synrd_pytest.files.writing import write_table
-from tests.study.test_init import checked, empty_folder, init  # noqa: F401
-from tests.study.test_init_surveys import study_with_its_suggested_rules
+from tests.scaffold.test_init import checked, empty_folder, init  # noqa: F401
+from tests.scaffold.test_init_surveys import study_with_its_suggested_rules
 
 ROWS = np.arange(600)
 DAYS = pd.date_range("2019-01-01", periods=600).strftime("%Y-%m-%d")

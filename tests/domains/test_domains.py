@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from synrd_pytest import Categorical, Continuous, Date, Integer, SynrdError
 from synrd_pytest.domains import limits
 from synrd_pytest.domains.schema import Schema
-from tests.study.strategies import domains, plain, tables
+from tests.domains.strategies import domains, plain, tables
 
 
 @given(tables())

@@ -18,7 +18,7 @@ from synrd_pytest import (
 )
 from synrd_pytest.domains.schema import Schema
 from synrd_pytest.files import read_frame, read_table
-from tests.study.strategies import plain
+from tests.domains.strategies import plain
 
 
 def drawn(domain, each=300):

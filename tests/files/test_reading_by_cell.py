@@ -11,8 +11,8 @@ import pytest
 from synrd_pytest import Categorical, Continuous, Date, Integer, Study, SynrdError, Unit
 from synrd_pytest.scaffold.guessing import propose
 from synrd_pytest.study.sources import Download
-from tests.study.strategies import plain
-from tests.study.survey import save, survey
+from tests.domains.strategies import plain
+from tests.files.survey import save, survey
 
 PAY = Continuous(0, 100_000, missing=True)
 CHILDREN = Categorical({1: "0", 2: "1", 3: "2", 4: "3+"})

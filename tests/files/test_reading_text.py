@@ -13,7 +13,7 @@ from synrd_pytest import Categorical, Continuous, Integer, SynrdError
 from synrd_pytest.domains.schema import Schema
 from synrd_pytest.files import read_table
 from synrd_pytest.files.text import decode
-from tests.study.strategies import plain, tables
+from tests.domains.strategies import plain, tables
 
 AMOUNT = Continuous(-1e7, 1e7, missing=True)
 COUNT = Integer(0, 9)

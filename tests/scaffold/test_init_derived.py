@@ -8,7 +8,7 @@ import pytest
 
 from synrd_pytest import Categorical, DaysBetween
 from synrd_pytest.cli import main
-from tests.study.test_init import checked, empty_folder, init  # noqa: F401
+from tests.scaffold.test_init import checked, empty_folder, init  # noqa: F401
 
 ROWS = 1200
 

@@ -12,7 +12,7 @@ from benchmarks.files.init_bins import binned_errors, generated_tables, offline_
 from synrd_pytest import Continuous, Integer, Unit
 from synrd_pytest.cli import main
 from synrd_pytest.scaffold.ranges import check_bins, suspect_codes
-from tests.study.test_init import checked, empty_folder, init  # noqa: F401
+from tests.scaffold.test_init import checked, empty_folder, init  # noqa: F401
 
 
 def assert_bins_keep(tables):

@@ -17,8 +17,8 @@ from synrd_pytest import Categorical, Continuous, Date, Integer, SynrdError
 from synrd_pytest.domains.schema import Schema
 from synrd_pytest.files import SUFFIXES, is_table, read_table
 from synrd_pytest.scaffold.guessing import propose
-from tests.study.strategies import plain, tables
-from tests.study.survey import REGIONS, save, survey
+from tests.domains.strategies import plain, tables
+from tests.files.survey import REGIONS, save, survey
 
 COUNT = Integer(0, 9)
 

@@ -17,8 +17,8 @@ from synrd_pytest.cli import main
 from synrd_pytest.parity.observe import observe_all
 from synrd_pytest.scaffold.code import comment, docstring, literal
 from synrd_pytest.study.findings import findings_of
-from tests.study.strategies import plain, tables
-from tests.study.survey import save, survey
+from tests.domains.strategies import plain, tables
+from tests.files.survey import save, survey
 
 
 @pytest.fixture(autouse=True)

@@ -9,8 +9,8 @@ import pytest
 from synrd_pytest.cli import main
 from synrd_pytest.parity.observe import observe_all
 from synrd_pytest.run.loading import LoadedStudy
-from tests.study.survey import survey
-from tests.study.test_init import checked, empty_folder, init  # noqa: F401
+from tests.files.survey import survey
+from tests.scaffold.test_init import checked, empty_folder, init  # noqa: F401
 
 
 def written_for(frame):
