@@ -167,7 +167,8 @@ class Dialect:
 
     The header ends in row `header_row`, and the records start at the byte `start`. There is
     one of `names` for each field of a record, and `sample` holds the first records.
-    With `quotes_text`, every name is in quotes, as R writes all text. `doubt` is that of `Spreadsheet`.
+    With `quotes_text`, every name is in quotes, as R writes all text.
+    `doubt` is that of `Spreadsheet`.
     """
 
     separator: str
