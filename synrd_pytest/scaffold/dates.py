@@ -11,10 +11,11 @@ from synrd_pytest.domains import MOST_UNBINNED_INTEGERS, Array, Date, DaysBetwee
 from synrd_pytest.domains.date import MONTHS_IN
 from synrd_pytest.domains.grains import Months, WholeNumbers
 from synrd_pytest.domains.schema import some
-from synrd_pytest.domains.spelling import is_placeholder
-from synrd_pytest.files.cells import fold_name
+from synrd_pytest.domains.spelling import is_placeholder, sure_number
+from synrd_pytest.files.cells import fold_name, means_missing
 from synrd_pytest.files.dates import day_readings, day_text, read_days
 from synrd_pytest.files.sheet import BadCell, Column
+from synrd_pytest.scaffold.names import named_as
 from synrd_pytest.scaffold.proposal import Guess, Proposal
 from synrd_pytest.scaffold.ranges import check_bins, check_outliers, guess_range, round_bounds
 
@@ -23,6 +24,8 @@ _CELLS_TRIED = 200
 _COMPACT = re.compile(r"(1[89]|20)\d{6}")
 _TIME_OF_DAY = re.compile(r"\d:\d\d")
 _FEWEST_FOR_STEP = 3
+# A spreadsheet counts days from the end of 1899. These are its numbers for 1910 and 2100.
+_FIRST_SERIAL, _LAST_SERIAL = 3_654, 73_051
 
 _FEWEST_ROWS = 30
 # Two dates are close if the days between them spread over less than this share of either's span.
@@ -71,6 +74,22 @@ def guess_date(column: Column, answers: Mapping[Any, int]) -> Guess | None:
     if any(_TIME_OF_DAY.search(str(cell)) for cell in answers):
         guess.notes.append("The time of day is dropped.")
     return guess
+
+
+def check_serial_numbers(name: str, column: Column) -> list[str]:
+    """A note for a column that is named like a date, and mostly holds a spreadsheet's days."""
+    if not named_as(name, "date") or column.numbers is not None:
+        return []
+    cells = [cell for cell in column.distinct()[1] if not means_missing(cell)]
+    numbers = filter(None, map(sure_number, cells))
+    serials = [number for number in numbers if _FIRST_SERIAL <= number < _LAST_SERIAL]
+    if not serials or len(serials) < len(cells) / 2:
+        return []
+    return [
+        f"{name!r} is named like a date, but holds numbers, which are not read as dates. They may "
+        "be a spreadsheet's serial numbers, where 43831 is 2020-01-01. If so, format "
+        "the column as dates, save the file, and run `synrd init` again."
+    ]
 
 
 def guess_periods(days: Array) -> Guess:

@@ -18,6 +18,7 @@ from synrd_pytest.files.header import locate
 from synrd_pytest.files.records import load_records
 from synrd_pytest.files.sheet import Column, Sheet, Spreadsheet
 from synrd_pytest.scaffold.columns import guess_column
+from synrd_pytest.scaffold.dates import check_serial_numbers
 from synrd_pytest.scaffold.names import named_as
 from synrd_pytest.scaffold.non_data_rows import check_non_data_rows
 from synrd_pytest.scaffold.people import find_panel, may_hold_people, repeating_ids
@@ -51,6 +52,8 @@ def propose(path: Path, chosen: Sequence[str] = ()) -> tuple[Proposal, pd.DataFr
         name, reason = names[position], None
         if name and names.count(name) == 1:
             columns[name] = column
+            if position in wanted:
+                proposal.notes += check_serial_numbers(name, column)
             try:
                 guesses[name] = guess_column(name, column, sheet.decimal, row, chosen=bool(chosen))
             except LeftOut as fault:

@@ -44,6 +44,11 @@ _PATTERNS = {
         r"\b(s?year|yr|wave|round|period|visit|time|quarter|month|week|day|date|occasion|session)\b"
         r"|^t$"
     ),
+    "date": (
+        r"^(?!.*(\bto date|(candi|man|vali|consoli|liqui|accommo)date))"
+        r"(.*(date|datum)s?\d*\b|.*\b(date|fecha|dob\b|dt\b|timestamp|birthday|born\b)|day$"
+        r"|.*ed (at|on)$|(admitted|discharged)$)"
+    ),
     "weight": (
         r"^(?!.*(birth|body|baby|gain|loss|\b(kg|lbs?|pounds|grams?|g)\b|^l?bw))"
         r".*(weight|wgh?t|wt\d*\b|\bwt|^pw$)"

@@ -45,6 +45,28 @@ def test_steps_and_codes_are_declared(cells, domain):
 
 
 @pytest.mark.parametrize(
+    ("name", "cells", "is_noted"),
+    [
+        ("visit_date", 43_831 + ROWS * 7 % 400, True),
+        ("StartDate", 43_831.25 + ROWS % 400, True),
+        ("Geburtsdatum", np.where(ROWS % 7, (20_000 + ROWS * 9).astype(str), "N"), True),
+        ("dob", 30_000 + ROWS % 3 * 365, True),
+        ("date", 43_831 + ROWS, True),
+        ("income", 43_831 + ROWS * 7 % 400, False),
+        ("votes_for_candidate", 43_831 + ROWS * 7 % 400, False),
+        ("pay_to_date", 43_831 + ROWS * 7 % 400, False),
+        ("date", 1990 + ROWS % 30, False),
+        ("date", 20_200_101 + ROWS % 28, False),
+        ("date", DAYS, False),
+    ],
+)
+def test_serial_numbers_under_the_name_of_a_date_get_a_note(capsys, name, cells, is_noted):
+    init({"group": ROWS % 2, name: cells})
+    for told in (capsys.readouterr().out, Path("test_t.py").read_text().replace("#", "")):
+        assert ("serial numbers" in " ".join(told.split())) == is_noted
+
+
+@pytest.mark.parametrize(
     ("cells", "note"),
     [
         ([*(20 + ROWS % 60), 450], "Check 450: one row lies far"),
