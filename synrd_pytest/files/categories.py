@@ -12,7 +12,7 @@ from synrd_pytest.domains.spelling import fold, readings
 from synrd_pytest.files.cells import MISSING_WORDS, TRUTHS, means_missing, unguarded
 from synrd_pytest.files.conventions import BY_CELL, Clash, Conventions, are_enough, row_counts
 from synrd_pytest.files.numbers import parse_numbers
-from synrd_pytest.files.sheet import BadCell, Column
+from synrd_pytest.files.sheet import BadCell, StoredColumn
 
 _ANSWERS = {**TRUTHS, "t": True, "f": False, "yes": True, "no": False, "y": True, "n": False}
 # Files store a time as a count of seconds.
@@ -92,7 +92,7 @@ def _check_zeros(cell: Any, spelling: Value, present: set[Any]) -> None:
 
 
 def read_categories(
-    column: Column, domain: Categorical, decimal: str | None, conventions: Conventions
+    column: StoredColumn, domain: Categorical, decimal: str | None, conventions: Conventions
 ) -> pd.Categorical:
     """The column in the domain's values. A cell that matches none is kept as it is."""
     positions, cells = column.distinct()
@@ -110,7 +110,7 @@ def read_categories(
 
 
 def _candidates(
-    column: Column,
+    column: StoredColumn,
     cells: list[Any],
     rows: Array,
     domain: Categorical,

@@ -65,5 +65,5 @@ def are_enough(showing: int, unsure: int) -> bool:
 
 
 def row_counts(positions: Array) -> Array:
-    """How many rows hold each distinct cell, given the positions of `Column.distinct`."""
+    """How many rows hold each distinct cell, given the positions of `StoredColumn.distinct`."""
     return np.bincount(positions + 1)[1:]

@@ -18,7 +18,7 @@ from synrd_pytest.files.conventions import (
     are_enough,
     row_counts,
 )
-from synrd_pytest.files.sheet import BadCell, Column
+from synrd_pytest.files.sheet import BadCell, StoredColumn
 
 _MONTH_NAMES = (
     "january february march april may june july august september october november december"
@@ -86,7 +86,7 @@ def day_text(day: float) -> str:
 
 
 def read_days(
-    column: Column,
+    column: StoredColumn,
     allowed: Callable[[float], bool] = lambda day: True,
     conventions: Conventions = UNDECLARED,
 ) -> Array:

@@ -28,7 +28,7 @@ from synrd_pytest.files.header import (
     guess_header,
     header_end,
 )
-from synrd_pytest.files.sheet import Column, Sheet, Spreadsheet
+from synrd_pytest.files.sheet import Sheet, Spreadsheet, StoredColumn
 from synrd_pytest.files.text import WINDOWS_NOTE, read_text
 
 _BLOCK_BYTES = 1 << 24
@@ -79,7 +79,7 @@ class _Body:
             # Arrow sees a quote only at the very start of a field.
             self.data = _SPACES_AROUND_QUOTES.sub(rb"\1", self.data)
 
-    def load(self, positions: Sequence[int]) -> list[Column]:
+    def load(self, positions: Sequence[int]) -> list[StoredColumn]:
         """The cells of some columns."""
         try:
             table = self._parse([str(position) for position in positions])
@@ -89,7 +89,7 @@ class _Body:
         if self.quoted and table.num_rows <= self.data.count(b"\n"):
             # A row spans lines, perhaps because a stray quote has swallowed those after it.
             self._check_rows()
-        return [Column(pd.Series(self._text(cells), copy=False)) for cells in table.columns]
+        return [StoredColumn(pd.Series(self._text(cells), copy=False)) for cells in table.columns]
 
     def row(self, position: int) -> int:
         """The number that a spreadsheet shows beside a record."""

@@ -25,7 +25,7 @@ from synrd_pytest.files.header import (
     header_end,
     names_in,
 )
-from synrd_pytest.files.sheet import Column, Sheet, Spreadsheet
+from synrd_pytest.files.sheet import Sheet, Spreadsheet, StoredColumn
 
 _MERGE = re.compile(rb"""mergeCell\s+ref=["'][A-Z]+(\d+):[A-Z]+(\d+)""")
 # A workbook writes a control character, such as a carriage return, as _x000D_.
@@ -46,9 +46,9 @@ def open_excel(path: Path, wanted: Collection[str]) -> Sheet:
     while rows and all(map(is_blank, rows[-1])):
         rows.pop()
 
-    def load(positions: Sequence[int]) -> list[Column]:
+    def load(positions: Sequence[int]) -> list[StoredColumn]:
         columns = ([row[at] if at < len(row) else None for row in rows] for at in positions)
-        return [Column(pd.Series(cells, dtype=object)) for cells in columns]
+        return [StoredColumn(pd.Series(cells, dtype=object)) for cells in columns]
 
     several = len(grids) > 1
     return Spreadsheet(

@@ -8,7 +8,7 @@ import pandas as pd
 
 from synrd_pytest.domains import Categorical, Domain
 from synrd_pytest.domains.spelling import fold, readings
-from synrd_pytest.files.sheet import Column, Variable
+from synrd_pytest.files.sheet import StoredColumn, Variable
 
 # What pandas infers for a column, and its dtype if no value is missing and if one is.
 _DTYPES = {
@@ -68,7 +68,7 @@ def missing_places(domain: Categorical, variable: Variable) -> list[int]:
     >>> missing_places(Categorical(["refused", "yes"]), refusals)
     [0]
     """
-    source = Column(pd.Series(), missing_ranges=variable.missing_ranges)
+    source = StoredColumn(pd.Series(), missing_ranges=variable.missing_ranges)
     texts = [low for low, _ in variable.missing_ranges if isinstance(low, str)]
     labels = {fold(text) for text in (*variable.missing_labels.values(), *texts)}
 

@@ -26,7 +26,7 @@ from synrd_pytest.files.conventions import (
     are_enough,
     row_counts,
 )
-from synrd_pytest.files.sheet import BadCell, Column
+from synrd_pytest.files.sheet import BadCell, StoredColumn
 
 Readings = dict[str, float]
 
@@ -112,7 +112,7 @@ def _either(number: Readings) -> str:
 
 
 def read_numbers(
-    column: Column,
+    column: StoredColumn,
     decimal: str | None,
     allowed: Callable[[float], bool] = lambda number: True,
     *,

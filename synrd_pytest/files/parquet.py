@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 
 from synrd_pytest.files.cells import cells_of, floats_as_shown, plain_cell
-from synrd_pytest.files.sheet import Column, Sheet
+from synrd_pytest.files.sheet import Sheet, StoredColumn
 
 
 def open_parquet(path: Path, wanted: Collection[str]) -> Sheet:
@@ -16,7 +16,7 @@ def open_parquet(path: Path, wanted: Collection[str]) -> Sheet:
 
     names = parquet.read_schema(path).names
 
-    def load(positions: Sequence[int]) -> list[Column]:
+    def load(positions: Sequence[int]) -> list[StoredColumn]:
         with parquet.ParquetFile(path) as file:
             table = file.read([names[at] for at in positions])
         return [column_of_arrow(table[names[at]]) for at in positions]
@@ -24,15 +24,15 @@ def open_parquet(path: Path, wanted: Collection[str]) -> Sheet:
     return Sheet(str(path), names, load)
 
 
-def column_of_arrow(cells: pa.ChunkedArray) -> Column:
+def column_of_arrow(cells: pa.ChunkedArray) -> StoredColumn:
     """An Arrow column, with the levels that it lists if they have an order."""
     if not pa.types.is_dictionary(cells.type):
-        return Column(_cells_of_arrow(cells))
+        return StoredColumn(_cells_of_arrow(cells))
     column = _cells_of_arrow(cells.cast(cells.type.value_type))
     if not cells.type.ordered or not cells.num_chunks:
-        return Column(column)
+        return StoredColumn(column)
     levels = cells.unify_dictionaries().chunk(0).dictionary.to_pylist()
-    return Column(column, levels=[plain_cell(level) for level in levels])
+    return StoredColumn(column, levels=[plain_cell(level) for level in levels])
 
 
 def _cells_of_arrow(cells: pa.ChunkedArray) -> pd.Series:

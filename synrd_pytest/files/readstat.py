@@ -13,7 +13,7 @@ import pandas as pd
 
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.files.cells import cells_of, plain_cell
-from synrd_pytest.files.sheet import Column, Sheet, Variable
+from synrd_pytest.files.sheet import Sheet, StoredColumn, Variable
 from synrd_pytest.files.text import WINDOWS_NOTE, decode
 
 READSTAT = {
@@ -114,7 +114,7 @@ class _File:
             return True
         return False
 
-    def load(self, positions: Sequence[int]) -> list[Column]:
+    def load(self, positions: Sequence[int]) -> list[StoredColumn]:
         """The cells of some columns."""
         names = [self._header.column_names[at] for at in positions]
         try:
@@ -137,7 +137,7 @@ class _File:
             *_number_format(meta.original_variable_types.get(name) or ""),
         )
 
-    def _coding(self, name: Any, labels: dict[Any, str], meta: Any) -> Column:
+    def _coding(self, name: Any, labels: dict[Any, str], meta: Any) -> StoredColumn:
         """A column's value labels and missing codes, with no cells."""
         labels = {self._text(code): self._text(label) for code, label in labels.items()}
         ranges = [
@@ -147,9 +147,9 @@ class _File:
         for code, label in codes_of_tags(labels).values():
             ranges.append((code, code))
             labels |= {code: label} if label else {}
-        return Column(pd.Series(), labels, ranges)
+        return StoredColumn(pd.Series(), labels, ranges)
 
-    def _column(self, cells: pd.Series, labels: dict[Any, str], meta: Any) -> Column:
+    def _column(self, cells: pd.Series, labels: dict[Any, str], meta: Any) -> StoredColumn:
         name = cells.name
         coding = self._coding(name, labels, meta)
         labels, ranges = dict(coding.labels), coding.missing_ranges
@@ -157,14 +157,14 @@ class _File:
         if stored == "string":
             positions, distinct = pd.factorize(cells)
             texts = np.array([*map(self._text, distinct), None], object)[positions]
-            return Column(pd.Series(texts, dtype=object), labels, ranges)
+            return StoredColumn(pd.Series(texts, dtype=object), labels, ranges)
         codes = {tag: code for tag, (code, _) in codes_of_tags(labels).items()}
         if codes:
             cells = cells.map(lambda cell: codes.get(cell, cell))
         tags = sorted(set(meta.missing_user_values.get(name, ())) - set(codes))
         numbers = pd.to_numeric(cells.mask(cells.isin(tags)) if tags else cells)
         numbers = cells_of(numbers.astype("float32") if stored == "float" else numbers)
-        column = Column(numbers, labels, ranges, notes=_tag_notes(tags, labels))
+        column = StoredColumn(numbers, labels, ranges, notes=_tag_notes(tags, labels))
         shown_as = meta.original_variable_types.get(name) or ""
         if _STATA_DURATION.fullmatch(shown_as):
             return replace(column, cells=numbers / 1000)
@@ -196,7 +196,9 @@ def _tag_notes(tags: Sequence[str], labels: dict[Any, str]) -> list[str]:
     return [f"Tagged missing values are merged into one missing value: {shown}."]
 
 
-def _as_dates(column: Column, origin: datetime.datetime, unit: datetime.timedelta) -> Column:
+def _as_dates(
+    column: StoredColumn, origin: datetime.datetime, unit: datetime.timedelta
+) -> StoredColumn:
     """The numbers as dates in ISO 8601 form. A code, or a number that is no date, stays."""
     positions, cells = column.distinct()
     for at, cell in enumerate(cells):

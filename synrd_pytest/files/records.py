@@ -10,7 +10,7 @@ from synrd_pytest.domains import Array
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.files.cells import fold_name, is_blank, is_word
 from synrd_pytest.files.conventions import BY_CELL
-from synrd_pytest.files.sheet import Column, Sheet, Spreadsheet
+from synrd_pytest.files.sheet import Sheet, Spreadsheet, StoredColumn
 
 _TOTALS = re.compile(
     r"((grand )?totals?|sum|mean|average|summe|gesamt|insgesamt|mittelwert|somme|moyenne|suma"
@@ -22,7 +22,7 @@ _MOST_NOTES = 20
 
 def load_records(
     sheet: Sheet, positions: Sequence[int], *, may_be_empty: bool, by_cell: bool = False
-) -> tuple[list[Column], Callable[[int], int]]:
+) -> tuple[list[StoredColumn], Callable[[int], int]]:
     """Some columns without the rows that are not records, and the row number of each position.
 
     `may_be_empty` says that a record may lack a value in every one of these columns. `by_cell`
@@ -63,7 +63,7 @@ def load_records(
     return columns, row
 
 
-def _empty_rows(columns: Iterable[Column], candidates: Array) -> Array:
+def _empty_rows(columns: Iterable[StoredColumn], candidates: Array) -> Array:
     for column in columns:
         if not len(candidates):
             break
@@ -78,7 +78,7 @@ def _empty_rows(columns: Iterable[Column], candidates: Array) -> Array:
     return candidates
 
 
-def _repeated_names(sheet: Sheet, columns: dict[int, Column]) -> Array:
+def _repeated_names(sheet: Sheet, columns: dict[int, StoredColumn]) -> Array:
     """The rows that say the header again, as files do that were joined end to end."""
     # Not the first column, whose name may come again behind a byte-order mark.
     *rest, last = sorted(columns)
@@ -103,7 +103,7 @@ def _check_end(sheet: Sheet, empty: Array, rows: int) -> None:
 
 
 def check_foot(
-    first: Column, rest: Sequence[Column], source: str, row: Callable[[int], int]
+    first: StoredColumn, rest: Sequence[StoredColumn], source: str, row: Callable[[int], int]
 ) -> None:
     """Refuse last rows that sum up the others or comment on them, going by their first cell."""
     end = top = len(first.cells)
@@ -123,6 +123,6 @@ def check_foot(
             )
 
 
-def _stands_out(column: Column, at: int) -> bool:
+def _stands_out(column: StoredColumn, at: int) -> bool:
     cell = column.cells.iloc[at]
     return is_word(cell) and column.first(cell) == at

@@ -38,7 +38,7 @@ class BadCell(SynrdError):
 
 
 @dataclass(frozen=True)
-class Column:
+class StoredColumn:
     """Cells (text, numbers, booleans or nulls) and what the file says about them.
 
     `labels` names some codes, and `missing_ranges` holds the codes declared to mean "missing".
@@ -85,7 +85,7 @@ class Sheet:
 
     source: str
     names: Sequence[str]
-    load: Callable[[Sequence[int]], list[Column]]
+    load: Callable[[Sequence[int]], list[StoredColumn]]
     row: Callable[[int], int] = lambda at: at + 1
     decimal: str | None = None
     notes: Sequence[str] = ()

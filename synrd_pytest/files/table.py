@@ -17,7 +17,7 @@ from synrd_pytest.files.conventions import BY_CELL, UNDECLARED, Conventions, pla
 from synrd_pytest.files.formats import open_sheet
 from synrd_pytest.files.header import locate
 from synrd_pytest.files.records import load_records
-from synrd_pytest.files.sheet import BadCell, Column, Spreadsheet
+from synrd_pytest.files.sheet import BadCell, Spreadsheet, StoredColumn
 from synrd_pytest.files.text import could_be_utf8
 from synrd_pytest.files.values import identifiers, read_column, read_series
 
@@ -90,13 +90,13 @@ def read_frame(
         frame = frame.reset_index(levels)
     positions = locate(wanted, [str(name) for name in frame.columns], source)
     given = {name: frame.iloc[:, at] for name, at in zip(wanted, positions, strict=True)}
-    kept = {name: identifiers(Column(given[name])) for name in keep}
+    kept = {name: identifiers(StoredColumn(given[name])) for name in keep}
     values = {}
     for name, domain in stored.items():
         series = given[name]
 
         def first(cell: Any, series: pd.Series = series) -> int:
-            return Column(cells_of(series)).first(cell)
+            return StoredColumn(cells_of(series)).first(cell)
 
         with _placing(source, name, first, lambda at: at + 1):
             values[name] = read_series(series, domain, conventions)
@@ -116,7 +116,7 @@ def _placing(
         raise SynrdError(f"{source}: column {name!r}, {cause}") from None
 
 
-def _check_quoted_na(column: Column, values: Any, row: Callable[[int], int]) -> None:
+def _check_quoted_na(column: StoredColumn, values: Any, row: Callable[[int], int]) -> None:
     """Refuse a bare NA that is missing only because another row has the answer "NA" in quotes."""
     if column.cells.hasnans and not pd.isna(values[column.first("NA")]):
         bare = row(int(column.cells.isna().argmax()))

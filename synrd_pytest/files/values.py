@@ -15,7 +15,7 @@ from synrd_pytest.files.cells import cells_of, is_single_precision, means_missin
 from synrd_pytest.files.conventions import UNDECLARED, Conventions
 from synrd_pytest.files.dates import read_days
 from synrd_pytest.files.numbers import read_numbers
-from synrd_pytest.files.sheet import Column
+from synrd_pytest.files.sheet import StoredColumn
 
 _WITH_TEXT = ("string", "mixed", "mixed-integer")
 
@@ -25,7 +25,7 @@ _WHOLE_NUMBER = re.compile(r"(0|-?[1-9][0-9]{0,17})([.,]0{1,2})?")
 
 
 def read_column(
-    column: Column, domain: Domain, decimal: str | None, conventions: Conventions
+    column: StoredColumn, domain: Domain, decimal: str | None, conventions: Conventions
 ) -> Any:
     """A file's column as values. `decimal` is the mark that the file's first rows show, if any."""
     column = without_codes(column, domain.missing_codes)
@@ -55,10 +55,10 @@ def read_series(series: pd.Series, domain: Domain, conventions: Conventions = UN
     is_unread = isinstance(domain, Numeric) and pd.api.types.infer_dtype(values) in _WITH_TEXT
     if not is_unread and not domain.missing_codes and not domain.outside(series).any():
         return series.array
-    return read_column(Column(cells_of(series)), domain, None, conventions)
+    return read_column(StoredColumn(cells_of(series)), domain, None, conventions)
 
 
-def without_codes(column: Column, codes: Sequence[Any]) -> Column:
+def without_codes(column: StoredColumn, codes: Sequence[Any]) -> StoredColumn:
     """The column with a null for each cell that is one of the codes, or has one as its label."""
     if not codes:
         return column
@@ -75,7 +75,7 @@ def without_codes(column: Column, codes: Sequence[Any]) -> Column:
     return replace(column, cells=kept.mask(rows), numbers=numbers)
 
 
-def identifiers(column: Column) -> pd.Series:
+def identifiers(column: StoredColumn) -> pd.Series:
     """Each row's id in one spelling, so that no person counts as two. 007 and 7 do stay apart."""
     positions, cells = column.distinct()
     for at, cell in enumerate(cells):

@@ -9,7 +9,7 @@ from synrd_pytest.errors import SynrdError
 from synrd_pytest.files.formats import open_sheet
 from synrd_pytest.files.header import locate
 from synrd_pytest.files.records import load_records
-from synrd_pytest.files.sheet import Column
+from synrd_pytest.files.sheet import StoredColumn
 from synrd_pytest.files.table import stored_columns
 from synrd_pytest.scaffold.people import may_hold_people, repeating_ids
 from synrd_pytest.study.sources import Download
@@ -32,7 +32,7 @@ def check_unit(study: Study, source: Path | pd.DataFrame) -> None:
         raise SynrdError(f"study {study.id}: {ids[0].choice()}{others}")
 
 
-def _id_columns(study: Study, source: Path | pd.DataFrame) -> dict[str, Column]:
+def _id_columns(study: Study, source: Path | pd.DataFrame) -> dict[str, StoredColumn]:
     if isinstance(source, pd.DataFrame):
         return _ids_in_frame(source)
     if isinstance(study.data, Download):
@@ -49,14 +49,14 @@ def _id_columns(study: Study, source: Path | pd.DataFrame) -> dict[str, Column]:
     return dict(zip(ids, columns, strict=False))
 
 
-def _ids_in_frame(frame: pd.DataFrame) -> dict[str, Column]:
+def _ids_in_frame(frame: pd.DataFrame) -> dict[str, StoredColumn]:
     levels = {
-        str(name): Column(pd.Series(frame.index.get_level_values(at)))
+        str(name): StoredColumn(pd.Series(frame.index.get_level_values(at)))
         for at, name in enumerate(frame.index.names)
         if name is not None and may_hold_people(str(name), at)
     }
     return levels | {
-        str(name): Column(frame.iloc[:, at])
+        str(name): StoredColumn(frame.iloc[:, at])
         for at, name in enumerate(frame.columns)
         if may_hold_people(str(name), at)
     }

@@ -18,7 +18,7 @@ from synrd_pytest.files.cells import TRUTHS, is_blank, means_missing
 from synrd_pytest.files.conventions import placed
 from synrd_pytest.files.dates import day_readings
 from synrd_pytest.files.numbers import read_numbers
-from synrd_pytest.files.sheet import BadCell, Column
+from synrd_pytest.files.sheet import BadCell, StoredColumn
 from synrd_pytest.files.values import without_codes
 from synrd_pytest.scaffold.code import tidy
 from synrd_pytest.scaffold.dates import guess_date
@@ -71,7 +71,7 @@ _SCALES = [
 
 
 def guess_column(
-    name: str, column: Column, decimal: str | None, row: Callable[[int], int], *, chosen: bool
+    name: str, column: StoredColumn, decimal: str | None, row: Callable[[int], int], *, chosen: bool
 ) -> Guess:
     """A column's domain, or `LeftOut`. Numbers that the user has `chosen` are never an id."""
     codes = _no_answer_codes(column)
@@ -124,7 +124,7 @@ def guess_column(
     return guess
 
 
-def _labelled_missing_codes(column: Column, guess: Guess) -> list[float]:
+def _labelled_missing_codes(column: StoredColumn, guess: Guess) -> list[float]:
     """The numbers that the file both labels and declares missing.
 
     One that an answer spells, as the label "9" of a school grade does, is left to the file.
@@ -136,7 +136,7 @@ def _labelled_missing_codes(column: Column, guess: Guess) -> list[float]:
     return [code for code in codes if not any(map(matcher([code]), spellings))]
 
 
-def _no_answer_codes(column: Column) -> list[str]:
+def _no_answer_codes(column: StoredColumn) -> list[str]:
     """Words such as N or "refused", if all the other answers are numbers or days."""
     if column.cells.dtype.kind in "iuf" or column.levels or column.labels:
         return []
@@ -192,7 +192,7 @@ def _is_category(word: str, answers: dict[Any, int], has_blanks: bool) -> bool:
     return fold(word) in ("na", "n/a") and (has_blanks or among_codes)
 
 
-def _guess_labelled(column: Column, answers: dict[Any, int]) -> Guess | None:
+def _guess_labelled(column: StoredColumn, answers: dict[Any, int]) -> Guess | None:
     """The file's own codes and labels, unless they name only a few points of a scale."""
     is_text = isinstance(next(iter(answers)), str)
     labels = {
@@ -207,7 +207,7 @@ def _guess_labelled(column: Column, answers: dict[Any, int]) -> Guess | None:
     return Guess(Categorical, ({v: labels.get(code, str(v)) for v, code in codes.items()},))
 
 
-def _guess_numbers(name: str, column: Column, decimal: str | None, chosen: bool) -> Guess:
+def _guess_numbers(name: str, column: StoredColumn, decimal: str | None, chosen: bool) -> Guess:
     values = read_numbers(column, decimal)
     values = values[~np.isnan(values)]
     if not np.isfinite(values).all():

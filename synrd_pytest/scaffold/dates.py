@@ -14,7 +14,7 @@ from synrd_pytest.domains.schema import some
 from synrd_pytest.domains.spelling import is_placeholder, sure_number
 from synrd_pytest.files.cells import fold_name, means_missing
 from synrd_pytest.files.dates import day_readings, day_text, read_days
-from synrd_pytest.files.sheet import BadCell, Column
+from synrd_pytest.files.sheet import BadCell, StoredColumn
 from synrd_pytest.scaffold.names import named_as
 from synrd_pytest.scaffold.proposal import Guess, Proposal
 from synrd_pytest.scaffold.ranges import check_bins, check_outliers, guess_range, round_bounds
@@ -34,7 +34,7 @@ _CLOSE = 1 / 3
 _NAME_LENGTH = 32
 
 
-def guess_date(column: Column, answers: Mapping[Any, int]) -> Guess | None:
+def guess_date(column: StoredColumn, answers: Mapping[Any, int]) -> Guess | None:
     """The guess for a column of days, given the rows of each cell. None for any other column."""
     if column.numbers is None and not _look_like_days(answers):
         return None
@@ -76,7 +76,7 @@ def guess_date(column: Column, answers: Mapping[Any, int]) -> Guess | None:
     return guess
 
 
-def check_serial_numbers(name: str, column: Column) -> list[str]:
+def check_serial_numbers(name: str, column: StoredColumn) -> list[str]:
     """A note for a column that is named like a date, and mostly holds a spreadsheet's days."""
     if not named_as(name, "date") or column.numbers is not None:
         return []

@@ -16,7 +16,7 @@ from synrd_pytest.files.conventions import Conventions
 from synrd_pytest.files.formats import open_sheet
 from synrd_pytest.files.header import locate
 from synrd_pytest.files.records import load_records
-from synrd_pytest.files.sheet import Column, Sheet, Spreadsheet
+from synrd_pytest.files.sheet import Sheet, Spreadsheet, StoredColumn
 from synrd_pytest.scaffold.columns import guess_column
 from synrd_pytest.scaffold.dates import check_serial_numbers
 from synrd_pytest.scaffold.names import named_as
@@ -46,7 +46,7 @@ def propose(path: Path, chosen: Sequence[str] = ()) -> tuple[Proposal, pd.DataFr
     if isinstance(sheet, Spreadsheet):
         check_non_data_rows(sheet, loaded, row)
     proposal = Proposal(notes=list(sheet.notes))
-    columns: dict[str, Column] = {}
+    columns: dict[str, StoredColumn] = {}
     guesses: dict[str, Guess] = {}
     for position, column in zip(positions, loaded, strict=True):
         name, reason = names[position], None

@@ -11,13 +11,15 @@ from synrd_pytest.errors import SynrdError
 from synrd_pytest.files.cells import is_word, means_missing
 from synrd_pytest.files.numbers import read_numbers
 from synrd_pytest.files.records import check_foot
-from synrd_pytest.files.sheet import BadCell, Column, Sheet
+from synrd_pytest.files.sheet import BadCell, Sheet, StoredColumn
 
 # With fewer rows, an ordinary record can look like a second header or a sum by chance.
 _FEWEST_ROWS = 8
 
 
-def check_non_data_rows(sheet: Sheet, columns: Sequence[Column], row: Callable[[int], int]) -> None:
+def check_non_data_rows(
+    sheet: Sheet, columns: Sequence[StoredColumn], row: Callable[[int], int]
+) -> None:
     """Refuse a second header row, and a total or a note below the table."""
     check_foot(columns[0], columns[1:], sheet.source, row)
     rows = len(columns[0].cells)
@@ -35,7 +37,7 @@ def check_non_data_rows(sheet: Sheet, columns: Sequence[Column], row: Callable[[
         )
 
 
-def _second_header(columns: Sequence[Column]) -> list[str]:
+def _second_header(columns: Sequence[StoredColumn]) -> list[str]:
     """The first row's words, if no record would have them: above numbers or categories."""
     filled = [(cell, c) for c in columns if _is_filled(cell := c.cells.iloc[0])]
     if not all(is_word(cell) for cell, _ in filled):
@@ -55,7 +57,7 @@ def _is_filled(cell: object) -> bool:
     return cell is not None and not means_missing(cell)
 
 
-def _ends_in_sums(columns: Sequence[Column], decimal: str | None) -> bool:
+def _ends_in_sums(columns: Sequence[StoredColumn], decimal: str | None) -> bool:
     """Whether each number of the last row, which has no words, is the sum of its column."""
     filled = [(cell, c) for c in columns if _is_filled(cell := c.cells.iloc[-1])]
     if any(is_word(cell) for cell, _ in filled):

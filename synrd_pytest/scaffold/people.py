@@ -12,7 +12,7 @@ from synrd_pytest.domains import Array
 from synrd_pytest.domains.spelling import readings
 from synrd_pytest.files.cells import MISSING_WORDS, fold_name
 from synrd_pytest.files.dates import day_readings
-from synrd_pytest.files.sheet import Column
+from synrd_pytest.files.sheet import StoredColumn
 from synrd_pytest.files.values import identifiers
 from synrd_pytest.scaffold.code import literal
 from synrd_pytest.scaffold.names import named_as
@@ -76,7 +76,7 @@ def _may_be_any_id(name: str) -> bool:
     return bool(name.strip()) and not named_as(name, *others)
 
 
-def _is_shaped_as_people(column: Column) -> bool:
+def _is_shaped_as_people(column: StoredColumn) -> bool:
     """Whether a column has many numbers or codes, but not days, each in one short run of rows."""
     people = pd.factorize(column.cells.mask(column.cells.isin(MISSING_WORDS)))[0]
     people = people[people >= 0]
@@ -87,12 +87,12 @@ def _is_shaped_as_people(column: Column) -> bool:
     return all(map(_CODE.fullmatch, cells)) and not all(map(day_readings, cells))
 
 
-def _first_cells(column: Column) -> list[Any]:
+def _first_cells(column: StoredColumn) -> list[Any]:
     cells = pd.Series(column.cells.dropna().unique()[:_CELLS_TRIED])
     return cells[~cells.isin(MISSING_WORDS)].tolist()
 
 
-def _holds_fractions(name: str, column: Column) -> bool:
+def _holds_fractions(name: str, column: StoredColumn) -> bool:
     """Whether a column holds shares or measures. One that is called an id may count 7.1, 7.2."""
     numbers = [readings(cell).values() for cell in _first_cells(column)]
     fractions = [min(each) for each in numbers if each and all(number % 1 for number in each)]
@@ -102,7 +102,7 @@ def _holds_fractions(name: str, column: Column) -> bool:
     return not (is_called_id and min(fractions) > 1)
 
 
-def repeating_ids(columns: Mapping[str, Column]) -> list[Repeats]:
+def repeating_ids(columns: Mapping[str, StoredColumn]) -> list[Repeats]:
     """The columns named or shaped like ids of people, if any value repeats. Likeliest first."""
 
     def likelihood(each: Repeats) -> tuple[bool, bool, int]:
@@ -118,7 +118,7 @@ def repeating_ids(columns: Mapping[str, Column]) -> list[Repeats]:
     return sorted(found, key=likelihood, reverse=True)
 
 
-def find_panel(columns: Mapping[str, Column], amounts: set[str]) -> Repeats | None:
+def find_panel(columns: Mapping[str, StoredColumn], amounts: set[str]) -> Repeats | None:
     """The likeliest id whose rows a period tells apart. Only a name makes an id of an amount."""
     periods = {
         name: codes
@@ -139,7 +139,9 @@ def find_panel(columns: Mapping[str, Column], amounts: set[str]) -> Repeats | No
     return None
 
 
-def _candidates(columns: Mapping[str, Column], amounts: set[str]) -> Iterator[tuple[str, Array]]:
+def _candidates(
+    columns: Mapping[str, StoredColumn], amounts: set[str]
+) -> Iterator[tuple[str, Array]]:
     def rank(name: str) -> list[bool]:
         roles = ("person", "household", "other id", "identifier")
         return [not named_as(name, role) for role in roles]
@@ -165,13 +167,13 @@ def _is_fine_enough(name: str, count: int, rows: int) -> bool:
     return count >= fewest and rows / count <= max(_MOST_PERIODS, count)
 
 
-def _is_plainly_unique(column: Column) -> bool:
+def _is_plainly_unique(column: StoredColumn) -> bool:
     """A quick answer for most files: ids of letters and digits alone have only one spelling."""
     text = column.cells.astype("string")
     return bool(text.is_unique and text.str.isalnum().all())
 
 
-def _codes(column: Column) -> Array:
+def _codes(column: StoredColumn) -> Array:
     """Each row's value as a number from 0, or -1 where it is missing."""
     return pd.factorize(identifiers(column))[0]
 

@@ -10,7 +10,7 @@ from synrd_pytest.domains import Categorical, Continuous, Integer
 from synrd_pytest.files import read_table
 from synrd_pytest.files.dates import read_days
 from synrd_pytest.files.numbers import read_numbers
-from synrd_pytest.files.sheet import Column
+from synrd_pytest.files.sheet import StoredColumn
 from synrd_pytest.scaffold.code import tidy
 from synrd_pytest.scaffold.dates import guess_periods
 from synrd_pytest.scaffold.names import named_as
@@ -25,7 +25,7 @@ def with_unit(
     plain: Proposal,
     repeats: Repeats,
     guesses: Mapping[str, Guess],
-    columns: Mapping[str, Column],
+    columns: Mapping[str, StoredColumn],
 ) -> tuple[Proposal, pd.DataFrame]:
     """The proposal with a unit, once the table is seen to pass the checks of a study.
 
@@ -75,7 +75,7 @@ def with_unit(
     return proposal, table
 
 
-def _as_periods(guess: Guess | None, column: Column) -> Guess:
+def _as_periods(guess: Guess | None, column: StoredColumn) -> Guess:
     """A domain with one level for each period that occurs."""
     if guess is not None and guess.kind is Categorical:
         return guess
