@@ -2,10 +2,13 @@
 
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from synrd_pytest.errors import SynrdError
+
+# A way to write some budgets in a sentence.
+BudgetSpelling = Callable[[Iterable[float]], str]
 
 PAPER = "e^-1,1,e,e^2"
 LABEL = r"[A-Za-z_][\w.-]*"
@@ -46,12 +49,22 @@ def _parse_epsilon(word: str) -> float:
     return value
 
 
+def power_of_e(epsilon: float) -> int | None:
+    """The whole power of e that a budget is, other than 0."""
+    power = round(math.log(epsilon))
+    return power if 0 < abs(power) < 700 and math.exp(power) == epsilon else None
+
+
 def epsilon_label(epsilon: float) -> str:
     """The shortest spelling that `parse_epsilons` reads back as the same number."""
-    power = round(math.log(epsilon))
-    if 0 < abs(power) < 700 and math.exp(power) == epsilon:
+    if power := power_of_e(epsilon):
         return "e" if power == 1 else f"e^{power}"
     return repr(float(epsilon)).removesuffix(".0")
+
+
+def plain_budgets(epsilons: Iterable[float]) -> str:
+    """Budgets for a sentence in plain text, as in "eps e^-1, 1"."""
+    return f"eps {', '.join(map(epsilon_label, epsilons))}"
 
 
 class SynthesizerRun(NamedTuple):
@@ -68,7 +81,7 @@ class SynthesizerRun(NamedTuple):
     @property
     def label(self) -> str:
         """Its name in a sentence."""
-        return f"{self.synthesizer} at eps {epsilon_label(self.epsilon)}"
+        return f"{self.synthesizer} at {plain_budgets([self.epsilon])}"
 
 
 def listed(names: Iterable[str], most: int = 6) -> str:

@@ -111,6 +111,13 @@ class Checks(ExactCopies):
     one_way_error: float
 
 
+class Slot(TypedDict):
+    """Which of a person's periods or rows a column belongs to."""
+
+    kind: Literal["period", "row"]
+    label: str
+
+
 class Levels(TypedDict):
     """A column of the table that synthesizers see: its levels, and their shares of the real rows.
 
@@ -121,6 +128,7 @@ class Levels(TypedDict):
     labels: list[str]
     shares: list[float]
     has_missing: bool
+    slot: Slot | None
 
 
 class ColumnFidelity(TypedDict):

@@ -88,7 +88,7 @@ def sides_of(given: str | Collected, data: Path | None, *, is_tuned: bool) -> It
         study.source(data_folder(data))
     screen = Screen(collected, watch, is_from_file=isinstance(given, str))
     with ExitStack() as cleanup:
-        with _refusing(study):
+        with _refusing():
             _check_study(study, screen)
             call: _Call = partial(_call_here, collected, screen)
             call(_try_on_invented_rows)
@@ -141,12 +141,11 @@ def _check_formulas_stand_alone(study: Study, public: PublicDeclaration) -> None
 
 
 @contextmanager
-def _refusing(study: Study) -> Iterator[None]:
+def _refusing() -> Iterator[None]:
     try:
         yield
     except SynrdError as error:
-        cause = str(error).removeprefix(f"study {study.id}: ")
-        raise SynrdError(f"study {study.id} cannot be released: {cause}") from error.__cause__
+        raise SynrdError(f"the study cannot be released: {error}") from error.__cause__
 
 
 def _start_child(

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from synrd_pytest.audit.records import FAILING_VERDICTS, AuditRecord
-from synrd_pytest.labels import SynthesizerRun, counting, epsilon_label, listed
+from synrd_pytest.labels import SynthesizerRun, counting, listed
 from synrd_pytest.parity.rates import counted, grouped
 from synrd_pytest.report import words
 from synrd_pytest.report.cautions import is_alarm
@@ -14,6 +14,11 @@ from synrd_pytest.results.document import CEILING, FLOOR, Summary
 from synrd_pytest.results.notices import finding_name
 
 NOTHING_SCORED = "No finding was scored."
+GIVES_AWAY_ROWS = "It gives away real rows, so a high rate is no merit."
+FAILED_ITS_AUDIT = (
+    "It failed its privacy audit, so its rates are not those of a private synthesizer."
+)
+IS_NOT_PRIVATE = "It is not private, so ε says nothing about its rates."
 
 
 class Answer(NamedTuple):
@@ -155,7 +160,7 @@ def _headline(grid: Grid, ranked: list[SynthesizerRun]) -> str:
         keeps = "keeps the most:"
     tolerance = words.whole_percent(grid.overall[leader]["tolerance_rate"] or 0.0)
     return (
-        f"At eps {epsilon_label(leader.epsilon)}, {grid.names[leader.synthesizer]} {keeps} "
+        f"At {grid.budgets([leader.epsilon])}, {grid.names[leader.synthesizer]} {keeps} "
         f"{_share(grid, leader)} of conclusions, and {tolerance} of findings within tolerance."
     )
 
@@ -163,17 +168,18 @@ def _headline(grid: Grid, ranked: list[SynthesizerRun]) -> str:
 def _caveats(grid: Grid, name: str) -> Iterator[str]:
     kinds = {w["kind"] for w in grid.document["warning_details"] if w["synthesizer"] == name}
     if kinds & {"copies", "near copies"}:
-        yield "It gives away real rows, so a high rate is no merit."
+        yield GIVES_AWAY_ROWS
     audited = {each["verdict"] for run, each in grid.audits.items() if run.synthesizer == name}
-    claims_privacy = name not in grid.synthesizers or grid.synthesizers[name]["claims_privacy"]
+    record = grid.synthesizers.get(name)
+    is_not_private = record and (record["claim_is_false"] or not record["claims_privacy"])
     if "violation" in audited:
-        yield "It failed its privacy audit, so its rates are not those of a private synthesizer."
+        yield FAILED_ITS_AUDIT
     if name in grid.controls:
         yield "It is a control, and no other synthesizer was scored."
-    elif "not private" in audited or not claims_privacy:
-        yield "It is not private, so ε says nothing about its rates."
-    if name in grid.synthesizers:
-        yield from grid.synthesizers[name]["caveats"]
+    elif "not private" in audited or is_not_private:
+        yield IS_NOT_PRIVATE
+    if record:
+        yield from record["caveats"]
 
 
 def _runner_up(grid: Grid, ranked: list[SynthesizerRun]) -> Iterator[str]:
@@ -248,7 +254,7 @@ def _other_budgets(
     own = [run for run in alike if run.synthesizer == leader.synthesizer]
     if len(own) > 1:
         ends = [run for run in (own[0], own[-1]) if run != leader]
-        shares = (f"{_share(grid, run)} at eps {epsilon_label(run.epsilon)}" for run in ends)
+        shares = (f"{_share(grid, run)} at {grid.budgets([run.epsilon])}" for run in ends)
         yield f"It keeps {' and '.join(shares)}."
     budgets = grouped(alike, lambda run: run.epsilon)
     best = [max(budgets[run.epsilon], key=lambda r: _rate(grid, r)) for run in own]

@@ -8,6 +8,7 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from synrd_pytest.labels import power_of_e
 from synrd_pytest.parity.measurements import RATES, RateName
 from synrd_pytest.report import words
 from synrd_pytest.report.grid import UNEVEN, Grid
@@ -75,7 +76,7 @@ def _frame(axes: Axes, grid: Grid, rate: RateName) -> None:
 
 def _tick(epsilon: float) -> str:
     label = words.budget(epsilon)
-    return f"{label}\n({epsilon:.2g})" if label.startswith("e") else f"{epsilon:.3g}"
+    return f"{label}\n({epsilon:.2g})" if power_of_e(epsilon) else f"{epsilon:.3g}"
 
 
 def _draw(axes: Axes, grid: Grid, rate: RateName) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from statistics import fmean, median
 from typing import NamedTuple
 
-from synrd_pytest.labels import SynthesizerRun, epsilon_label, listed
+from synrd_pytest.labels import BudgetSpelling, SynthesizerRun, listed, plain_budgets
 from synrd_pytest.parity.measurements import ParityRates, Result
 from synrd_pytest.parity.rates import counted, grouped, rates_of, reaches
 from synrd_pytest.report import words
@@ -46,9 +46,13 @@ class Timing(NamedTuple):
 
 
 class Grid:
-    """Runs go from the ceiling to the floor, and findings by study."""
+    """Runs go from the ceiling to the floor, and findings by study.
 
-    def __init__(self, document: Document) -> None:
+    `budgets` spells the budgets in every sentence that is made from the grid.
+    """
+
+    def __init__(self, document: Document, budgets: BudgetSpelling = plain_budgets) -> None:
+        self.budgets = budgets
         self.document = document
         self.threshold = document["settings"]["threshold"]
         self.controls = controls_of(document)
@@ -82,14 +86,14 @@ class Grid:
 
     def label(self, run: SynthesizerRun) -> str:
         """A run's short name, for a sentence."""
-        return SynthesizerRun(self.names.get(run.synthesizer, run.synthesizer), run.epsilon).label
+        return self.labels([run])
 
     def labels(self, runs: Iterable[SynthesizerRun]) -> str:
         """Several runs for a sentence, with each synthesizer named once."""
         parts = []
         for name, own in grouped(runs, lambda run: run.synthesizer).items():
-            budgets = ", ".join(epsilon_label(run.epsilon) for run in own)
-            parts.append(f"{self.names.get(name, name)} at eps {budgets}")
+            budgets = self.budgets(run.epsilon for run in own)
+            parts.append(f"{self.names.get(name, name)} at {budgets}")
         return "; ".join(parts)
 
     def place(self, name: str) -> int:

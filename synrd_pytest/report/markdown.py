@@ -52,7 +52,7 @@ _SUMMONS = re.compile(r"@(?=\w)|#(?=\d)|GH(?=-\d)|(?<![\w:]):(?=[\w+-]+:)", re.I
 
 def render(document: Document) -> str:
     """The whole view."""
-    grid = Grid(document)
+    grid = Grid(document, words.typeset_budgets)
     answer, adviser = answer_of(grid), Adviser(grid)
     worst = _worst_entries(grid, adviser)
     sections = (
@@ -79,9 +79,9 @@ def text(words_of_user: str) -> str:
 
 
 def prose(sentence: str) -> str:
-    """A sentence as `text` gives it, but with its budgets typeset and its commands as code."""
+    """A sentence as `text` gives it, but with its commands as code."""
     pieces = words.prose_and_code(words.shortened(sentence, 2 * _LONGEST_TEXT))
-    return "".join(f"`{each}`" if code else _escaped(words.typeset(each)) for each, code in pieces)
+    return "".join(f"`{each}`" if code else _escaped(each) for each, code in pieces)
 
 
 def _escaped(line: str) -> str:
@@ -143,7 +143,7 @@ def _reasons(grid: Grid, listed: list[str]) -> Iterator[str]:
     failures, notes = [], []
     for gate in gates:
         name = f"**{text(gate['gate'])}:** " if len(gates) > 1 else ""
-        lines = sentences(gate["failure_details"])
+        lines = sentences(gate["failure_details"], grid.budgets)
         failures += [f"- {name}{_linked(line, listed)}" for line in lines]
         notes += [f"- {name}{prose(line)}" for line in gate["notes"]]
     if failures:
@@ -170,12 +170,13 @@ def _serious(grid: Grid) -> Iterator[str]:
     left_out = [f"- **Partial results:** {prose(why)}" for why in document["partial"]]
     left_out += [f"- **Skipped** {prose(skip)}" for skip in words.skips(cautions.unscored)]
     of_gates = [each for gate in document["gates"] for each in gate["warning_details"]]
-    warnings = [f"- {prose(line)}" for line in sentences([*cautions.serious, *of_gates])]
+    serious = sentences([*cautions.serious, *of_gates], grid.budgets)
+    warnings = [f"- {prose(line)}" for line in serious]
     errors = [f"- {prose(where)}: {text(why)}" for why, where in grid.errors().items()]
     # Separate lists, so that a flood in one cannot push out another.
-    for title, items in (("Warnings", warnings), ("Left out", left_out), ("Errors", errors)):
+    for section, items in (("warnings", warnings), ("left out", left_out), ("errors", errors)):
         if items:
-            yield from (f"### {title}", _within(_ROOM[title.lower()], items))
+            yield from (f"### {section.capitalize()}", _within(_ROOM[section], items))
 
 
 def _audits(grid: Grid) -> Iterator[str]:
@@ -242,7 +243,7 @@ def _tables(grid: Grid, qualities: dict[tuple[str, SynthesizerRun], Quality]) ->
 def _routine(grid: Grid) -> Iterator[str]:
     cautions = cautions_of(grid.document)
     items = [f"- **Skipped** {prose(skip)}" for skip in words.skips(cautions.skipped)]
-    items += [f"- {prose(line)}" for line in sentences(cautions.routine)]
+    items += [f"- {prose(line)}" for line in sentences(cautions.routine, grid.budgets)]
     if items:
         title = words.counting(len(items), "routine notice")
         yield _folded(title, _within(_ROOM["routine"], items))

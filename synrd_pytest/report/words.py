@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import get_args
 
 from synrd_pytest.labels import counting as counting
-from synrd_pytest.labels import epsilon_label, listed
+from synrd_pytest.labels import epsilon_label, listed, power_of_e
 from synrd_pytest.parity.measurements import (
     FindingVerdict,
     Interval,
@@ -27,15 +27,18 @@ _UNPRINTABLE = re.compile(
 _CLAIMS = {"dp": "(ε, δ)-DP", "gaussian": "(ε, δ)-DP by Gaussian noise"}
 _STEPS = {"add-remove": "adding or removing", "replace": "replacing"}
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "^")
-_BUDGET = r"(?:e\^-?\d+|e\b|\d[\d.e+-]*)"
-_BUDGETS = re.compile(rf"\b([Aa]t) eps ({_BUDGET}(?:, {_BUDGET})*)")
 _CODE = re.compile(r"(?<!`)`([^`\n]+)`(?!`)")
 
 
 def budget(epsilon: float) -> str:
     """A budget as it is typeset, such as e⁻¹."""
-    label = epsilon_label(epsilon)
-    return label.translate(_RAISED) if label.startswith("e") else f"{epsilon:g}"
+    return epsilon_label(epsilon).translate(_RAISED) if power_of_e(epsilon) else f"{epsilon:g}"
+
+
+def typeset_budgets(epsilons: Iterable[float]) -> str:
+    """Budgets for a sentence on a page, as in "ε = e⁻¹, 1". None of them is rounded."""
+    labels = (budget(each) if power_of_e(each) else epsilon_label(each) for each in epsilons)
+    return f"ε = {', '.join(labels)}"
 
 
 def number(value: float | None, alpha: float | None = None) -> str:
@@ -151,9 +154,9 @@ def privacy(synthesizer: SynthesizerRecord, document: Document) -> str:
         tested = f"{_CLAIMS[audits[0]['claim']]} for {step} one row"
         return f"The audit used made-up tables to test a claim of {tested}."
     named = [each for each in document["studies"] if each["unit"]]
-    if named and re.search(r"\brows?\b", claim):
+    if named:
         meanings = listed(f"all the rows of one {s['unit']} in {s['study']}" for s in named)
-        return f"{claim} Here a row means {meanings}."
+        return f"{claim} To the synthesizer, a row is {meanings}."
     return claim
 
 
@@ -187,16 +190,6 @@ def packages(synthesizer: SynthesizerRecord, most: int) -> str:
     installed = synthesizer["packages"]
     names = sorted(installed, key=lambda name: name.lower() not in synthesizer["version"].lower())
     return listed((f"{name} {installed[name]}" for name in names), most)
-
-
-def typeset(sentence: str) -> str:
-    """A sentence with its budgets as a page shows them: "at eps e^-1" becomes "at ε = e⁻¹"."""
-
-    def budgets(found: re.Match[str]) -> str:
-        raised = re.sub(r"\^-?\d+", lambda power: power[0].translate(_RAISED), found[2])
-        return f"{found[1]} ε = {raised}"
-
-    return _BUDGETS.sub(budgets, sentence)
 
 
 def mentions(names: Iterable[str]) -> re.Pattern[str]:

@@ -5,12 +5,13 @@ name the declared column once, with the period or row in which it was furthest o
 """
 
 from statistics import fmean
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from synrd_pytest.parity.measurements import Fidelity
+from synrd_pytest.parity.measurements import Fidelity, Slot
 from synrd_pytest.parity.rates import grouped
 from synrd_pytest.results.document import StudyRecord
 from synrd_pytest.results.notices import percent
+from synrd_pytest.study.wide import WideLayout
 
 
 class ColumnError(NamedTuple):
@@ -43,17 +44,19 @@ def column_errors(
     return [slots[0] for slots in grouped(errors, lambda each: each.name).values()]
 
 
+def slot_of(layout: WideLayout | None, column: str) -> Slot | None:
+    """The period or row that one of the columns that synthesizers see belongs to."""
+    if layout is None or column not in layout.slot_labels:
+        return None
+    kind: Literal["period", "row"] = "row" if layout.unit.index is None else "period"
+    return {"kind": kind, "label": layout.slot_labels[column]}
+
+
 def _declared(key: str, study: StudyRecord | None) -> tuple[str, str]:
-    """The name and the slot of a column that `WideLayout` made."""
+    """A column's declared name, and the words for its slot."""
     if study is None or not study["unit"] or key not in study["levels"]:
         return key, ""
-    column = study["levels"][key]["column"]
-    if column == key:
-        return key, ""
-    # Columns with no declared one behind them say which slots are filled. Periods have one each.
-    presence = [name for name, each in study["levels"].items() if each["column"] is None]
-    has_periods = all("." in name for name in presence)
-    slot = key.rpartition(".")[2].rstrip("_")
-    if column is None:
-        return f"rows per {study['unit']}", f" in period {slot}" if has_periods else ""
-    return column, f" in {'period' if has_periods else 'row'} {slot}"
+    column, slot = study["levels"][key]["column"], study["levels"][key]["slot"]
+    # Columns with no declared one behind them say which slots are filled.
+    name = f"rows per {study['unit']}" if column is None else column
+    return name, f" in {slot['kind']} {slot['label']}" if slot else ""

@@ -93,6 +93,7 @@ class SynthesizerRecord(TypedDict):
     version: str
     privacy: str
     claims_privacy: bool
+    claim_is_false: bool
     caveats: list[str]
     options: dict[str, Any]
     spec: str

@@ -10,6 +10,10 @@ from synrd_pytest.results.notices import notice
 
 Named = tuple[str, Document]
 
+# The values of these two are too long or too opaque to show.
+_SYNTHESIZERS = "the synthesizers, their versions or their options"
+_PLAN = "the findings or budgets asked for"
+
 
 def merge(files: Sequence[Named]) -> Document:
     """Join every shard of one run, each with its file's name. Anything else is refused."""
@@ -51,7 +55,7 @@ def _check_alike(first: Named, other: Named) -> None:
     expected, found = _settings(*first), _settings(*other)
     for key, value in expected.items():
         if found.get(key) != value:
-            values = "" if key.startswith("the ") else f" ({value} and {found.get(key)})"
+            values = "" if key in (_SYNTHESIZERS, _PLAN) else f" ({value} and {found.get(key)})"
             names = f"{first[0]} and {other[0]}"
             raise SynrdError(f"{names} have mixed settings: they differ in {key}{values}")
 
@@ -64,8 +68,8 @@ def _settings(name: str, document: Document) -> dict[str, Any]:
         # These two decide the rows that a seed gives.
         "synrd-pytest version": versions.get("synrd-pytest"),
         "numpy version": versions.get("numpy"),
-        "the synthesizers, their versions or their options": document["synthesizers"],
-        "the findings or budgets asked for": shard["plan"],
+        _SYNTHESIZERS: document["synthesizers"],
+        _PLAN: shard["plan"],
     }
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from synrd_pytest.labels import SynthesizerRun, epsilon_label
+from synrd_pytest.labels import BudgetSpelling, SynthesizerRun, plain_budgets
 from synrd_pytest.parity.measurements import Result
 from synrd_pytest.parity.rates import grouped
 from synrd_pytest.results.document import Notice, Shard
@@ -42,13 +42,13 @@ def sentence(each: Notice) -> str:
     return sentences([each])[0]
 
 
-def sentences(notices: Iterable[Notice]) -> list[str]:
+def sentences(notices: Iterable[Notice], budgets: BudgetSpelling = plain_budgets) -> list[str]:
     """The notices as sentences. Those that differ in the budget alone are said once."""
     lines = []
     alike = grouped(notices, lambda each: (each["synthesizer"], each["text"]))
     for (synthesizer, text), group in alike.items():
-        budgets = ", ".join(epsilon_label(each["epsilon"]) for each in group if each["epsilon"])
-        lines.append(f"{synthesizer} at eps {budgets}: {text}" if synthesizer else text)
+        epsilons = [each["epsilon"] for each in group if each["epsilon"]]
+        lines.append(f"{synthesizer} at {budgets(epsilons)}: {text}" if synthesizer else text)
     return lines
 
 

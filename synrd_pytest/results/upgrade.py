@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from synrd_pytest.parity.measurements import Slot
 from synrd_pytest.results.assemble import is_private
 from synrd_pytest.results.notices import notice
 
@@ -62,10 +63,14 @@ def upgrade(document: dict[str, Any]) -> dict[str, Any]:
     for study in _records(document, "studies"):
         _fill(study, unit=None, units=study.get("rows"), rows_cut=0, levels={})
         _fill(study, file=None, inferred_uses={})
+        levels = study["levels"]
+        if isinstance(levels, dict) and all(isinstance(each, dict) for each in levels.values()):
+            for key, column in levels.items():
+                _fill(column, slot=_slot(key, levels) if study["unit"] else None)
         _fill(study, private=not _was_bundled(study))
     for synthesizer in _records(document, "synthesizers"):
         _fill(synthesizer, spec=synthesizer.get("synthesizer"), packages={})
-        _fill(synthesizer, claims_privacy=_claims_privacy(synthesizer))
+        _fill(synthesizer, **_claim(synthesizer))
     for skipped in _records(document, "skipped"):
         _fill(skipped, finding=None, required=False)
     for audit in _records(document, "audits"):
@@ -110,8 +115,21 @@ def _texts(record: dict[str, Any], key: str) -> list[str]:
 # so these functions may read it.
 
 
-def _claims_privacy(synthesizer: dict[str, Any]) -> bool:
-    return not str(synthesizer.get("privacy")).startswith("Not private")
+def _claim(synthesizer: dict[str, Any]) -> dict[str, bool]:
+    text = str(synthesizer.get("privacy"))
+    return {
+        "claims_privacy": not text.startswith("Not private"),
+        "claim_is_false": text.startswith("Not differentially private"),
+    }
+
+
+def _slot(key: str, levels: dict[str, Any]) -> Slot | None:
+    """The slot of a wide column, from its name. Only periods have a presence column each."""
+    if levels[key].get("column") == key or "." not in key:
+        return None
+    presence = [name for name, each in levels.items() if each.get("column") is None]
+    has_periods = all("." in name for name in presence)
+    return {"kind": "period" if has_periods else "row", "label": key.rpartition(".")[2].rstrip("_")}
 
 
 def _partial_notice(text: str) -> Any:

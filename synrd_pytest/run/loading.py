@@ -14,6 +14,7 @@ from synrd_pytest.parity.copies import CopyCheck
 from synrd_pytest.parity.detail import GroupMeter, VarietyMeter
 from synrd_pytest.parity.fidelity import FidelityMeter, rounded
 from synrd_pytest.parity.measurements import Levels
+from synrd_pytest.results.column_errors import slot_of
 from synrd_pytest.results.document import StudyRecord
 from synrd_pytest.study import bundled
 from synrd_pytest.study.findings import Finding, in_workload
@@ -130,6 +131,7 @@ class LoadedStudy:
                 "labels": list(domain.code_labels()),
                 "shares": rounded(shares),
                 "has_missing": bool(domain.missing),
+                "slot": slot_of(self.study.layout, name),
             }
             for (name, domain), shares in columns
         }

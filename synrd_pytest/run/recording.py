@@ -49,6 +49,7 @@ def describe_synthesizer(synthesizer: Synthesizer) -> SynthesizerRecord:
         "version": about.version,
         "privacy": about.privacy,
         "claims_privacy": about.claim != "none",
+        "claim_is_false": about.claim_is_false,
         "caveats": list(about.caveats),
         "options": dict(about.options),
         "spec": about.spec or about.name,

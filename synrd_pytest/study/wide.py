@@ -36,6 +36,8 @@ class WideLayout:
 
         self._domains = {name: long_columns[name] for name in long_columns if name in unit.fixed}
         self.long_names = {name: name for name in self._domains}
+        # The label of the slot that each wide column belongs to, if it belongs to one.
+        self.slot_labels: dict[str, str] = {}
         self._presence: list[str] = []
         self._copies: dict[str, list[str]] = {name: [] for name in varying}
         if unit.index is None:
@@ -43,10 +45,12 @@ class WideLayout:
         for label in _labels(self._slots):
             if unit.index is not None:
                 self._presence.append(self._add(f"has_row.{label}", Categorical([0, 1])))
+                self.slot_labels[self._presence[-1]] = label
             for name in varying:
                 wide_name = self._add(f"{name}.{label}", long_columns[name])
                 self._copies[name].append(wide_name)
                 self.long_names[wide_name] = name
+                self.slot_labels[wide_name] = label
         self.columns = Schema(self._domains)
 
     def _check_width(self, varying: int) -> None:

@@ -104,7 +104,8 @@ class About:
     `claim` is the kind of guarantee that it gives, and `neighbours` says for which pairs of tables,
     if that is known. `spec` is what a label stands for, and `packages` holds the versions in an
     environment that was built for it. `noise` names each function that adds its noise, with the
-    name of that function's private argument.
+    name of that function's private argument. If `claim_is_false`, it is known not to be private,
+    and is still held to its claim.
     """
 
     name: str
@@ -117,6 +118,7 @@ class About:
     spec: str | None = None
     packages: dict[str, str] = field(default_factory=dict)
     noise: dict[str, str] = field(default_factory=dict)
+    claim_is_false: bool = False
 
 
 class Exposed(NamedTuple):

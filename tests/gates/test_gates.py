@@ -32,7 +32,7 @@ def test_more_rows_outside_the_domain_fail():
     for fit in new["fits"]:
         fit["outside_share"] = 0.02
     (failure,) = baseline_gate(old, new)["failure_details"]
-    assert "outside the domain rose from 0% to 2%" in failure["text"]
+    assert (failure["kind"], failure["studies"]) == ("faulty rows", ["toy"])
     assert baseline_gate(new, new)["passed"]
     # A released baseline has no fidelity, and did not count an adapter's own repairs.
     old["fidelity"] = []
@@ -85,6 +85,16 @@ def test_a_control_need_not_be_private_unless_nothing_else_was_audited():
     control = audit(verdict="not private")
     assert audit_gate(run() | {"audits": [control, audit("mine")]})["passed"]
     assert not audit_gate(run() | {"audits": [control]})["passed"]
+
+
+def test_a_baseline_without_the_errors_of_columns_is_gated_on_its_rates():
+    old, new = run(bootstraps=25) | {"fidelity": []}, run(bootstraps=25)
+    for fit in new["fits"]:
+        fit["checks"]["one_way_error"] = 0.5
+    assert baseline_gate(old, new)["passed"]
+    for result in new["results"]:
+        result["per_fit"] = [fit | {"conclusion_rate": 0.0} for fit in result["per_fit"]]
+    assert kinds(baseline_gate(old, new)["failure_details"])[0] == "conclusion_rate"
 
 
 def test_a_level_that_moved_is_not_said_to_have_raised_an_error_that_fell():

@@ -90,7 +90,7 @@ def skip_without_landlock():
 def refusal(pytester, monkeypatch):
     def refused(synth="mst"):
         monkeypatch.delattr(SecureMethod, "fit", raising=False)
-        with pytest.raises(SynrdError, match="study places cannot be released") as caught:
+        with pytest.raises(SynrdError, match="the study cannot be released") as caught:
             release(synth)
         assert not list(pytester.path.glob("out.csv*")) + list(pytester.path.glob("*ledger.json"))
         return str(caught.value)

@@ -161,7 +161,7 @@ LEAGUE = {
 def league():
     """Two synthesizers between labelled controls, with every key that release 0.1.0 lacked."""
     source, evidence = sample(), no_evidence()
-    levels = {"labels": ["low", "high"], "shares": [0.5, 0.5], "has_missing": False}
+    levels = {"labels": ["low", "high"], "shares": [0.5, 0.5], "has_missing": False, "slot": None}
     errors = {"score": 0.05, "group": 0.02, "hours": 0.3}
     study = {"unit": "pupil", "units": 300, "file": "my findings/test_toy.py"}
     study["levels"] = {name: levels | {"column": name} for name in errors}

@@ -1,6 +1,7 @@
 """The next steps for a finding: its `synrd plan` command, and the names of its columns."""
 
 import argparse
+import copy
 import shlex
 
 import pytest
@@ -15,6 +16,8 @@ from synrd_pytest.report.advice import Adviser
 from synrd_pytest.report.grid import Grid
 from synrd_pytest.report.plan_command import PlanCommands
 from synrd_pytest.results.assemble import assemble
+from synrd_pytest.results.column_errors import slot_of
+from synrd_pytest.results.upgrade import upgrade
 from synrd_pytest.run.recording import describe_synthesizer
 from synrd_pytest.study.wide import WideLayout
 from synrd_pytest.synthesizers.options import parse_foreign
@@ -73,7 +76,8 @@ def panel(unit, errors):
     layout, document = WideLayout(unit, Schema(columns)), documents.league()
     levels = {"labels": ["low", "high"], "shares": [0.5, 0.5], "has_missing": False}
     document["studies"][0]["levels"] = {
-        name: levels | {"column": layout.long_names.get(name)} for name in layout.columns
+        name: levels | {"column": layout.long_names.get(name), "slot": slot_of(layout, name)}
+        for name in layout.columns
     }
     for fit in document["fidelity"]:
         every = {name: errors.get(name, 0.01) for name in layout.columns}
@@ -113,10 +117,19 @@ def test_with_a_unit_each_column_is_named_once_as_it_was_declared(unit, errors, 
     assert adviser.qualities["toy", grid.runs[0]].worst_level.startswith(f"In score in {slot}, ")
 
 
+@pytest.mark.parametrize("slots", [{"index": "year"}, {"max_rows": 3}])
+def test_a_file_of_an_earlier_release_gets_the_slots_of_its_columns(slots):
+    document = panel(Unit("pupil", fixed=["group"], **slots), {})
+    old = copy.deepcopy(document)
+    for column in old["studies"][0]["levels"].values():
+        del column["slot"]
+    assert upgrade(old)["studies"] == document["studies"]
+
+
 def test_a_privacy_claim_says_what_a_row_is_under_a_unit():
     document, mst = documents.league(), describe_synthesizer(resolve("mst", {}))
     assert words.privacy(mst, document).endswith(
-        "removing one row. Here a row means all the rows of one pupil in toy."
+        "removing one row. To the synthesizer, a row is all the rows of one pupil in toy."
     )
     document["studies"][0]["unit"] = None
     assert words.privacy(mst, document) == mst["privacy"]

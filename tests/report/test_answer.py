@@ -10,14 +10,24 @@ from synrd_pytest import Results
 from synrd_pytest.gates.verdict import verdict as verdict_of
 from synrd_pytest.labels import SynthesizerRun
 from synrd_pytest.report.advice import Adviser
-from synrd_pytest.report.answer import answer_of
+from synrd_pytest.report.answer import (
+    FAILED_ITS_AUDIT,
+    GIVES_AWAY_ROWS,
+    IS_NOT_PRIVATE,
+    answer_of,
+    standings,
+)
 from synrd_pytest.report.cautions import cautions_of
 from synrd_pytest.report.grid import Grid
 from synrd_pytest.report.views import render
 from synrd_pytest.results.assemble import assemble
+from synrd_pytest.results.document import claims_privacy
 from synrd_pytest.results.notices import notice
 from synrd_pytest.results.side_by_side import side_by_side
+from synrd_pytest.results.upgrade import upgrade
+from synrd_pytest.run.recording import describe_synthesizer
 from synrd_pytest.run.reporter import UNFINISHED
+from synrd_pytest.synthesizers.registry import resolve
 from tests.report import documents
 
 
@@ -66,7 +76,8 @@ def test_a_synthesizer_that_lacks_a_finding_is_not_ranked():
         lambda r: (r["synthesizer"], r.get("finding")) == ("tuned", "same_age")
     )
     answer = answer_of(Grid(lacking))
-    assert answer.headline.startswith("At eps 1, weak keeps 38%")
+    assert answer.leader == SynthesizerRun("weak", 1)
+    assert [row.run.synthesizer for row in standings(Grid(lacking)) if row.uneven] == ["tuned"]
     assert answer.context.endswith("are not ranked: tuned.")
 
 
@@ -86,7 +97,7 @@ def test_a_leader_that_copies_rows_has_that_beside_it():
     document["warning_details"] = [
         notice("near copies", "it gives near copies.", SynthesizerRun("tuned", 1.0))
     ]
-    assert "gives away real rows" in answer_of(Grid(document)).caveats[0]
+    assert answer_of(Grid(document)).caveats[0] == GIVES_AWAY_ROWS
 
 
 def test_audits_alone_make_a_report():
@@ -115,8 +126,10 @@ def test_the_answer_does_not_make_an_audit_sound_better_than_it_was(change, said
 
 def test_runs_side_by_side_are_ranked_together():
     files = [(name, documents.league()) for name in ("old.json", "new.json")]
-    text = printed(side_by_side(files))
-    assert "At eps 1, tuned (old) keeps 75%" in text and "Next is tuned (new), with 75%" in text
+    grid = Grid(side_by_side(files))
+    assert answer_of(grid).leader == SynthesizerRun("tuned (old)", 1)
+    ranked = [(row.run.synthesizer, row.summary["conclusion_rate"]) for row in standings(grid)]
+    assert ranked[1:3] == [("tuned (old)", 0.75), ("tuned (new)", 0.75)]
 
 
 @pytest.mark.parametrize(
@@ -186,19 +199,39 @@ def test_the_terminal_view_imports_neither_matplotlib_nor_jinja():
 
 
 @pytest.mark.parametrize(
-    ("verdict", "claims_privacy", "caveat"),
+    ("verdict", "is_claimed", "caveat"),
     [
-        ("violation", True, "It failed its privacy audit"),
-        ("not private", True, "It is not private"),
-        (None, False, "It is not private"),
+        ("violation", True, FAILED_ITS_AUDIT),
+        ("not private", True, IS_NOT_PRIVATE),
+        (None, False, IS_NOT_PRIVATE),
         ("none found", True, "It is tuned to the findings."),
     ],
 )
-def test_a_leader_that_is_not_private_has_that_as_its_first_caveat(verdict, claims_privacy, caveat):
+def test_a_leader_that_is_not_private_has_that_as_its_first_caveat(verdict, is_claimed, caveat):
     document = documents.league()
     document["audits"] = [documents.audit("tuned", verdict)] if verdict else []
-    document["synthesizers"][2]["claims_privacy"] = claims_privacy
-    assert answer_of(Grid(document)).caveats[0].startswith(caveat)
+    document["synthesizers"][2]["claims_privacy"] = is_claimed
+    assert answer_of(Grid(document)).caveats[0] == caveat
+
+
+@pytest.mark.parametrize("is_from_a_release", [False, True])
+def test_patectgan_is_said_not_to_be_private_and_is_still_held_to_its_claim(
+    is_from_a_release, tmp_path, monkeypatch
+):
+    # A stand-in for the library, of which only the constructor's source is read.
+    folder = tmp_path / "snsynth/pytorch/nn"
+    folder.mkdir(parents=True)
+    for package in (folder, *folder.parents[:2]):
+        (package / "__init__.py").touch()
+    (folder / "patectgan.py").write_text("class PATECTGAN:\n    def __init__(self, epsilon): ...\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    record = describe_synthesizer(resolve("patectgan", {}))
+    if is_from_a_release:
+        del record["claims_privacy"], record["claim_is_false"]
+    document = documents.league() | {"audits": []}
+    document["synthesizers"][2] = record | {"synthesizer": "tuned"}
+    assert answer_of(Grid(upgrade(document))).caveats[0] == IS_NOT_PRIVATE
+    assert claims_privacy(document, "tuned")
 
 
 @pytest.mark.parametrize(
@@ -241,8 +274,9 @@ def test_side_by_side_a_gates_warning_names_the_run_that_it_is_about():
     new["gates"][0]["warning_details"] = [
         notice("error fell", "it fell.", SynthesizerRun("tuned", 1.0))
     ]
-    text = printed(side_by_side([("old.json", old), ("new.json", new)]))
-    assert "Warning: tuned (new) at eps 1: it fell." in text
+    gates = side_by_side([("old.json", old), ("new.json", new)])["gates"]
+    (warning,) = (each for gate in gates for each in gate["warning_details"])
+    assert SynthesizerRun.of(warning) == ("tuned (new)", 1)
 
 
 def test_a_gate_that_passed_with_a_warning_says_so_in_its_verdict():

@@ -30,10 +30,10 @@ def test_it_says_all_that_could_change_a_decision():
     text = markdown.render(documents.sample()).replace("\\", "")
     for part in (
         "**GATE FAILED:** conclusion rate of at least 0.6",
-        "- toys:Meddler at ε = 1: the conclusion rate is 0.333, below 0.6",
+        "- toys:Meddler at eps 1: the conclusion rate is 0.333, below 0.6",
         "**Partial results:** it is shard 1 of 1",
         "**Skipped** absent: no table yet; run `synrd fetch`",
-        "resample at ε = e copies real rows",
+        "resample at eps e copies real rows",
         "MemoryError: the model is too large",
         "| toys:Meddler | 1 | 0.33 [0.14, 0.61] | 0.31 [0.19, 0.43] |",
         "**toy::same_age** The groups are of the same age.",
@@ -80,7 +80,7 @@ def test_it_leads_with_the_verdict_the_answer_and_the_leaderboard():
     )
     places = [unfolded.index(part) for part in parts]
     assert places == sorted(places)
-    for routine in ("tuned at ε = 1: the conclusion rate is", "no idle hours: 25%", "(0.41 of"):
+    for routine in ("tuned at eps 1: the conclusion rate is", "no idle hours: 25%", "(0.41 of"):
         assert routine in text and routine not in unfolded
 
 

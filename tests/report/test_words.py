@@ -37,13 +37,9 @@ def test_warnings_merge_only_where_the_budget_alone_differs():
     assert sentences(said) == merged
 
 
-@pytest.mark.parametrize(
-    ("sentence", "typeset"),
-    [
-        ("mst at eps e^-1, 0.5, e, e^2: 2^3 fits", "mst at ε = e⁻¹, 0.5, e, e²: 2^3 fits"),
-        ("At eps 1, everyone is kept", "At ε = 1, everyone is kept"),
-        ("the column eps 1 at epsom; --eps=e^2", "the column eps 1 at epsom; --eps=e^2"),
-    ],
-)
-def test_only_budgets_are_typeset(sentence, typeset):
-    assert words.typeset(sentence) == typeset
+def test_only_budgets_are_typeset():
+    runs = [SynthesizerRun("mst", each) for each in (math.exp(-1), 1e-7, math.e, math.exp(2))]
+    said = [notice("other", "the column at eps 1 has 2^3 levels", run) for run in runs]
+    assert sentences(said, words.typeset_budgets) == [
+        "mst at ε = e⁻¹, 1e-07, e, e²: the column at eps 1 has 2^3 levels"
+    ]

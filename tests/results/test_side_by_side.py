@@ -54,7 +54,7 @@ def test_a_second_audit_of_a_synthesizer_does_not_hide_behind_the_first():
 
 def test_runs_of_different_findings_are_marked_as_partial():
     (why,) = join(run(), run("mst", findings=FINDINGS[:1]))["partial_details"]
-    assert why["findings"] == ["toy::pay"] and why["text"].startswith("b leaves out toy::pay")
+    assert (why["kind"], why["findings"]) == ("selection", ["toy::pay"])
 
 
 def test_a_released_file_does_not_cost_a_newer_one_its_levels():

@@ -44,7 +44,7 @@ def render(document: Document) -> str:
         prose=prose,
         seconds=words.seconds,
     )
-    grid, script = Grid(document), _assets(_SCRIPTS)
+    grid, script = Grid(document, words.typeset_budgets), _assets(_SCRIPTS)
     answer = answer_of(grid)
     environment.globals.update(
         document=document,

@@ -26,9 +26,9 @@ def breakable(name: str) -> Markup:
 
 
 def prose(sentence: str) -> Markup:
-    """A sentence with its budgets typeset and its commands as code."""
+    """A sentence with its commands as code."""
     return Markup().join(
-        Markup("<code>{}</code>").format(piece) if is_code else escape(words.typeset(piece))
+        Markup("<code>{}</code>").format(piece) if is_code else escape(piece)
         for piece, is_code in words.prose_and_code(words.visible(sentence))
     )
 

@@ -83,6 +83,7 @@ class Library(Synthesizer):
             adapter.claim,
             adapter.neighbours,
             packages=packages,
+            claim_is_false=adapter.claim_is_false,
         )
 
     def __getstate__(self) -> dict[str, Any]:

@@ -60,6 +60,7 @@ class Adapter:
     privacy: str
     caveats: tuple[str, ...]
     claim: "Claim" = "dp"
+    claim_is_false: bool = False
     neighbours: "Neighbours | None" = None
     options: Mapping[str, Any] = field(default_factory=dict)
     constructor: str | None = None

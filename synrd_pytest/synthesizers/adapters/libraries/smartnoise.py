@@ -47,6 +47,7 @@ def _adapter(
     one_hot: bool = False,
     suppresses: bool = False,
     uses_mbi: bool = False,
+    claim_is_false: bool = False,
 ) -> Adapter:
     return Adapter(
         "smartnoise-synth",
@@ -59,6 +60,7 @@ def _adapter(
         constructor=target,
         empty_cells="fill" if suppresses else None,
         uses_mbi=uses_mbi,
+        claim_is_false=claim_is_false,
     )
 
 
@@ -72,6 +74,7 @@ ADAPTERS = {
             "ε only sets the number of generator updates, so at small ε it barely trains.",
         ),
         one_hot=True,
+        claim_is_false=True,
     ),
     "smartnoise-mst": _adapter(
         "snsynth.mst.mst:MSTSynthesizer",
