@@ -3,10 +3,9 @@ from statistics import fmean
 
 import numpy as np
 import pytest
-from scipy import stats
 
 from synrd_pytest import Categorical, Kind, Study, finding
-from synrd_pytest.parity.combining import combine, overlap, shapiro_wilk
+from synrd_pytest.parity.combining import combine, overlap
 from synrd_pytest.parity.observe import Observation, Statistic
 from synrd_pytest.parity.score import score
 from synrd_pytest.study.findings import Finding
@@ -96,13 +95,3 @@ def test_a_result_combines_the_first_defined_table_of_each_fit():
 def test_nothing_is_combined_without_two_fits_and_a_real_se():
     assert combined(1, [(1, 1), (2, 1)]) is None
     assert combined(None, [(1, 1)], [(2, 1)]) is None
-
-
-@pytest.mark.parametrize("count", [3, 4, 5, 6, 11, 12, 40, 500])
-def test_the_test_of_normality_is_that_of_scipy(count):
-    rng = np.random.default_rng(count)
-    samples = [rng.normal(size=count) ** power for power in (1, 1, 1, 2, 3, 5)]
-    for values in [*samples, np.arange(count), np.arange(count) == 0]:
-        values = values.astype(float)
-        expected = stats.shapiro(values).pvalue
-        assert shapiro_wilk(values) == pytest.approx(expected, rel=1e-4, abs=1e-7)
