@@ -73,12 +73,20 @@ class CopyCheck:
 
     def check(self, table: pd.DataFrame) -> Copies:
         """Look for both kinds of copy in a synthetic table, and weigh those that it holds."""
-        exact, near = self.exact(table), self.near(table)
+        columns = self._columns(table)
+        exact, near = self._exact(columns), self._near(columns)
         return Copies(exact, near, self._least_epsilon(table, exact, near))
 
     def exact(self, table: pd.DataFrame) -> ExactCopies:
         """The part of the check that looks for real rows as they are."""
-        rows = self._hashes(table)
+        return self._exact(self._columns(table))
+
+    def near(self, table: pd.DataFrame) -> CopyRecord:
+        """The part that looks for altered real rows, in an evenly spaced sample of the table."""
+        return self._near(self._columns(table))
+
+    def _exact(self, columns: list[Array]) -> ExactCopies:
+        rows = hash_rows(columns)
         copied = float(self._same.is_real(rows).mean())
         # Good-Turing: a row from the population is new about as often as a real row is unique.
         fresh = self._same.unique_rows / len(self._table)
@@ -91,14 +99,14 @@ class CopyCheck:
         is_flagged = bool(excess > least and reaches_unique)
         return {"copied_share": copied, "chance_share": 1 - fresh, "copies": is_flagged}
 
-    def near(self, table: pd.DataFrame) -> CopyRecord:
-        """The part that looks for altered real rows, in an evenly spaced sample of the table."""
+    def _near(self, columns: list[Array]) -> CopyRecord:
         record = CopyRecord(
             flagged=False, near_share=0.0, chance_share=0.0, kind=None, columns=[], summary=""
         )
-        if table.empty or self._table.empty:
+        if not len(columns[0]) or self._table.empty:
             return record
-        rows = self._values(table.take(evenly_spaced(len(table), _SAMPLE_ROWS)))
+        sample = evenly_spaced(len(columns[0]), _SAMPLE_ROWS)
+        rows = _as_rows([column[sample] for column in columns])
         nearest = self._nearest.match(rows)
         if _is_beyond_chance(nearest):
             nearest = self._nearest.allow_for_position(rows, nearest)
@@ -106,18 +114,18 @@ class CopyCheck:
         best = max(candidates, key=lambda each: (_is_beyond_chance(each), each.excess))
         record["near_share"], record["chance_share"] = best.share, best.chance
         if _is_beyond_chance(best):
-            kind, columns = self._changes(rows[best.rows], self._real[best.sources])
-            record["flagged"], record["kind"], record["columns"] = True, kind, columns
+            kind, changed = self._changes(rows[best.rows], self._real[best.sources])
+            record["flagged"], record["kind"], record["columns"] = True, kind, changed
             record["summary"] = _summary(record)
         return record
 
     @cached_property
     def _same(self) -> SameRow:
-        return SameRow(self._hashes(self._table))
+        return SameRow(hash_rows(self._columns(self._table)))
 
     @cached_property
     def _real(self) -> Array:
-        return self._values(self._table)
+        return _as_rows(self._columns(self._table))
 
     @cached_property
     def _all_but_one(self) -> AllButOneColumn:
@@ -127,12 +135,8 @@ class CopyCheck:
     def _nearest(self) -> NearestRow:
         return NearestRow(self._real, self._is_categorical, self._all_but_one.row_hashes)
 
-    def _hashes(self, table: pd.DataFrame) -> Array:
-        return hash_rows(self._schema.pack(table, "the table"))
-
-    def _values(self, table: pd.DataFrame) -> Array:
-        columns = self._schema.pack(table, "the table")
-        return np.array(columns, dtype=np.float64).T
+    def _columns(self, table: pd.DataFrame) -> list[Array]:
+        return self._schema.pack(table, "the table")
 
     def _changes(self, copies: Array, sources: Array) -> tuple[CopyKind, list[str]]:
         """How most of the changed values were changed, and the columns that often were."""
@@ -177,7 +181,7 @@ class CopyCheck:
         """How many times as often a unique real row comes out as a row that is not real."""
         kept = self.exact(redrawn)["copied_share"] / exact["copied_share"]
         absent = math.prod(self._sizes(by_bins=kept > 0.5)) - self._same.distinct_rows
-        rows = np.unique(self._hashes(table))
+        rows = np.unique(hash_rows(self._columns(table)))
         reached = int(self._same.is_unique_real(rows).sum())
         new_rows = int((~self._same.is_real(rows)).sum())
         of_unique = _at_least(reached) / self._same.unique_rows
@@ -201,6 +205,10 @@ class CopyCheck:
 def rows_digest(columns: Sequence[Array]) -> str:
     """A hash of some rows in any order, which shows fits that are copies of each other."""
     return f"{int(hash_rows(columns).sum()):016x}"
+
+
+def _as_rows(columns: Sequence[Array]) -> Array:
+    return np.array(columns, dtype=np.float64).T
 
 
 def _at_least(count: float) -> float:

@@ -12,6 +12,7 @@ import numpy as np
 
 from synrd_pytest.domains import Array
 from synrd_pytest.domains.schema import Schema
+from synrd_pytest.methods.marginals import cells, count_pairs
 from synrd_pytest.parity.measurements import ColumnFidelity
 
 # A table of up to 25 columns has all its pairs measured. A wider one has this many, or one for
@@ -19,7 +20,7 @@ from synrd_pytest.parity.measurements import ColumnFidelity
 MOST_PAIRS = 300
 _MOST_CELLS = 2**16
 _PLACES = 6
-_ROWS_AT_ONCE = 2**16
+_ROWS_AT_ONCE = 2**18
 
 
 class FidelityMeter:
@@ -29,14 +30,12 @@ class FidelityMeter:
         self._schema, self._sizes = schema, schema.sizes
         self._pairs = list(islice(_pairs_of(schema.sizes), max(MOST_PAIRS, len(schema))))
         self.shares = self._one_way(real)
-        self._real_pairs = [self._two_way(real, *pair) for pair in self._pairs]
+        self._real_pairs = self._two_way(real)
 
     def measure(self, codes: Sequence[Array]) -> tuple[dict[str, ColumnFidelity], float | None]:
         """Each column's record, and the mean error of all pairs, from one array for each column."""
-        pair_errors = {
-            pair: _distance(real, self._two_way(codes, *pair))
-            for pair, real in zip(self._pairs, self._real_pairs, strict=True)
-        }
+        distances = map(_distance, self._real_pairs, self._two_way(codes))
+        pair_errors = dict(zip(self._pairs, distances, strict=True))
         columns: dict[str, ColumnFidelity] = {}
         drawn = self._one_way(codes)
         for at, (name, domain) in enumerate(self._schema.items()):
@@ -57,15 +56,16 @@ class FidelityMeter:
         columns = zip(codes, self._sizes, strict=True)
         return [np.bincount(column, minlength=size) / len(column) for column, size in columns]
 
-    def _two_way(self, codes: Sequence[Array], first: int, second: int) -> Array:
-        across, down = self._sizes[first], self._sizes[second]
-        counts = np.zeros(across * down, np.int64)
-        for start in range(0, len(codes[first]), _ROWS_AT_ONCE):
-            part = slice(start, start + _ROWS_AT_ONCE)
-            cells = codes[first][part].astype(np.uint16) * np.uint16(down)
-            cells += codes[second][part].astype(np.uint16)
-            counts += np.bincount(cells, minlength=len(counts))
-        return counts / len(codes[first])
+    def _two_way(self, codes: Sequence[Array]) -> list[Array]:
+        """The flat table of shares of each pair."""
+        if not self._pairs:
+            return []
+        counts = [np.zeros(cells(self._sizes, pair)) for pair in self._pairs]
+        for start in range(0, len(codes[0]), _ROWS_AT_ONCE):
+            part = np.array([column[start : start + _ROWS_AT_ONCE] for column in codes]).T
+            for at, table in count_pairs(part, self._sizes, self._pairs):
+                counts[at] += table.ravel()
+        return [each / len(codes[0]) for each in counts]
 
 
 def rounded(shares: Array) -> list[float]:
