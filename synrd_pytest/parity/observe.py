@@ -121,7 +121,8 @@ class Analyst:
     def _value(self, value: PerTable) -> Any:
         if value not in self._values and value not in self._failures:
             try:
-                self._values[value] = value.function(**self._inputs(value.function, None))
+                computed = value.function(**self._inputs(value.function, None))
+                self._values[value] = _own_copy(computed)  # In blocks, like the table.
             except Exception as error:
                 self._failures[value] = error
         if value in self._failures:
@@ -133,8 +134,10 @@ def observe_all(findings: Iterable[Finding], table: pd.DataFrame) -> list[Observ
     """Run findings on a synthetic table, keeping nothing that refers to it."""
     analyst = Analyst(table)
     # Odd tables draw floods of numerical warnings, which -W error would turn into other rates.
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), pytest.MonkeyPatch.context() as patch:
         warnings.simplefilter("ignore")
+        # Nobody reads why an assert failed on a synthetic table, so pytest need not make a diff.
+        patch.setattr("_pytest.assertion.util._reprcompare", None, raising=False)
         observations = [analyst.observe(finding) for finding in findings]
     for seen in observations:
         seen.exception = None
