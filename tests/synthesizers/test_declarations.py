@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from synrd_pytest.errors import SynrdError
+from synrd_pytest.errors import FitError, SynrdError
 from synrd_pytest.fitting.store import DrawStore
 from synrd_pytest.synthesizers.adapters.source import literal_attributes
 from synrd_pytest.synthesizers.registry import name_of, resolve
@@ -45,6 +45,19 @@ def test_declarations_are_inherited_and_read_without_an_import_here(start):
 def test_source_that_does_not_settle_the_declarations_is_not_guessed_at(source):
     Path("mine.py").write_text(source)
     assert literal_attributes(Path("mine.py"), "Mine", "synrd_") is None
+
+
+@pytest.mark.slow
+def test_declarations_are_not_lost_if_the_class_imports_only_once_pytest_collects(monkeypatch):
+    Path("tests").mkdir()
+    Path("tests/helper.py").write_text("class Base: ...")
+    Path("plain.py").write_text("import helper\nclass Mine:\n    synrd_claim = 'none'")
+    Path("heir.py").write_text("import helper\nclass Mine(helper.Base):\n    synrd_claim = 'none'")
+    assert resolve("plain:Mine", {}).about.claim == "none"
+    heir = resolve("heir:Mine", {})
+    monkeypatch.syspath_prepend("tests")
+    with pytest.raises(FitError, match=r"declarations could not be read .*'helper'"):
+        heir.draw(JOB)
 
 
 def test_a_wrong_declaration_is_named():

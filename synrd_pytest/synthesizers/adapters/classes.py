@@ -5,6 +5,7 @@ import inspect
 import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -88,7 +89,8 @@ class UserClass(Synthesizer):
             return found
         try:
             return self._children.call(self._recipe.attributes, _IMPORT_SECONDS, self._path())[0]
-        except FitError:  # Each fit will fail in the same way and say why, while the run goes on.
+        except FitError as error:  # The run goes on, and its fits tell of the fault.
+            self._recipe = replace(self._recipe, unread=str(error))
             return {}
 
     def _identify(self, source: Source) -> tuple[str, bool]:

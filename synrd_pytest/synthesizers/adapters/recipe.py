@@ -12,6 +12,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from synrd_pytest.errors import FitError
 from synrd_pytest.methods.accountant import rho_for
 from synrd_pytest.processes import steps
 from synrd_pytest.synthesizers.adapters import rows
@@ -23,7 +24,8 @@ from synrd_pytest.synthesizers.protocol import Draw, Exposed, Job, Returned
 class ClassRecipe:
     """`Class(epsilon=...)`, then `.fit(frame)`, then `.sample(rows)`.
 
-    A class that cannot be imported is given as the bytes of `pickled`.
+    A class that cannot be imported is given as the bytes of `pickled`. `unread` is why its
+    declarations could not be read when the run began, if they could not.
     """
 
     module: str
@@ -31,6 +33,7 @@ class ClassRecipe:
     options: dict[str, Any]
     from_working_directory: bool = False
     pickled: bytes = b""
+    unread: str | None = None
 
     def attributes(self) -> dict[str, Any]:
         """What the class declares about itself."""
@@ -43,7 +46,14 @@ class ClassRecipe:
     def draw(self, job: Job) -> Draw:
         """Do one fit."""
         cls = steps.prepare(self._load, self.module, job.seed, watch=True)
-        codes = attributes_of(cls)["input"] == "codes"
+        declared = attributes_of(cls)
+        codes = declared["input"] == "codes"
+        declares = declared["claim"] != "dp" or declared["neighbours"] or declared["noise"]
+        if self.unread and declares:
+            raise FitError(
+                f"its declarations could not be read when the run began ({self.unread}), so "
+                "reports and audits would ignore them; let it import from the working directory"
+            )
         started, cpu_before = time.perf_counter(), steps.cpu_seconds()
         with warnings.catch_warnings():  # A filter that one fit sets must not reach the next.
             with steps.step("its constructor"):
