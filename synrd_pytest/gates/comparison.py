@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from statistics import fmean
 from typing import Any, Literal, NamedTuple
 
 from synrd_pytest.labels import SynthesizerRun, listed
 from synrd_pytest.parity.measurements import Result
 from synrd_pytest.parity.rates import counted, grouped
+from synrd_pytest.parity.shifts import BeforeAndAfter
 from synrd_pytest.results.changes import change_of
 from synrd_pytest.results.document import Document, Notice, controls_of
-from synrd_pytest.results.notices import finding_name, notice
+from synrd_pytest.results.notices import finding_name, notice, percent
 
 FEWEST_FITS = 3
 
@@ -25,6 +27,11 @@ class Trial(NamedTuple):
     failure: Notice
     # Among the failures of a family, the largest is shown first.
     size: float = 0.0
+
+
+def from_to(shares: BeforeAndAfter) -> str:
+    """How the mean of a share changed, as in "from 2% to 5%"."""
+    return f"from {percent(fmean(shares[0]))} to {percent(fmean(shares[1]))}"
 
 
 @dataclass

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from synrd_pytest.gates.comparison import BaselineComparison, Match, Trial
+from synrd_pytest.gates.comparison import BaselineComparison, Match, Trial, from_to
 from synrd_pytest.labels import SynthesizerRun, listed
 from synrd_pytest.parity import shifts
 from synrd_pytest.parity.measurements import Detail, Levels
@@ -98,7 +98,7 @@ def _values_trial(details: Details, column: str) -> Trial:
     text = (
         f"the values inside the bins of column {column} in {details.study} got worse: its distinct "
         f"values went from {fmean(distinct[0]):,.0f} to {fmean(distinct[1]):,.0f} (as many real "
-        f"rows have {fmean(real[1]):,.0f}), and its error inside the bins {_change(errors)}"
+        f"rows have {fmean(real[1]):,.0f}), and its error inside the bins {from_to(errors)}"
     )
     return details.trial("values", [column], p, text, fmean(errors[1]) - fmean(errors[0]))
 
@@ -120,7 +120,7 @@ def _group_trials(details: Details, column: str) -> Iterator[Trial]:
         p = shifts.p_of_clear_rise((before, after), spread)
         text = (
             f"the group with {label} of column {column} in {details.study} ({percent(share)} of "
-            f"rows) keeps its associations less well: their strength went {_change(sides)} of "
+            f"rows) keeps its associations less well: their strength went {from_to(sides)} of "
             "the real one"
         )
         yield details.trial("group", [column], p, text, fmean(after) - fmean(before))
@@ -132,7 +132,7 @@ def _repeats_trial(details: Details) -> Trial:
     p = shifts.p_of_clear_rise((before, after), _LOG_ROWS_SPREAD)
     text = (
         f"the rows of {details.study} repeat: the number of distinct ones went "
-        f"{_change(distinct)} of that among as many real rows"
+        f"{from_to(distinct)} of that among as many real rows"
     )
     # Repeated rows repeat every column's values too, so this is shown first.
     return details.trial("repeated rows", [], p, text, 1 + fmean(after) - fmean(before))
@@ -140,10 +140,6 @@ def _repeats_trial(details: Details) -> Trial:
 
 def _shortfall(ratio: float) -> float:
     return -math.log(min(1.0, max(ratio, 1e-6)))
-
-
-def _change(sides: BeforeAndAfter) -> str:
-    return f"from {percent(fmean(sides[0]))} to {percent(fmean(sides[1]))}"
 
 
 def repair_trials(comparison: BaselineComparison, match: Match) -> Iterator[Trial]:
@@ -176,7 +172,7 @@ def repair_trials(comparison: BaselineComparison, match: Match) -> Iterator[Tria
 def _share_trial(
     match: Match, study: str, fault: str, sides: BeforeAndAfter, spread: float
 ) -> Trial:
-    p, (before, after) = p_of_share_rising(sides, spread), map(fmean, sides)
-    change = f"from {percent(before)} to {percent(after)} (p = {p:.1g})"
+    p = p_of_share_rising(sides, spread)
+    change = f"{from_to(sides)} (p = {p:.1g})"
     text = f"the share of rows of {study} that {fault} rose {change}"
     return Trial("repairs", p, notice("faulty rows", text, match.new, studies=[study]), -p)

@@ -7,7 +7,7 @@ from statistics import fmean
 import numpy as np
 
 from synrd_pytest.domains import Array
-from synrd_pytest.gates.comparison import BaselineComparison, Match, Trial
+from synrd_pytest.gates.comparison import BaselineComparison, Match, Trial, from_to
 from synrd_pytest.gates.detail_trials import Details, detail_trials
 from synrd_pytest.gates.privacy_trials import weigh_fall
 from synrd_pytest.labels import listed
@@ -155,10 +155,6 @@ def _rise(sides: BeforeAndAfter) -> float:
     return fmean(sides[1]) - fmean(sides[0])
 
 
-def _change(sides: BeforeAndAfter) -> str:
-    return f"from {percent(fmean(sides[0]))} to {percent(fmean(sides[1]))}"
-
-
 def _table_failure(
     match: Match,
     what: str,
@@ -168,7 +164,7 @@ def _table_failure(
 ) -> Notice:
     before, after = ([fmean(study[side]) for study in errors.values()] for side in (0, 1))
     where = "overall" if len(errors) > 1 else f"in {next(iter(errors))}"
-    text = f"the error of {what} {where} rose {_change((before, after))} (p = {p:.1g})"
+    text = f"the error of {what} {where} rose {from_to((before, after))} (p = {p:.1g})"
     worst = sorted((key for key in rises if rises[key] > 0), key=lambda key: -rises[key])[:3]
     if worst:
         text += f", most in {listed(f'{study}.{column}' for study, column in worst)}"
@@ -198,10 +194,10 @@ def _column_trials(study: _Study) -> Iterator[Trial]:
         if own <= of_pairs or own < 1e-4:
             # One level can move away from its real share while the column's error falls.
             verb = "rose" if _rise(errors) > 0 else "went"
-            text = f"{verb} {_change(errors)} (p = {p:.1g}); {_moved_levels(study, column)}"
+            text = f"{verb} {from_to(errors)} (p = {p:.1g}); {_moved_levels(study, column)}"
             failure, size = _column_failure(study, column, "", text), 1 + _rise(errors)
         else:
-            text = f"rose {_change(study.pair_errors(column))} (p = {p:.1g})"
+            text = f"rose {from_to(study.pair_errors(column))} (p = {p:.1g})"
             failure = _column_failure(study, column, "the pairs of ", text)
             size = _rise(study.pair_errors(column))
         yield Trial("columns", p, failure, size)

@@ -18,9 +18,10 @@ from synrd_pytest.parity.measurements import BinnedValues
 MOST_GROUPS, MOST_COLUMNS, FEWEST_ROWS = 48, 64, 30
 _CLASSES = 4
 # About this many rows of a group are read, if it has as many.
-_ROWS = 2000
+_ROWS_OF_A_GROUP = 2000
 # A real correlation counts if it is this strong, and this many standard errors from 0.
 _LEAST_CORRELATION, _LEAST_ERRORS = 0.15, 3.0
+# Values inside bins and repeated rows are measured on at most this many rows.
 _MOST_ROWS = 2000
 _SLICES = 32
 _PLACES = 3
@@ -74,12 +75,12 @@ class GroupMeter:
             is_small = (sizes >= FEWEST_ROWS) & (sizes <= sizes.sum() / 2)
             for level in np.flatnonzero(is_small).tolist():
                 rows = np.flatnonzero(real[column] == level)
-                rows = rows[:: -(-len(rows) // _ROWS)]
+                rows = rows[:: -(-len(rows) // _ROWS_OF_A_GROUP)]
                 correlations = self._correlations(real, rows)
                 least = max(_LEAST_CORRELATION, _LEAST_ERRORS / np.sqrt(len(rows)))
                 cells = np.flatnonzero(are_apart & (abs(correlations) >= least))
                 if len(cells):
-                    reach = int(_ROWS * sizes.sum() / sizes[level])
+                    reach = int(_ROWS_OF_A_GROUP * sizes.sum() / sizes[level])
                     yield _Group(column, level, reach, cells, correlations.take(cells))
 
     def _correlations(self, codes: Sequence[Array], rows: Array) -> Array:

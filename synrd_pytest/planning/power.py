@@ -87,7 +87,8 @@ class Planner:
                 last = self._points(real, unsynthesized, rows, None)
                 for name, own in points.items():
                     for epsilon in self.epsilons:
-                        own.append(self._points(real, synthesized[name, epsilon], rows, epsilon))
+                        evaluation = synthesized[SynthesizerRun(name, epsilon)]
+                        own.append(self._points(real, evaluation, rows, epsilon))
                     own.append(last)
         first, *others = (
             self._record(synthesizers[name], list(real), own, left_out)

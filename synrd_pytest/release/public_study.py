@@ -70,7 +70,9 @@ class SplitStudy:
 
 
 @contextmanager
-def sides_of(given: str | Collected, data: Path | None, *, is_tuned: bool) -> Iterator[SplitStudy]:
+def split_study(
+    given: str | Collected, data: Path | None, *, is_tuned: bool
+) -> Iterator[SplitStudy]:
     """Screen a findings file, a bundled study, or findings that were collected in memory.
 
     `Sides.draw` works until the block ends. `is_tuned` asks for the workload.

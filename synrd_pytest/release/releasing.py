@@ -26,7 +26,7 @@ from synrd_pytest.files.labelling import with_labels
 from synrd_pytest.files.sheet import Dictionary
 from synrd_pytest.files.writing import write_table
 from synrd_pytest.release.ledger import Entry, Ledger, Totals, ledger_paths
-from synrd_pytest.release.public_study import PublicDeclaration, SplitStudy, sides_of
+from synrd_pytest.release.public_study import PublicDeclaration, SplitStudy, split_study
 from synrd_pytest.release.request import Request
 from synrd_pytest.release.secure_method import MOST_LEFT_OUT, PrivateFit
 from synrd_pytest.release.statement import Release, statement
@@ -48,30 +48,30 @@ class Released:
 def release(given: str | Collected, request: Request) -> Released:
     """Make the table of a findings file, a bundled study or a `Study`, and write its files."""
     method = request.method
-    with sides_of(given, request.options.data, is_tuned=method.reads_workload) as sides:
-        study = sides.public.study
-        paths = ledger_paths(study.id, sides.declared_in, request.ledger)
+    with split_study(given, request.options.data, is_tuned=method.reads_workload) as split:
+        study = split.public.study
+        paths = ledger_paths(study.id, split.declared_in, request.ledger)
         unit = study.unit.id if study.unit else None
         ledger = Ledger(paths, study.id, unit, request.budget, request.may_raise_budget)
-        dictionary = read_dictionary(sides.source, [*study.columns, *sides.public.derived])
-        _rehearse(sides.public, dictionary, ledger, request)
+        dictionary = read_dictionary(split.source, [*study.columns, *split.public.derived])
+        _rehearse(split.public, dictionary, ledger, request)
         ledger.check(request.epsilon)
 
-        fit, date = _fit(sides, request), datetime.date.today().isoformat()
+        fit, date = _fit(split, request), datetime.date.today().isoformat()
         if (units := request.rows or fit.noisy_rows) is None:
             raise SynrdError(f"{method.about.name} measured no row count, so it needs --rows")
         spend, name = fit.spend, request.output.name if request.output else None
         entry = Entry(date, method.about.name, spend.epsilon, spend.delta, spend.rho, None, name)
         with _telling_of_the_spend(paths[0]) as on_spend, threadpool_limits(1):
             totals = ledger.record(entry, on_spend)
-            table = sides.draw(fit.draw, units)
+            table = split.draw(fit.draw, units)
             facts = Release(
                 study=study.id,
                 date=date,
                 columns=study.columns,
                 unit=study.unit,
-                rules=sides.public.rules,
-                derived=sides.public.derived,
+                rules=split.public.rules,
+                derived=split.public.derived,
                 method=method.about,
                 tuned_for=[_declared_names(study, names) for names in fit.tuned_for],
                 spend=spend,
@@ -129,11 +129,11 @@ def _rehearse(
             write_table(draft, public.invented, study.columns, name=output, dictionary=dictionary)
 
 
-def _fit(sides: SplitStudy, request: Request) -> PrivateFit:
+def _fit(split: SplitStudy, request: Request) -> PrivateFit:
     """The one step that is given the real rows."""
-    study, method, rows = sides.public.study, request.method, request.rows
+    study, method, rows = split.public.study, request.method, request.rows
     # This generator is used for nothing else, since its state depends on the rows.
-    units = study.to_units(sides.table, np.random.default_rng())
+    units = study.to_units(split.table, np.random.default_rng())
     if len(units) > MAX_ROWS:
         raise SynrdError(f"study {study.id} has more rows than the limit of {MAX_ROWS:,}")
     is_near = rows and (1 - MOST_LEFT_OUT) * len(units) <= rows <= len(units)
@@ -153,8 +153,8 @@ def _fit(sides: SplitStudy, request: Request) -> PrivateFit:
         seed=0,
         bootstraps=1,
         table_rows=len(units),
-        workload=sides.public.workload,
-        constraints=sides.public.constraints,
+        workload=split.public.workload,
+        constraints=split.public.constraints,
     )
     with threadpool_limits(1):
         return method.fit(job, rows)
