@@ -1,40 +1,34 @@
 """Running findings from Python."""
 
-import argparse
 import os
-import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
 import pytest
 
-from synrd_pytest.errors import SynrdError
-from synrd_pytest.options import LISTS, OPTIONS, Choice, read_synthesizers, refuse_idle
+from synrd_pytest.errors import SynrdError, TableMissing
+from synrd_pytest.fitting.progress import Progress, shown_on_stderr
+from synrd_pytest.plugin.batches import batches_of
+from synrd_pytest.plugin.controller import CONTROLLER
+from synrd_pytest.plugin.options import CLASSES
+from synrd_pytest.plugin.state import STATE, usage_errors
 from synrd_pytest.report.results import Results
-from synrd_pytest.run.arguments import Arguments
-from synrd_pytest.run.collecting import (
-    Collected,
-    collect,
-    collect_functions,
-    collect_path,
-    refuse_data_file,
-)
-from synrd_pytest.run.in_process import run_all
+from synrd_pytest.results.document import Document
+from synrd_pytest.run.collecting import refuse_data_file
+from synrd_pytest.run.loading import explaining_data
+from synrd_pytest.run.nested_pytest import FileInMemory, file_in_memory, run_pytest
 from synrd_pytest.run.outputs import common_folder
-from synrd_pytest.run.preflight import require_baseline
-from synrd_pytest.run.reporter import Reporter
 from synrd_pytest.study import bundled
+from synrd_pytest.study.definition import is_own_code
 from synrd_pytest.study.study import Study
 from synrd_pytest.synthesizers import registry
 from synrd_pytest.synthesizers.adapters.classes import import_name
 
 Target = str | os.PathLike[str] | Study
-
-_IN_PROCESS = [name for name in LISTS | OPTIONS if name not in ("synth", "bundled", "shard")]
-_ARGUMENTS = Arguments(_IN_PROCESS, prefix="--synrd-")
 
 
 def evaluate(
@@ -53,8 +47,8 @@ def evaluate(
 
     A lost finding, a failed fit or a failed gate is part of the results and raises nothing.
 
-    A `Study`, or a class that no module holds, is run in this process, where findings have no
-    pytest fixtures and `args` takes only the `--synrd-` options. Anything else is run by pytest.
+    pytest runs in this process. With a `Study` it reads no ini file and loads no other plugin.
+    A `Study`, or a class that no module holds, cannot be sent to the workers of `-n`.
 
     Args:
         studies: A `Study`; or findings files, folders, and ids or suites of bundled studies. The
@@ -80,107 +74,124 @@ def evaluate(
         >>> results.to_frame().verdict.tolist()
         ['reproduced']
     """
-    targets, synthesizers = None if studies is None else _each(studies), _each(synth)
-    if targets == [] or not synthesizers:
+    targets, synthesizers = _each(bundled.folder() if studies is None else studies), _each(synth)
+    if not targets or not synthesizers:
         raise SynrdError("evaluate needs at least one study and one synthesizer")
     for each in synthesizers:
         if not isinstance(each, str | type):
             raise SynrdError(f"synth= takes a name or a class, not {each!r}")
     numbers = {"fits": fits, "bootstraps": bootstraps, "seed": seed}
     arguments = [
+        *(f"--synth={registry.name_of(each)}" for each in synthesizers),
         *(f"--eps={budget}" for budget in (() if eps is None else _each(eps))),
         *(f"--synrd-{key}={value}" for key, value in numbers.items() if value is not None),
         *(f"--synrd-option={key}={value}" for key, value in (options or {}).items()),
         *_each(args),
     ]
-    has_study = any(isinstance(each, Study) for each in targets or ())
-    if has_study or findings is not None or not all(map(_is_importable, synthesizers)):
-        return _run_here(targets, findings, synthesizers, arguments)
-    names = [f"--synth={registry.name_of(each)}" for each in synthesizers]
-    paths = [bundled.folder()] if targets is None else [p for t in targets for p in _paths(t)]
-    return _run_pytest(paths, [*names, *arguments])
+    functions = None if findings is None else _each(findings)
+    study = _study_among(targets, functions)
+    paths = [path for each in targets if each is not study for path in _paths(each)]
+    with ExitStack() as cleanup:
+        file = cleanup.enter_context(file_in_memory(study, functions or ())) if study else None
+        return Results(_run(paths, file, _classes_among(synthesizers), arguments))
 
 
-def _run_here(
-    targets: list[Any] | None, findings: Any, synthesizers: list[Any], arguments: list[str]
-) -> Results:
-    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False, exit_on_error=False)
-    _ARGUMENTS.add_to(parser)
-    try:
-        parsed, unknown = parser.parse_known_args(arguments)
-    except argparse.ArgumentError as error:
-        raise SynrdError(str(error)) from None
-    if unknown:
-        raise SynrdError(
-            f"args= cannot take {unknown[0]}, since a Study or a class from a notebook is run "
-            "without pytest"
-        )
-    options = _ARGUMENTS.read(parsed, _choices(synthesizers))
-    refuse_idle((name for name in _IN_PROCESS if getattr(parsed, name)), options)
-    require_baseline(options)
-    if targets is None and not options.study:
-        targets = bundled.default_set()
-    studies = _collected([*(targets or ()), *options.study], findings)
-    document, _ = run_all(options, studies, Reporter(options))
-    return Results(document)
-
-
-def _choices(synthesizers: list[Any]) -> dict[str, Choice]:
-    chosen: dict[str, Choice] = {}
-    for each in synthesizers:
-        named = (
-            read_synthesizers([each])
-            if isinstance(each, str)
-            else {registry.name_of(each): Choice(each)}
-        )
-        for name, choice in named.items():
-            if chosen.setdefault(name, choice) != choice:
-                raise SynrdError(f"two synthesizers are called {name}; rename one")
-    return chosen
-
-
-def _collected(targets: list[Any], findings: Any) -> list[Collected]:
-    objects = [each for each in targets if isinstance(each, Study)]
-    functions = [] if findings is None else _each(findings)
-    if len(objects) > 1:
+def _study_among(targets: list[Any], findings: Any) -> Study | None:
+    studies = [each for each in targets if isinstance(each, Study)]
+    if len(studies) > 1:
         raise SynrdError("evaluate takes one Study at a time, with its findings")
-    if objects and not functions:
+    if studies and not findings:
         raise SynrdError("a Study needs its findings, as in findings=[test_gap, test_trend]")
-    if findings is not None and not objects:
+    if findings is not None and not studies:
         raise SynrdError("findings= goes with a Study; a findings file brings its own")
-    studies = [collect_functions(study, functions) for study in objects]
-    ids = {path: study for study, path in bundled.paths().items()}
-    paths = (path for each in targets if not isinstance(each, Study) for path in _paths(each))
-    for path in dict.fromkeys(paths):
-        studies += [collect(ids[path])] if path in ids else collect_path(path)
-    names = [each.study.id for each in studies]
-    if repeated := [name for name in names if names.count(name) > 1]:
-        raise SynrdError(f"two studies are called {repeated[0]}; rename one")
-    return studies
+    return studies[0] if studies else None
 
 
-def _run_pytest(paths: list[Path], arguments: list[str]) -> Results:
-    with tempfile.TemporaryDirectory(prefix="synrd-") as folder:
-        output = Path(folder) / "results.json"
+def _classes_among(synthesizers: list[Any]) -> dict[str, type]:
+    """The classes that cannot be imported, by the names that stand for them in --synth."""
+    named: dict[str, Any] = {}
+    for each in synthesizers:
+        if named.setdefault(name := registry.name_of(each), each) != each:
+            raise SynrdError(f"two synthesizers are called {name}; rename one")
+    classes = {name: each for name, each in named.items() if isinstance(each, type)}
+    return {name: each for name, each in classes.items() if import_name(each) is None}
+
+
+def _run(
+    paths: list[Path], file: FileInMemory | None, classes: dict[str, type], arguments: list[str]
+) -> Document:
+    folders = [path.parent for path in (*paths, *([file.path] if file else ()))]
+    with (
+        tempfile.TemporaryDirectory(prefix="synrd-") as folder,
+        shown_on_stderr() as progress,
+        pytest.MonkeyPatch.context() as patch,
+    ):
+        run = _Evaluation(file, classes, progress, patch)
         command = [
-            *(sys.executable, "-m", "pytest", "-q", "--color=no", "-p", "synrd_pytest.plugin"),
             # One root above every file keeps test ids apart; the cache stays with the caller.
-            f"--rootdir={common_folder([path.parent for path in paths]) or paths[0].parent}",
+            f"--rootdir={common_folder(folders) or folders[0]}",
             f"--override-ini=cache_dir={Path.cwd() / '.pytest_cache'}",
+            # This keeps the results file that an ini file names from being replaced.
+            f"--synrd-json={Path(folder) / 'results.json'}",
             *arguments,
-            f"--synrd-json={output}",
+            *(file.arguments if file else ()),
             *map(str, paths),
         ]
-        # The caller's import path, so that a class it can import is found there too.
-        environment = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
-        done = subprocess.run(command, capture_output=True, env=environment, check=False)
-        if (
-            done.returncode not in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED)
-            or not output.exists()
-        ):
-            said = (done.stderr.strip() or done.stdout).decode(errors="replace").strip()
-            raise SynrdError(said.removeprefix("ERROR: "))
-        return Results.load(output)
+        run_pytest(command, filter(None, [run, file]))
+    if run.document is None:
+        raise SynrdError("args= kept pytest from running any test, so there are no results")
+    return run.document
+
+
+class _Evaluation:
+    """A pytest plugin that hands a run what no argument can hold, and takes its results.
+
+    The run imports findings files afresh, and leaves the caller's imports as they were.
+    """
+
+    def __init__(
+        self,
+        file: FileInMemory | None,
+        classes: dict[str, type],
+        progress: Progress,
+        patch: pytest.MonkeyPatch,
+    ) -> None:
+        self._file, self._classes, self._progress, self._patch = file, classes, progress, patch
+        self.document: Document | None = None
+        patch.setattr(sys, "path", list(sys.path))
+        patch.delitem(sys.modules, "conftest", raising=False)
+        self._imported = set(sys.modules)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_configure(self, config: pytest.Config) -> None:
+        if self._classes and getattr(config.option, "dist", "no") != "no":
+            raise pytest.UsageError("args= cannot take -n with a class that no module holds")
+        config.stash[CLASSES] = self._classes
+
+    def pytest_sessionstart(self, session: pytest.Session) -> None:
+        progress = session.config.stash[STATE].progress
+        progress.file, progress.on_change = self._progress.file, self._progress.on_change
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_pycollect_makemodule(self, module_path: Path) -> None:
+        self._patch.delitem(sys.modules, module_path.stem, raising=False)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> None:
+        """A `Study` whose table cannot be loaded raises its error, and gives no results."""
+        if self._file and not session.testsfailed:
+            with usage_errors(), suppress(TableMissing), explaining_data(self._file.module.study):
+                batches_of(session.config).load(self._file.module)
+
+    def pytest_unconfigure(self, config: pytest.Config) -> None:
+        if CONTROLLER in config.stash:
+            self.document = config.stash[CONTROLLER].document
+        folders = [Path(argument).parent for argument in config.args]
+        for name in sys.modules.keys() - self._imported:
+            module = getattr(sys.modules[name], "__dict__", {})
+            file = Path(module.get("__file__") or "")
+            if any(map(file.is_relative_to, folders)) and is_own_code(module, {}):
+                del sys.modules[name]
 
 
 def _each(value: Any) -> list[Any]:
@@ -201,7 +212,3 @@ def _paths(target: Any) -> list[Path]:
         raise SynrdError(f"{target} is neither a path nor a bundled study ({known})")
     refuse_data_file(path)
     return [path.resolve()]
-
-
-def _is_importable(synthesizer: str | type) -> bool:
-    return isinstance(synthesizer, str) or import_name(synthesizer) is not None

@@ -13,11 +13,13 @@ from synrd_pytest.labels import SynthesizerRun
 from synrd_pytest.options import OPTIONS, PATH, Option, Options
 from synrd_pytest.report import terminal
 from synrd_pytest.results import file
+from synrd_pytest.results.assemble import no_evidence
+from synrd_pytest.results.document import Evidence
 from synrd_pytest.run.arguments import Arguments
-from synrd_pytest.run.auditing import counted_draws
-from synrd_pytest.run.in_process import open_runner, run_all
+from synrd_pytest.run.auditing import audits_of, counted_draws
 from synrd_pytest.run.preflight import require_baseline
 from synrd_pytest.run.reporter import Reporter
+from synrd_pytest.run.runner import open_runner
 
 _SHARED = ["synth", "eps", "option", "seed", "delta", "timeout", "outside", "json", "markdown"]
 _ARGUMENTS = Arguments(
@@ -51,10 +53,23 @@ def run(args: argparse.Namespace) -> int:
     options = replace(options, audit=True, audit_fits=fits)
     require_baseline(options, "give that path to --json in place of --baseline")
     reporter = Reporter(options, prefix="--", audits_only=True)
-    document, passed = run_all(options, [], reporter)
+    document, passed = reporter.finish([_audit(options, reporter)])
     summary = terminal.summary_lines(document)
     terminal.show([*summary, *reporter.lines, *terminal.gate_lines(document["gates"])])
     return 0 if passed else 1
+
+
+def _audit(options: Options, reporter: Reporter) -> Evidence:
+    evidence = no_evidence()
+    reporter.start()
+    try:
+        with open_runner(options) as runner:
+            reporter.describe(runner.synthesizers.values())
+            evidence["audits"] = list(audits_of(runner))
+    except SynrdError:
+        reporter.abandon()
+        raise
+    return evidence
 
 
 def _replay(options: Options, path: Path) -> int:

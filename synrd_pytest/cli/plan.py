@@ -32,10 +32,9 @@ from synrd_pytest.release.public_study import obstacle_to_release
 from synrd_pytest.release.reads import Watch
 from synrd_pytest.run.arguments import Arguments
 from synrd_pytest.run.collecting import STUDY_HELP, collect
-from synrd_pytest.run.in_process import open_runner
-from synrd_pytest.run.load_failures import explaining_load
+from synrd_pytest.run.loading import explaining_load
 from synrd_pytest.run.outputs import check_outputs
-from synrd_pytest.run.runner import Runner
+from synrd_pytest.run.runner import Runner, open_runner
 
 _FEWEST_ROWS = 10
 _PLOT_SUFFIXES = (".png", ".svg", ".pdf")
@@ -119,7 +118,7 @@ def _make_plan(args: argparse.Namespace, runner: Runner) -> tuple[PowerPlan, str
     planner = Planner(runner, loaded, rows, "tolerance_rate" if is_tolerance else "conclusion_rate")
     planner.check_limits()
     with watch.watching():
-        real, left_out = choosing.holding(collected, asked, loaded.table)
+        real, left_out = choosing.holding(collected, asked, runner, loaded)
     for mistake in runner.behaviour(loaded, real).values():
         if isinstance(mistake, SynrdError):
             raise mistake

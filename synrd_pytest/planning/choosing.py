@@ -3,12 +3,12 @@
 import warnings
 from collections.abc import Sequence
 
-import pandas as pd
-
 from synrd_pytest.errors import SynrdError
-from synrd_pytest.parity.observe import Analyst, Observation
+from synrd_pytest.parity.observe import Observation
 from synrd_pytest.parity.score import check_real
 from synrd_pytest.run.collecting import Collected, did_you_mean
+from synrd_pytest.run.loading import LoadedStudy
+from synrd_pytest.run.runner import Runner
 from synrd_pytest.study.findings import Finding
 
 
@@ -30,18 +30,18 @@ def named(collected: Collected, names: Sequence[str]) -> list[Finding]:
 
 
 def holding(
-    collected: Collected, asked: Sequence[Finding], table: pd.DataFrame
+    collected: Collected, asked: Sequence[Finding], runner: Runner, loaded: LoadedStudy
 ) -> tuple[dict[Finding, Observation], dict[str, str]]:
     """The findings that hold on the real table, and why each of the others is left out.
 
     One that was `asked` for is never left out, but refused. With none asked for, all are tried.
     """
-    analyst, kept, left_out = Analyst(table), {}, {}
+    kept, left_out = {}, {}
     for finding in asked or collected.findings:
         reason = collected.pytest_only.get(finding)
         if not asked and (finding.declared.slow or not finding.declared.scored):
             reason = f"it is {'slow' if finding.declared.slow else 'unscored'}; --finding adds it"
-        if not reason and (real := _on_real(analyst, finding)).holds:
+        if not reason and (real := _checked(runner, loaded, finding)).holds:
             kept[finding] = real
             continue
         left_out[finding.id] = reason or "it is false on the real table"
@@ -53,10 +53,10 @@ def holding(
     return kept, left_out
 
 
-def _on_real(analyst: Analyst, finding: Finding) -> Observation:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        real = analyst.observe(finding)
+def _checked(runner: Runner, loaded: LoadedStudy, finding: Finding) -> Observation:
+    """A plan leaves out a finding that is false, and refuses one with any other fault."""
+    with warnings.catch_warnings(action="ignore"):
+        real = runner.observe_real(loaded, finding)
     if real.exception and real.undefined:
         raise SynrdError(f"finding {finding.id}: on the real table, {real.undefined}")
     if real.holds or real.undefined:

@@ -37,9 +37,10 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 def _start(state: State) -> None:
-    from synrd_pytest.plugin.controller import Controller
+    from synrd_pytest.plugin.controller import CONTROLLER, Controller
 
     workers.group_by_cell(state.config)
     state.config.pluginmanager.register(workers, workers.__name__)
     if not state.is_worker:
-        state.config.pluginmanager.register(Controller(state), "synrd-reporter")
+        controller = state.config.stash[CONTROLLER] = Controller(state)
+        state.config.pluginmanager.register(controller, "synrd-reporter")

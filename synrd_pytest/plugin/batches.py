@@ -17,7 +17,7 @@ from typing import Any, cast
 import pytest
 
 from synrd_pytest.parity.measurements import Result
-from synrd_pytest.parity.observe import Analyst, Observation, is_interruption
+from synrd_pytest.parity.observe import Observation, is_interruption
 from synrd_pytest.parity.rates import grouped
 from synrd_pytest.parity.score import check_real, why_unreplicated
 from synrd_pytest.plugin.releasability import watching
@@ -43,14 +43,12 @@ def batches_of(config: pytest.Config) -> "Batches":
 
 
 class Batches:
-    """Keeps what findings gave on the real table, and the results that wait for their items."""
+    """Keeps the items that are still to run, and the results that wait for their items."""
 
     def __init__(self, state: State) -> None:
         self._state, self._runner = state, state.runner
         self._waiting: dict[CellKey | None, list[pytest.Function]] = {}
         self._results: dict[pytest.Function, Result] = {}
-        self._real: dict[Finding, Observation] = {}
-        self._analyst: tuple[Hashable, Analyst] | None = None
         self._declared: dict[ModuleType, list[Finding]] = {}
         self._interrupted: set[CellKey | None] = set()
         self._is_looking_ahead = False
@@ -130,21 +128,11 @@ class Batches:
         return [each for each in waiting if _set_up_of(each) == set_up]
 
     def _on_real(self, item: pytest.Function, finding: Finding) -> Observation:
-        """Only items with the same set-up share their `per_table` values."""
         loaded, set_up = self.load(item.module), _set_up_of(item)
         # A release runs only these findings.
         is_watched = bool(in_workload([finding]))
-        with (
-            self._runner.one_thread(),
-            watching(item.config, item.path) if is_watched else nullcontext(),
-        ):
-            if set_up is None:
-                return Analyst(loaded.table).observe(finding)
-            if finding not in self._real:
-                if self._analyst is None or self._analyst[0] != (loaded, set_up):
-                    self._analyst = (loaded, set_up), Analyst(loaded.table)
-                self._real[finding] = self._analyst[1].observe(finding)
-        return self._real[finding]
+        with watching(item.config, item.path) if is_watched else nullcontext():
+            return self._runner.observe_real(loaded, finding, set_up)
 
     def _coming_cells(self, current: Cell, running: pytest.Function) -> Iterator[Cell]:
         """The cells whose fits workers can make, in order. An xdist worker knows of none."""

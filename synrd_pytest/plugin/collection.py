@@ -6,6 +6,7 @@ import traceback
 from collections.abc import Generator
 from dataclasses import replace
 from pathlib import Path
+from types import MethodType
 from typing import Any
 
 import pytest
@@ -28,7 +29,7 @@ from synrd_pytest.study.declare import declaration_of, declares_findings
 def pytest_pycollect_makeitem(
     collector: pytest.Module | pytest.Class, name: str, obj: Any
 ) -> Generator[None, Any, Any]:
-    function = obj.__func__ if isinstance(obj, staticmethod | classmethod) else obj
+    function = obj.__func__ if isinstance(obj, staticmethod | classmethod | MethodType) else obj
     if declaration_of(function) is None:
         return (yield)
     _hide_our_arguments(function)

@@ -20,6 +20,8 @@ from synrd_pytest.results.notices import notice, shard_notice
 from synrd_pytest.run.preflight import baseline_warnings, require_baseline
 from synrd_pytest.run.reporter import Reporter
 
+CONTROLLER = pytest.StashKey["Controller"]()
+
 _CHECKPOINT_SECONDS = 60
 _NO_FAILURE = (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED)
 
@@ -40,7 +42,7 @@ class Controller:
         self._pieces: dict[str, Evidence] = {}
         self._own = no_evidence()
         self._uncollected: list[str] = []
-        self._document: Document | None = None
+        self.document: Document | None = None
         self._saved = time.monotonic()
         self._display: ProgressDisplay | None = None
         # Read now, since pytest rewrites its record of failures as the run goes.
@@ -111,15 +113,15 @@ class Controller:
             return
         losses = list(self._losses(session))
         self._own["skipped"] = self._state.inventory["skipped"]
-        self._document, passed = self._reporter.finish(
+        self.document, passed = self._reporter.finish(
             [self._own, *self._pieces.values()],
             [*losses, *self._omissions()],
             self._shard(),
             tests_failed=session.exitstatus not in _NO_FAILURE,
         )
-        if self._document["private"]:
+        if self.document["private"]:
             make_junit_private(session.config)
-        add_gate_cases(session.config, self._document["gates"])
+        add_gate_cases(session.config, self.document["gates"])
         if session.exitstatus in _NO_FAILURE:
             if losses or not passed:
                 session.exitstatus = pytest.ExitCode.TESTS_FAILED
@@ -130,11 +132,11 @@ class Controller:
     def pytest_terminal_summary(self, terminalreporter: Any) -> Generator[None, None, None]:
         """The outermost wrapper, so that the gates' verdicts come after pytest's own summary."""
         yield
-        if self._document is None:
+        if self.document is None:
             return
         terminalreporter.section("epistemic parity")
-        lines = [*terminal.summary_lines(self._document), *self._reporter.lines]
-        for line in (*lines, *terminal.gate_lines(self._document["gates"])):
+        lines = [*terminal.summary_lines(self.document), *self._reporter.lines]
+        for line in (*lines, *terminal.gate_lines(self.document["gates"])):
             terminalreporter.line(line.text, **({line.style: True} if line.style else {}))
 
     def _check_cluster(self, session: pytest.Session) -> None:

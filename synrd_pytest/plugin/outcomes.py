@@ -18,12 +18,12 @@ from synrd_pytest.plugin.state import (
 )
 
 if TYPE_CHECKING:
-    from synrd_pytest.results.document import Evidence
+    from synrd_pytest.results.document import Evidence, Skipped
 
 __tracebackhide__ = True
 
 _XFAIL = pytest.StashKey[str]()
-_SKIPPED = pytest.StashKey[str]()
+_SKIPPED: "pytest.StashKey[Skipped]" = pytest.StashKey()
 _LETTERS = {"drifted": "d", "lost": "L", "fragile": "f", "unreplicated": "u"}
 
 
@@ -34,7 +34,10 @@ def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> bool | None:
     try:
         _run_finding(pyfuncitem)
     except TableMissing as error:
-        pyfuncitem.stash[_SKIPPED] = str(error)
+        from synrd_pytest.run.skips import skipped_study
+
+        study, options = pyfuncitem.stash[FINDING].study, pyfuncitem.config.stash[STATE].options
+        pyfuncitem.stash[_SKIPPED] = skipped_study(study.id, error, options)
         raise as_outcome(error) from None
     except SynrdError as error:
         raise as_outcome(error) from None
@@ -85,7 +88,9 @@ def pytest_runtest_makereport(
         report.outcome, report.wasxfail = "skipped", item.stash[_XFAIL]
     # Attributes cross from an xdist worker, and unlike user properties stay out of --junitxml.
     if _SKIPPED in item.stash:
-        vars(report)["synrd_skipped"] = [item.stash[FINDING].study.id, item.stash[_SKIPPED]]
+        vars(report)["synrd_skipped"] = item.stash[_SKIPPED]
+    if _XFAIL in item.stash and EVIDENCE in item.stash:
+        vars(report)["synrd_verdict"] = item.stash[EVIDENCE]["results"][0]["verdict"]
     if setting_of(item):
         vars(report)["synrd"] = _parcel(item, caught)
     return report
@@ -111,13 +116,13 @@ def _evidence_of_stop(item: pytest.Item, cause: BaseException | None) -> "Eviden
     """The skip or the error of a finding that stopped before it could be scored."""
     from synrd_pytest.parity.score import failed, why_it_stopped
     from synrd_pytest.results.assemble import no_evidence
-    from synrd_pytest.run.skips import skipped_finding, skipped_study
+    from synrd_pytest.run.skips import skipped_finding
 
     finding, setting, evidence = item.stash[FINDING], setting_of(item), no_evidence()
     options = item.config.stash[STATE].options
     assert setting
     if _SKIPPED in item.stash:
-        evidence["skipped"].append(skipped_study(finding.study.id, str(cause), options))
+        evidence["skipped"].append(item.stash[_SKIPPED])
     elif cause is None:
         evidence["skipped"].append(skipped_finding(finding, "another plugin ran its test"))
     elif not isinstance(cause, pytest.skip.Exception):
@@ -132,8 +137,8 @@ def _evidence_of_stop(item: pytest.Item, cause: BaseException | None) -> "Eviden
 def pytest_report_teststatus(report: Any) -> Generator[None, Any, Any]:
     """Name the verdict. The category stays, or pytest would drop the item from its summary."""
     status = yield
-    verdict = getattr(report, "wasxfail", "").partition(":")[0]
-    if hasattr(report, "synrd") and report.skipped and verdict in _LETTERS:
+    verdict = getattr(report, "synrd_verdict", "")
+    if report.skipped and verdict in _LETTERS:
         return status[0], _LETTERS[verdict], (verdict.upper(), {"yellow": True})
     return status
 
@@ -144,10 +149,6 @@ def pytest_terminal_summary(terminalreporter: Any, config: pytest.Config) -> Non
     skipped = [report.synrd_skipped for report in reports if hasattr(report, "synrd_skipped")]
     if skipped and not config.stash[STATE].options.synthesizers:
         from synrd_pytest.report import terminal
-        from synrd_pytest.run.skips import skipped_study
 
-        options = config.stash[STATE].options
-        for line in terminal.skip_lines(
-            skipped_study(name, why, options) for name, why in sorted(skipped)
-        ):
+        for line in terminal.skip_lines(sorted(skipped, key=lambda each: each["study"])):
             terminalreporter.line(line.text)

@@ -65,12 +65,12 @@ def pytest_ignore_collect(collection_path: Path, config: pytest.Config) -> bool 
         return True
     if not options.synthesizers or options.download or not bundled.needs_download(study):
         return None
-    from synrd_pytest.run.skips import NO_TABLE, skipped_study
+    from synrd_pytest.run.skips import NotDownloaded, skipped_study
     from synrd_pytest.study.sources import table_path
 
     if table_path(study, options.data).exists():
         return None
-    state.inventory["skipped"].append(skipped_study(study, NO_TABLE, options))
+    state.inventory["skipped"].append(skipped_study(study, NotDownloaded(), options))
     return True
 
 

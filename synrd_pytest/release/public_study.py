@@ -28,8 +28,8 @@ from synrd_pytest.release.public_process import (
 from synrd_pytest.release.reads import Watch, is_watching
 from synrd_pytest.release.screening import WHAT_TO_WRITE, Screen
 from synrd_pytest.release.secure_method import GUESSED_DOMAINS
-from synrd_pytest.run.collecting import Collected, collect
-from synrd_pytest.run.load_failures import explaining_load
+from synrd_pytest.run.collecting import Collected, collect, runnable_cases
+from synrd_pytest.run.loading import explaining_load
 from synrd_pytest.study.findings import in_workload
 from synrd_pytest.study.sources import data_folder
 from synrd_pytest.study.study import Study
@@ -210,11 +210,12 @@ def _declaration_of(collected: Collected, is_tuned: bool) -> PublicDeclaration:
         if os.strerror(errno.EACCES) in describe(error):
             raise error
     study = collected.study
+    cases = runnable_cases(in_workload(collected.declared) if is_tuned else ())
     return PublicDeclaration(
         study=Study(study.id, data=_no_table, columns=study.columns, unit=study.unit),
         rules=list(study.rules),
         derived=list(study.derived),
-        workload=Inference(study, in_workload(collected.declared)).workload() if is_tuned else (),
+        workload=Inference(study, cases).workload() if is_tuned else (),
         constraints=collected.sampler.constraints,
         invented=study.probe_table(_PROBE_ROWS),
     )

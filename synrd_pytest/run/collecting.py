@@ -1,22 +1,21 @@
-"""Collecting findings: from pytest's items, from a file, from a bundled study or from functions."""
+"""Having pytest collect findings, from a file, a bundled study or some functions."""
 
 import difflib
 import inspect
-import io
-import itertools
 import shlex
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import redirect_stderr, redirect_stdout
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import pytest
 
-from synrd_pytest.errors import SynrdError, describe
+from synrd_pytest.errors import SynrdError
 from synrd_pytest.files.formats import is_table
+from synrd_pytest.run.nested_pytest import file_in_memory, run_pytest
 from synrd_pytest.study import bundled
 from synrd_pytest.study.declare import declaration_of, declares_findings
 from synrd_pytest.study.definition import times_defined
@@ -26,6 +25,10 @@ from synrd_pytest.synthesizers.rules.sampler import Sampler
 
 STUDY_HELP = "Give a findings file, which `synrd init` writes, or the id of a bundled study."
 
+_COLLECT_ONLY = [
+    *("--collect-only", "--synrd-slow", "--override-ini=addopts=", "--override-ini=synrd_study="),
+    *("--override-ini=synrd_bundled=false", "-p", "no:cacheprovider", "-p", "no:faulthandler"),
+]
 _PYTEST_ONLY_MARKS = ("skip", "skipif", "xfail", "usefixtures")
 
 
@@ -45,12 +48,6 @@ class Collected:
     def sampler(self) -> Sampler:
         """The study's way to keep its rules."""
         return Sampler(self.study)
-
-    def add(self, finding: Finding, marks: Iterable[str]) -> None:
-        """Add one case of a finding, whose test has marks of these names."""
-        self.findings.append(finding)
-        if reason := _why_pytest_only(finding, set(marks)):
-            self.pytest_only[finding] = reason
 
 
 class Catalogue:
@@ -91,10 +88,9 @@ def collect(source: str) -> Collected:
     """The findings of a bundled study's id, or of a file's path."""
     path = Path(source).expanduser()
     if source in bundled.paths() and not path.is_file():
-        module = bundled.module_of(source)
-        return collect_functions(module.study, [each.function for each in findings_of(module)])
+        return _collect_file(bundled.path_of(source))
     if path.suffix == ".py" and path.is_file():
-        return collect_path(path)[0]
+        return _collect_file(path)
     if path.suffix == ".py":
         raise SynrdError(f"there is no file {source}")
     refuse_data_file(path)
@@ -118,56 +114,61 @@ def did_you_mean(word: str, known: list[str]) -> str:
     return f"; did you mean {close[0]}?" if close else ""
 
 
-def collect_functions(
-    study: Study, functions: Iterable[Callable[..., Any]], given: Mapping[str, Any] | None = None
-) -> Collected:
-    """The findings of some functions, with a case for each value of a `parametrize` mark.
+def collect_functions(study: Study, functions: Iterable[Callable[..., Any]]) -> Collected:
+    """The findings of some functions, which need be in no file."""
+    with file_in_memory(study, functions) as file:
+        items = _items(file.arguments, file)
+    return _collected(file.module, items)
 
-    `given` holds any other arguments that all of them take.
-    """
-    supplied.cache_clear()  # A notebook may have defined a `per_table` value anew.
-    collected, catalogue = Collected(study, []), Catalogue()
-    for function in dict.fromkeys(functions):
-        collected.declared.append(Finding.of(function, study))
-        marks = getattr(function, "pytestmark", [])
-        axes = [list(_cases(m)) for m in marks if m.name == "parametrize" and not _is_indirect(m)]
-        for case in itertools.product(*axes):
-            name = "-".join(name for name, _, _ in case)
-            parameters = {key: value for _, values, _ in case for key, value in values.items()}
-            fresh = replace(Finding.of(function, study, name, parameters), fixtures=given or {})
-            finding = catalogue.add(fresh)
-            own = [mark for _, _, case_marks in case for mark in case_marks]
-            collected.add(finding, (mark.name for mark in [*marks, *own]))
+
+def runnable_cases(findings: Iterable[Finding]) -> dict[Finding, list[Finding]]:
+    """For each finding as it is declared, those of its cases that can run without pytest."""
+    runnable = {}
+    for finding in findings:
+        marks = [mark.name for mark in getattr(finding.function, "pytestmark", [])]
+        cases = [(finding, marks)]
+        if "parametrize" in marks and not finding.parameters:
+            with file_in_memory(finding.study, [finding.function]) as file:
+                cases = [_case_of(item) for item in _items(file.arguments, file)]
+        bound = ((replace(finding, parameters=case.parameters), marks) for case, marks in cases)
+        runnable[finding] = [case for case, marks in bound if not _why_pytest_only(case, marks)]
+    return runnable
+
+
+def _collect_file(path: Path) -> Collected:
+    imported = set(sys.modules)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("PYTEST_ADDOPTS", raising=False)
+        items = _items([str(path.absolute())])
+    if not items:
+        raise SynrdError(f"{path} has no findings")
+    module = items[0].module
+    if module.__name__ not in imported:  # A later call must see the file as it is then.
+        sys.modules.pop(module.__name__, None)
+    return _collected(module, items)
+
+
+def _items(arguments: list[str], *plugins: object) -> list[pytest.Function]:
+    collector = _Collector()
+    run_pytest([*_COLLECT_ONLY, *arguments], [collector, *plugins])
+    if collector.skipped:
+        raise SynrdError(collector.skipped)
+    return collector.items
+
+
+def _collected(module: ModuleType, items: Iterable[pytest.Function]) -> Collected:
+    collected = Collected(module.study, findings_of(module))
+    for finding, marks in map(_case_of, items):
+        collected.findings.append(finding)
+        if reason := _why_pytest_only(finding, marks):
+            collected.pytest_only[finding] = reason
     return collected
 
 
-def collect_path(path: Path) -> list[Collected]:
-    """Have pytest collect a file or a folder, so that imports and marks work as in a run."""
-    collector, output = _Collector(), io.StringIO()
-    arguments = ["--collect-only", "--synrd-slow", "-s", "--override-ini=addopts="]
-    arguments += ["-p", "synrd_pytest.plugin", "-p", "no:cacheprovider", "-p", "no:faulthandler"]
-    imported = set(sys.modules)
-    with redirect_stdout(output), redirect_stderr(output), pytest.MonkeyPatch.context() as patch:
-        patch.delenv("PYTEST_ADDOPTS", raising=False)
-        status = pytest.main([str(path.absolute()), *arguments], [collector])
-    # A later call must see the files as they are then.
-    for name in {item.module.__name__ for item in collector.items} - imported:
-        sys.modules.pop(name, None)
-    if status not in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED):
-        last = output.getvalue().strip().rpartition("\n")[2].removeprefix("E ").strip()
-        cause = describe(collector.error) if collector.error else last
-        raise SynrdError(f"cannot load {path}: {cause}") from collector.error
-    if collector.skipped:
-        raise SynrdError(f"cannot load {path}: {collector.skipped}")
-    if not collector.items:
-        raise SynrdError(f"{path} has no findings")
-    studies: dict[Study, Collected] = {}
-    for item in collector.items:
-        finding = finding_of_item(item, item.callspec.id if hasattr(item, "callspec") else "")
-        if finding.study not in studies:
-            studies[finding.study] = Collected(finding.study, findings_of(item.module))
-        studies[finding.study].add(finding, (mark.name for mark in item.iter_markers()))
-    return list(studies.values())
+def _case_of(item: pytest.Function) -> tuple[Finding, list[str]]:
+    """An item's finding, and the names of its marks."""
+    finding = finding_of_item(item, item.callspec.id if hasattr(item, "callspec") else "")
+    return finding, [mark.name for mark in item.iter_markers()]
 
 
 def why_skipped(report: pytest.CollectReport) -> str:
@@ -177,11 +178,10 @@ def why_skipped(report: pytest.CollectReport) -> str:
 
 
 class _Collector:
-    """A pytest plugin that keeps the collected findings, and why collecting failed."""
+    """A pytest plugin that keeps the collected findings, and why their file was skipped."""
 
     def __init__(self) -> None:
         self.items: list[pytest.Function] = []
-        self.error: BaseException | None = None
         self.skipped: str | None = None
 
     def pytest_itemcollected(self, item: pytest.Function) -> None:
@@ -191,13 +191,7 @@ class _Collector:
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         place = report.longrepr if report.skipped else None
         if isinstance(place, tuple) and declares_findings(file := Path(place[0])):
-            self.skipped = f"{file.name} was skipped ({why_skipped(report)})"
-
-    def pytest_exception_interact(self, call: pytest.CallInfo[object]) -> None:
-        if call.excinfo and not self.error:
-            error = call.excinfo.value
-            wrapped = isinstance(error, pytest.Collector.CollectError) and error.__cause__
-            self.error = wrapped or error
+            self.skipped = f"cannot load {file}: {file.name} was skipped ({why_skipped(report)})"
 
 
 def _argument_names(mark: pytest.Mark) -> Sequence[str]:
@@ -209,28 +203,7 @@ def _is_indirect(mark: pytest.Mark) -> bool:
     return bool(mark.kwargs.get("indirect") or any(mark.args[2:3]))
 
 
-def _cases(mark: pytest.Mark) -> Iterator[tuple[str, dict[str, Any], Sequence[Any]]]:
-    """The id, the arguments and the marks of each case, named as pytest would name it."""
-    names, ids = _argument_names(mark), mark.kwargs.get("ids")
-    is_single = len(names) == 1 and isinstance([*mark.args, mark.kwargs.get("argnames")][0], str)
-    for position, case in enumerate(mark.args[1] if mark.args[1:] else mark.kwargs["argvalues"]):
-        if not isinstance(case, type(pytest.param())):
-            case = pytest.param(case) if is_single else pytest.param(*case)
-        arguments = dict(zip(names, case.values, strict=True))
-        words = (_word(name, value, position, ids) for name, value in arguments.items())
-        listed = ids[position] if isinstance(ids, list | tuple) else None
-        yield str(case.id or listed or "-".join(words)), arguments, list(case.marks)
-
-
-def _word(name: str, value: Any, position: int, ids: Any) -> str:
-    if callable(ids) and (given := ids(value)) is not None:
-        return str(given)
-    if value is None or isinstance(value, str | int | float):
-        return str(value)
-    return getattr(value, "__name__", f"{name}{position}")
-
-
-def _why_pytest_only(finding: Finding, marks: set[str]) -> str | None:
+def _why_pytest_only(finding: Finding, marks: list[str]) -> str | None:
     given = {*supplied(finding.function), *finding.parameters, *finding.fixtures}
     for name, argument in inspect.signature(finding.function).parameters.items():
         if name not in given and argument.default is argument.empty:

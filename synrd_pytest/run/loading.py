@@ -1,7 +1,9 @@
 """A study with its real table, and all that is worked out from that table once."""
 
 import inspect
-from collections.abc import Sequence
+import shlex
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -9,13 +11,14 @@ from pathlib import Path
 import pandas as pd
 
 from synrd_pytest.domains import Array
-from synrd_pytest.errors import SynrdError
+from synrd_pytest.errors import SynrdError, TableMissing, describe
 from synrd_pytest.parity.copies import CopyCheck
 from synrd_pytest.parity.detail import GroupMeter, VarietyMeter
 from synrd_pytest.parity.fidelity import FidelityMeter, rounded
 from synrd_pytest.parity.measurements import Levels
 from synrd_pytest.results.column_errors import slot_of
 from synrd_pytest.results.document import StudyRecord
+from synrd_pytest.run.collecting import runnable_cases
 from synrd_pytest.study import bundled
 from synrd_pytest.study.findings import Finding, in_workload
 from synrd_pytest.study.ownership import is_own
@@ -61,7 +64,7 @@ class LoadedStudy:
 
     @cached_property
     def _inference(self) -> Inference:
-        return Inference(self.study, in_workload(self.declared))
+        return Inference(self.study, runnable_cases(in_workload(self.declared)))
 
     @cached_property
     def sampler(self) -> Sampler | None:
@@ -135,3 +138,35 @@ class LoadedStudy:
             }
             for (name, domain), shares in columns
         }
+
+
+@contextmanager
+def explaining_data(study: Study) -> Iterator[None]:
+    """Turn a failure of the function that is given as data= into one line."""
+    try:
+        yield
+    except SynrdError:
+        raise
+    except Exception as error:
+        raise SynrdError(f"study {study.id}: data= failed: {describe(error)}") from error
+
+
+@contextmanager
+def explaining_load(study: Study, folder: Path | None) -> Iterator[None]:
+    """For a command that cannot go on without the table: say what to do. `folder` is --data."""
+    try:
+        with explaining_data(study):
+            yield
+    except TableMissing:
+        raise SynrdError(f"no table yet; {_how_to_download(study, folder)}") from None
+
+
+def _how_to_download(study: Study, folder: Path | None) -> str:
+    """`synrd fetch` knows only the bundled studies."""
+    if study.id in bundled.paths():
+        return f"run `synrd fetch {study.id}{_naming('--data', folder)}`"
+    return f"run `pytest --synrd-download{_naming('--synrd-data', folder)}` on its findings file"
+
+
+def _naming(option: str, folder: Path | None) -> str:
+    return f" {option}={shlex.quote(str(folder))}" if folder else ""

@@ -2,10 +2,10 @@
 
 import sys
 import uuid
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, ExitStack
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -15,12 +15,12 @@ from synrd_pytest.errors import SynrdError, TableMissing
 from synrd_pytest.fitting import routes
 from synrd_pytest.fitting.dask import DaskExecutor
 from synrd_pytest.fitting.local import LocalExecutor, available_cores
-from synrd_pytest.fitting.progress import Progress
+from synrd_pytest.fitting.progress import Progress, shown_on_stderr
 from synrd_pytest.fitting.queue import Executor, FitQueue
 from synrd_pytest.fitting.store import DrawStore
 from synrd_pytest.options import Options
 from synrd_pytest.parity.measurements import Behaviour, Result
-from synrd_pytest.parity.observe import Observation
+from synrd_pytest.parity.observe import Analyst, Observation
 from synrd_pytest.parity.score import failed, score
 from synrd_pytest.results.assemble import no_evidence
 from synrd_pytest.results.document import BINNED, Evidence
@@ -28,10 +28,11 @@ from synrd_pytest.run.binning import costly_bins
 from synrd_pytest.run.cell import Cell, CellKey, Evaluation, FitCounter, Watcher, evaluate_fits
 from synrd_pytest.run.discoveries import DiscoverySearch, ScanWatcher
 from synrd_pytest.run.loading import LoadedStudy
+from synrd_pytest.run.outputs import cache_here, temporary_folder
 from synrd_pytest.run.preflight import check_audit
 from synrd_pytest.run.probing import probe
 from synrd_pytest.run.recording import FitRecorder
-from synrd_pytest.run.skips import NO_TABLE
+from synrd_pytest.run.skips import NotDownloaded
 from synrd_pytest.study.findings import Finding
 from synrd_pytest.study.mentions import columns_of
 from synrd_pytest.study.ownership import is_own
@@ -73,6 +74,8 @@ class Runner:
         self._cache, self._run_id = cache, run_id or uuid.uuid4().hex
         self._workers = max(1, (options.workers or available_cores()) // processes)
         self._studies: dict[Study, LoadedStudy | SynrdError] = {}
+        self._real: dict[Finding, Observation] = {}
+        self._analyst: tuple[Hashable, Analyst] | None = None
         self._behaviour: dict[Finding, Behaviour | SynrdError] = {}
         self._private_studies: set[str] = set()
         self._recorded: set[CellKey] = set()
@@ -155,6 +158,23 @@ class Runner:
         """Workers then share the cores, and sums come out the same however many there are."""
         return self._thread_pools.limit(limits=1)
 
+    def observe_real(
+        self, loaded: LoadedStudy, finding: Finding, set_up: Hashable | None = ()
+    ) -> Observation:
+        """What a finding gives on the real table.
+
+        Findings with an equal `set_up` share their `per_table` values, and are each run once.
+        With None, nothing is shared or kept.
+        """
+        with self.one_thread():
+            if set_up is None:
+                return Analyst(loaded.table).observe(finding)
+            if finding not in self._real:
+                if self._analyst is None or self._analyst[0] != (loaded, set_up):
+                    self._analyst = (loaded, set_up), Analyst(loaded.table)
+                self._real[finding] = self._analyst[1].observe(finding)
+        return self._real[finding]
+
     def behaviour(
         self, loaded: LoadedStudy, real: Mapping[Finding, Observation]
     ) -> dict[Finding, Behaviour | SynrdError]:
@@ -199,11 +219,21 @@ class Runner:
         try:
             return study.load(folder)
         except TableMissing:
-            raise TableMissing(NO_TABLE) from None
+            raise NotDownloaded from None
 
     @cached_property
     def _thread_pools(self) -> Any:
         return ThreadpoolController()
+
+
+@contextmanager
+def open_runner(options: Options, *, cached: bool = True) -> Iterator[Runner]:
+    """For a `synrd` command: a runner with the working directory's cache, and progress."""
+    with ExitStack() as cleanup:
+        progress = cleanup.enter_context(shown_on_stderr())
+        cache = partial(cache_here if cached else temporary_folder, cleanup)
+        with closing(Runner(options, cache, progress=progress)) as runner:
+            yield runner
 
 
 def _jobs_if_any(cell: Cell) -> list[Job]:

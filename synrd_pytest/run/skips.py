@@ -1,21 +1,27 @@
 """The records of what a run did not score, and whether a gate can pass without it."""
 
+from synrd_pytest.errors import TableMissing
 from synrd_pytest.options import Options
 from synrd_pytest.results.document import Skipped
 from synrd_pytest.study import bundled
 from synrd_pytest.study.findings import Finding
 
-NO_TABLE = "no table yet; run `synrd fetch`, or add --synrd-download"
+
+class NotDownloaded(TableMissing):
+    """It is the real table that is missing, and not the synthetic ones of `files:`."""
+
+    def __init__(self) -> None:
+        super().__init__("no table yet; run `synrd fetch`, or add --synrd-download")
 
 
-def skipped_study(study: str, reason: str, options: Options) -> Skipped:
+def skipped_study(study: str, missing: TableMissing, options: Options) -> Skipped:
     """A study without its real table, or without the synthetic ones that `files:` should have.
 
     A bundled one is out of scope unless it was asked for. A suite asks for those that are here.
     """
-    asked = options.study if reason == NO_TABLE else bundled.chosen(options.study)
+    asked = options.study if isinstance(missing, NotDownloaded) else bundled.chosen(options.study)
     required = study not in bundled.paths() or study in asked
-    return {"study": study, "reason": reason, "finding": None, "required": required}
+    return {"study": study, "reason": str(missing), "finding": None, "required": required}
 
 
 def skipped_finding(finding: Finding, why: str) -> Skipped:

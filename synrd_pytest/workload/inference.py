@@ -1,12 +1,11 @@
 """The columns that each finding uses, and the coefficients that a study's findings rest on."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
 
-from synrd_pytest.run.collecting import collect_functions
 from synrd_pytest.study.estimates import Equation, Estimate, Factor
 from synrd_pytest.study.findings import Finding
 from synrd_pytest.study.study import Study
@@ -21,13 +20,16 @@ _MOST_ESTIMATES = 48
 
 
 class Inference:
-    """What running some findings on a probe table shows. It is never given the real table."""
+    """What running some findings on a probe table shows. It is never given the real table.
 
-    def __init__(self, study: Study, findings: Sequence[Finding]) -> None:
+    `cases` holds, for each finding, the cases that can be run.
+    """
+
+    def __init__(self, study: Study, cases: Mapping[Finding, Sequence[Finding]]) -> None:
         self._study = study
         self._names = list(study.columns)
-        self._cases = {finding: _cases_of(finding) for finding in findings}
-        self._all_cases = [case for cases in self._cases.values() for case in cases]
+        self._cases = cases
+        self._all_cases = [case for each in cases.values() for case in each]
         self._orders: dict[Finding, list[int]] = {}
 
     def workload(self) -> Workload:
@@ -111,11 +113,3 @@ class Inference:
         """Whether a filter does more than leave out missing values."""
         is_missing_allowed = self._probe.domains[factor.column].missing
         return 0 in (factor.values[:-1] if is_missing_allowed else factor.values)
-
-
-def _cases_of(finding: Finding) -> list[Finding]:
-    """The cases of a finding that can run without pytest."""
-    if finding.parameters:
-        return [finding]
-    collected = collect_functions(finding.study, [finding.function], finding.fixtures)
-    return [case for case in collected.findings if case not in collected.pytest_only]

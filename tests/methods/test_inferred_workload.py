@@ -10,6 +10,7 @@ import pytest
 from synrd_pytest import Categorical, Date, Integer, Kind, Study, Unit, finding, per_table
 from synrd_pytest.analysis import gap, mean, ols, two_stage
 from synrd_pytest.parity.observe import Analyst
+from synrd_pytest.run.collecting import runnable_cases
 from synrd_pytest.run.loading import LoadedStudy
 from synrd_pytest.study.estimates import Estimate
 from synrd_pytest.study.findings import Finding
@@ -49,7 +50,7 @@ def loaded(*findings):
 
 
 def equations(statistic):
-    estimates = Inference(STUDY, [about(statistic)]).estimates()
+    estimates = Inference(STUDY, runnable_cases([about(statistic)])).estimates()
     return [equation for estimate in estimates for equation in estimate.equations]
 
 

@@ -1,9 +1,12 @@
 """`evaluate` and `Results`."""
 
+import sys
+from types import ModuleType
+
 import numpy as np
 import pytest
 
-from synrd_pytest import Kind, Results, SynrdError, evaluate, finding
+from synrd_pytest import Kind, Results, Study, SynrdError, evaluate, finding
 from tests.plugin.project import FINDINGS, HEADER, by_finding, numbers
 
 
@@ -89,7 +92,7 @@ def test_a_value_that_a_later_cell_defines_anew_is_the_one_that_is_used(project)
     assert real_gap() == pytest.approx(22, abs=0.2)
 
 
-def test_cases_run_in_this_process_and_a_fixture_is_named(project):
+def test_the_findings_of_a_study_have_cases_and_fixtures(project):
     study, _, _ = notebook()
 
     @pytest.mark.parametrize(("group", "least"), [(0, 3), pytest.param(1, 5, id="second")])
@@ -98,11 +101,47 @@ def test_cases_run_in_this_process_and_a_fixture_is_named(project):
         assert stat("mean", table.score[table.group == group].mean(), alpha=1) > least
 
     @finding(Kind.DESCRIPTIVE)
-    def needy(table, stat, tmp_path): ...
+    def needy(table, stat, tmp_path):
+        assert stat("age", table.age.mean(), alpha=1) < 30 and tmp_path.is_dir()
 
     document = evaluate(study, findings=[score, needy], synth="resample", fits=1).to_dict()
-    assert by_finding(document) == {"score[0-3]": "reproduced", "score[second]": "reproduced"}
-    assert "only pytest can supply" in document["skipped"][0]["reason"]
+    assert by_finding(document) == dict.fromkeys(
+        ["score[0-3]", "score[second]", "needy"], "reproduced"
+    )
+
+
+def test_each_call_sees_the_files_as_they_are_and_leaves_no_import_behind(project, monkeypatch):
+    monkeypatch.setattr("sys.dont_write_bytecode", True)
+    monkeypatch.setitem(sys.modules, "test_toy", namesake := ModuleType("test_toy"))
+    project.write("import limits\n" + FINDINGS.replace("< 30", "< limits.OLDEST"))
+    path, verdicts = list(sys.path), []
+    for oldest in (30, 3):
+        (project.path / "limits.py").write_text(f"OLDEST = {oldest}")
+        verdicts.append(
+            by_finding(evaluate("test_toy.py", synth="resample", fits=1).to_dict())["age"]
+        )
+    assert verdicts == ["reproduced", "error"]
+    assert sys.modules["test_toy"] is namesake and sys.path == path
+
+
+def test_a_study_runs_beside_a_file_and_a_table_that_cannot_be_loaded_raises(project):
+    study, findings, _ = notebook()
+    project.write(study="other")
+    size = {"synth": "resample", "fits": 1, "bootstraps": 1}
+    results = evaluate([study, "test_other.py"], findings=findings, **size)
+    assert sorted(results.to_frame().study) == ["other", "other", "toy", "toy"]
+    broken = Study("toy", data=lambda: 1 / 0, columns=study.columns)
+    with pytest.raises(SynrdError, match="ZeroDivisionError"):
+        evaluate(broken, findings=findings, **size)
+
+
+def test_an_interruption_reaches_the_caller(project):
+    @finding(Kind.DESCRIPTIVE)
+    def interrupted(table, stat):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        evaluate(notebook()[0], findings=[interrupted], synth="resample")
 
 
 @pytest.mark.parametrize(
@@ -110,7 +149,7 @@ def test_cases_run_in_this_process_and_a_fixture_is_named(project):
     [
         ({"findings": None}, "a Study needs its findings"),
         ({"findings": [len]}, "len is not marked with @finding"),
-        ({"args": ["-n", "2"]}, "args= cannot take -n"),
+        ({"args": ["-n", "2"]}, "unrecognized arguments: -n"),
         ({"fits": 0}, "--synrd-fits takes a whole number above 0"),
         ({"synth": "mts"}, "did you mean mst"),
     ],

@@ -8,6 +8,7 @@ import pytest
 from synrd_pytest import evaluate
 from synrd_pytest.cli import main
 from synrd_pytest.files.writing import write_table
+from synrd_pytest.run.collecting import runnable_cases
 from synrd_pytest.study.findings import findings_of
 from synrd_pytest.study.mentions import columns_of
 from synrd_pytest.workload.inference import Inference
@@ -93,7 +94,7 @@ def test_a_run_keeps_a_stay_of_four_days_and_writes_its_reports(project, unit):
 def test_a_derived_column_stands_for_its_sources_in_what_findings_use(project):
     module = declared(project)
     stay, gap, density = findings = findings_of(module)
-    inference = Inference(module.study, findings)
+    inference = Inference(module.study, runnable_cases(findings))
     assert gap.uses == (("days", "area"),)
     assert inference.uses(stay) == (("days",),)
     assert inference.uses(density) == (("area",),)
