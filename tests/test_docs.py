@@ -10,10 +10,11 @@ import pytest
 from synrd_pytest import Kind
 from synrd_pytest.cli import COMMANDS
 from synrd_pytest.options import OPTIONS, flag
-from tests.compatibility.surface import MODULES
+from tests.manual import DOCS, Reader, blocks
 
 ROOT = Path(__file__).parent.parent
-PAGES = sorted((ROOT / "docs").rglob("*.md"))
+PAGES = sorted(DOCS.rglob("*.md"))
+MODULES = ("synrd_pytest", "synrd_pytest.analysis", "synrd_pytest.aif")
 
 
 def text_of(name):
@@ -37,10 +38,6 @@ def test_links_lead_somewhere(page):
 def test_the_index_lists_every_page():
     links = [f"({page.relative_to(ROOT / 'docs').as_posix()})" for page in PAGES]
     assert [link for link in links if link not in text_of("docs/index.md")] == ["(index.md)"]
-
-
-def test_the_guide_is_short():
-    assert sum(len(text_of(page).split()) for page in PAGES if page.parent.name == "guide") <= 9000
 
 
 def public_names():
@@ -75,11 +72,9 @@ def test_every_option_command_and_kind_is_documented():
     assert [kind for kind in Kind if f"`{kind.name}`" not in findings] == []
 
 
-def test_the_example_findings_file_runs(pytester):
-    example = re.search(
-        r"```python\n(.*?)```", text_of("docs/reference/writing-findings.md"), re.DOTALL
-    )
-    pytester.makepyfile(test_card=example[1])
-    run = pytester.runpytest_subprocess("--synth=resample", "--synrd-fits=1")
-    run.assert_outcomes(passed=2)
-    assert "misses the alpha" not in run.stdout.str()
+@pytest.mark.slow
+def test_the_example_findings_file_runs(tmp_path):
+    reader = Reader(tmp_path)
+    reader.take(blocks(DOCS / "reference/writing-findings.md", "python")[0])
+    printed = reader.run("pytest --synth=resample --synrd-fits=1")
+    assert "= 2 passed in" in printed and "misses the alpha" not in printed

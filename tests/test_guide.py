@@ -1,59 +1,107 @@
-"""The commands of three pages of the guide, run as they are written there."""
+"""Each page of the guide works as it is written, and prints what it shows."""
 
-import os
 import re
-import subprocess
-import sys
-from pathlib import Path
+import runpy
 
+import pandas as pd
 import pytest
 
-GUIDE = Path(__file__).parent.parent / "docs/guide"
+from synrd_pytest import Continuous, Integer, Study
+from tests.manual import DOCS, Reader, blocks, needs_a_download
+
+GUIDE = DOCS / "guide"
 
 
-def follow(page, folder, *, wanted=lambda line: "@" not in line):
-    """Write the page's files, run its scripts and commands, and give what the commands printed."""
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    environment = {key: value for key, value in os.environ.items() if not key.startswith("PYTEST_")}
-    printed = []
-    for language, code in re.findall(r"```(sh|python)\n(.*?)```", (GUIDE / page).read_text(), re.S):
-        if named := re.match(r"# (\w+\.py)\n", code):
-            (folder / named[1]).write_text(code)
-        elif language == "python":
-            subprocess.run([sys.executable, "-c", code], cwd=folder, check=True)
-        for line in filter(wanted, code.splitlines()) if language == "sh" else ():
-            done = subprocess.run(
-                line,
-                shell=True,
-                cwd=folder,
-                env=environment | {"PATH": path},
-                capture_output=True,
-                text=True,
-                check=False,
+@pytest.fixture
+def reader(tmp_path):
+    return Reader(tmp_path)
+
+
+@pytest.mark.slow
+def test_the_tutorial_ends_in_a_report(reader):
+    reader.follow(GUIDE / "add-findings.md")
+    assert "collected 24 items" in reader.outputs[-1]
+    assert "schooling_pays" in reader.read("report.html")
+
+
+def test_the_function_that_recodes_gives_a_table_within_its_domains(reader, monkeypatch):
+    monkeypatch.chdir(reader.folder)
+    reader.write("health.csv", 'age,income\n30,"$1,200"\n999,$800\n41,Refused\n')
+    reader.write("recoding.py", blocks(GUIDE / "add-findings.md", "py")[0].text)
+    columns = {"age": Integer(18, 99, missing=True), "income": Continuous(0, 2000, missing=True)}
+    table = Study("health", data=runpy.run_path("recoding.py")["load"], columns=columns).load()
+    assert table.fillna(-1).to_numpy().tolist() == [[30, 1200], [-1, 800], [41, -1]]
+
+
+@pytest.mark.slow
+def test_a_panel_goes_from_init_to_a_report(reader):
+    reader.follow(GUIDE / "handle-a-real-survey.md")
+    report = reader.read("report.html")
+    assert "union_premium" in report and "experience never falls" in report
+
+
+@pytest.mark.slow
+@pytest.mark.release
+def test_a_labelled_file_goes_from_init_to_a_release(reader):
+    for block in blocks(GUIDE / "choose-and-release.md"):
+        if "domains_checked=False" in block.text:
+            early = reader.attempt(
+                "synrd release test_savings.py --synth=mst --eps=1 --output=a.csv"
             )
-            assert done.returncode == line.endswith("# exits with 1"), done.stdout + done.stderr
-            printed.append(done.stdout)
-    return printed
+            assert early.returncode == 2 and "guessed from the rows" in early.stderr
+        reader.take(block)
+    real, released = (pd.read_stata(reader.folder / name) for name in ("savings.dta", "public.dta"))
+    assert list(released) == list(real) and len(released) == pytest.approx(len(real), rel=0.05)
+    gaps = [
+        t.groupby("married", observed=True).income.mean().diff()["yes"] for t in (real, released)
+    ]
+    assert gaps[1] == pytest.approx(gaps[0], abs=8)
+    assert "within a budget of ε = 4" in reader.read("public.dta.privacy.md")
 
 
 @pytest.mark.slow
-def test_score_a_synthesizer(tmp_path):
-    follow("score-a-synthesizer.md", tmp_path)
-    assert all(name in (tmp_path / "both.html").read_text() for name in ("mine", "aim"))
+def test_two_synthesizers_are_scored_and_share_a_report(reader):
+    reader.follow(GUIDE / "score-a-synthesizer.md")
+    assert all(name in reader.read("both.html") for name in ("mine", "aim"))
 
 
 @pytest.mark.slow
-def test_gate_a_release(tmp_path):
-    _, again, compared, worse = follow("gate-a-release.md", tmp_path)
+def test_the_gate_passes_another_seed_and_fails_a_worse_synthesizer(reader):
+    reader.follow(GUIDE / "gate-a-release.md")
+    _, again, compared, worse = reader.outputs
     assert "Gate passed" in again and "Gate passed" in compared and "GATE FAILED" in worse
 
 
 @pytest.mark.libraries
-def test_two_releases_of_a_library_are_compared(tmp_path):
-    _, compared = follow("gate-a-release.md", tmp_path, wanted=lambda line: "@" in line)
+def test_two_releases_of_a_library_are_compared(reader):
+    reader.follow(GUIDE / "gate-a-release.md", skipping=lambda line: not needs_a_download(line))
+    _, compared = reader.outputs
     assert "Gate passed" in compared and "0.1.9" in compared
 
 
 @pytest.mark.slow
-def test_run_at_scale(tmp_path):
-    assert "Gate passed" in follow("run-at-scale.md", tmp_path)[-1]
+def test_merged_shards_pass_the_gate_of_a_whole_run(reader):
+    # The page's other block sets up a cluster of several machines.
+    for block in blocks(GUIDE / "run-at-scale.md", "sh"):
+        reader.take(block)
+    assert "Gate passed" in reader.outputs[-1]
+
+
+@pytest.mark.slow
+def test_the_audit_finds_the_bug_replays_it_and_gates_a_release(reader):
+    reader.follow(GUIDE / "audit-privacy.md")
+    assert "none found" in " ".join(reader.outputs[-1].split())
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("error")
+def test_a_fair_model_prints_the_certificate_that_is_shown(reader):
+    page = GUIDE / "train-a-fair-model.md"
+    for block in blocks(page, "python"):
+        reader.take(block)
+    # The linear programme has ties, which another machine may break another way.
+    shown, printed = (
+        re.sub(r"\d[\d.,]*\d|\d", "#", each)
+        for each in (blocks(page, "text")[0].text, reader.outputs[0])
+    )
+    assert shown in printed

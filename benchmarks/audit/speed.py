@@ -5,7 +5,6 @@ The fast class is the mended one of the guide. The time is that of all processes
 
 import argparse
 import contextlib
-import re
 import sys
 import tempfile
 from pathlib import Path
@@ -13,15 +12,16 @@ from pathlib import Path
 from benchmarks.runs import cost_of
 from benchmarks.surveys import verdict
 from synrd_pytest.audit.plan import DEFAULT_FITS
+from tests.manual import DOCS, blocks
 
-GUIDE = Path(__file__).resolve().parents[2] / "docs/guide/audit-privacy.md"
+GUIDE = DOCS / "guide/audit-privacy.md"
 SYNTHESIZERS = ["mst", "columns:Mended"]
 MOST_SECONDS = 30
 SYNRD = "import sys; from synrd_pytest.cli import main; sys.exit(main())"
 
 
 def cost_of_audit(name, fits):
-    source = re.search(r"```python\n(.*?)```", GUIDE.read_text("utf-8"), re.DOTALL)[1]
+    source = blocks(GUIDE, "python")[0].text
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         Path("columns.py").write_text(source, "utf-8")
         return cost_of("-c", SYNRD, "audit", f"--synth={name}", "--eps=1", f"--fits={fits}")

@@ -2,18 +2,15 @@
 
 import json
 import os
-import re
 import shlex
 import shutil
-import sys
 import tomllib
-from pathlib import Path
 
 import pytest
 
-PAGE = (Path(__file__).parents[2] / "docs/reference/own-synthesizer.md").read_text("utf-8")
-FILES = re.findall(r"```(?:python|toml)\n# (\S+)\n(.*?)```", PAGE, re.DOTALL)
-EXAMPLES = [block.splitlines() for block in re.findall(r"```sh\n(.*?)```", PAGE, re.DOTALL)]
+from tests.manual import DOCS, Reader, blocks
+
+PAGE = DOCS / "reference/own-synthesizer.md"
 KINDS = ["class", "codes", "entry point", "command", "files"]
 
 
@@ -32,24 +29,23 @@ def install(project, site):
     (info / "entry_points.txt").write_text("\n".join(lines))
 
 
-@pytest.mark.parametrize("lines", EXAMPLES, ids=KINDS)
-def test_an_example_reproduces_the_finding(lines, pytester, monkeypatch, tmp_path):
-    for name, text in FILES:
-        (pytester.path / name).write_text(text, "utf-8")
-    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
-    monkeypatch.syspath_prepend(tmp_path)
-    *before, (program, *arguments) = map(shlex.split, lines)
-    for words in before:
-        if words == ["pip", "install", "."]:
-            install(pytester.path, tmp_path)
+@pytest.mark.slow
+@pytest.mark.parametrize("example", blocks(PAGE, "sh"), ids=KINDS)
+def test_an_example_reproduces_the_finding(example, tmp_path, tmp_path_factory, monkeypatch):
+    reader, site = Reader(tmp_path), tmp_path_factory.mktemp("site")
+    monkeypatch.setenv("PYTHONPATH", str(site), prepend=os.pathsep)
+    for block in blocks(PAGE):
+        if block.file:
+            reader.take(block)
+    *before, command = example.text.splitlines()
+    for line in before:
+        if line == "pip install .":
+            install(tmp_path, site)
         else:
-            assert pytester.run(*words).ret == 0
+            reader.run(line)
 
-    assert program == "pytest"
-    run = pytester.runpytest(*arguments, "--synrd-fits=1", "--synrd-json=results.json")
+    reader.run(f"{command} --synrd-fits=1 --synrd-json=results.json")
 
-    assert run.ret == 0
-    results = json.loads((pytester.path / "results.json").read_text("utf-8"))
-    (result,) = results["results"]
-    assert result["synthesizer"] == arguments[0].removeprefix("--synth=")
+    (result,) = json.loads(reader.read("results.json"))["results"]
+    assert result["synthesizer"] == shlex.split(command)[1].removeprefix("--synth=")
     assert result["verdict"] == "reproduced"
