@@ -130,6 +130,7 @@ def test_a_few_rows(name, rows):
     assert len(synthesize(name, columns, epsilon=0.1)[1]) == rows
 
 
+@pytest.mark.slow
 def test_two_hundred_columns(name):
     cells = np.random.default_rng(0).random((200, ROWS)) < 0.15
     columns = {f"q{at}": (Categorical([False, True]), each) for at, each in enumerate(cells)}

@@ -22,6 +22,7 @@ def command(tmp_path):
     return run
 
 
+@pytest.mark.slow
 def test_the_generated_table_needs_no_download(command, tmp_path, capsys):
     assert command("generated", "--spreads=0.2", f"--data={tmp_path}") == 0
     printed = capsys.readouterr().out

@@ -12,6 +12,7 @@ def run(pytester, path, *options):
     return pytester.runpytest_subprocess("--synrd-fits=2", "--synrd-bootstraps=1", *options)
 
 
+@pytest.mark.slow
 def test_training_on_mst_passes_the_audit_and_training_on_the_floor_does_not(pytester):
     result = run(pytester, "fairness/test_synthetic_training.py", "--synth=mst,independent", "-rA")
     result.assert_outcomes(passed=1, failed=1)
