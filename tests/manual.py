@@ -136,7 +136,8 @@ class Reader:
         """Each line is in what the last commands printed, or in the findings file."""
         sources = [self._last_printed, *map(self.read, self.folder.glob("test_*.py"))]
         text = " ".join(" ".join(sources).split())
-        assert [line for line in excerpt.splitlines() if line not in text] == []
+        for line in excerpt.splitlines():
+            assert line in text, f"neither printed nor in the findings file: {line}"
 
 
 def _words(line):
