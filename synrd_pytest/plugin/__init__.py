@@ -4,6 +4,8 @@ Every pytest run in the environment loads this module and those it imports, so t
 and the standard library. NumPy and the rest come in with `--synth` or with the first finding.
 """
 
+import gc
+
 import pytest
 
 from synrd_pytest.plugin import (
@@ -44,3 +46,6 @@ def _start(state: State) -> None:
     if not state.is_worker:
         controller = state.config.stash[CONTROLLER] = Controller(state)
         state.config.pluginmanager.register(controller, "synrd-reporter")
+    if state.config.invocation_params.plugins is None:  # pytest is the program, and not a guest.
+        # The libraries last as long as the process, so no collection needs to walk through them.
+        gc.freeze()
