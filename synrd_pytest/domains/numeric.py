@@ -167,7 +167,9 @@ class Numeric(Domain):
         """The column as floats, with NaN for whatever is not a value of this kind."""
         if column.dtype.kind in "mM":
             return np.full(len(column), np.nan)
-        return pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
+        if column.dtype.kind not in "iuf":
+            column = pd.to_numeric(column, errors="coerce")
+        return column.to_numpy(float, na_value=np.nan)
 
     def _checked(self, column: pd.Series) -> tuple[Array, Array]:
         """The values as the domain holds them, and for each whether it is outside."""
