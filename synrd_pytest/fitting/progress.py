@@ -1,4 +1,7 @@
-"""Progress while fitting. A run's processes append to one file, and one of them shows it."""
+"""Progress while fitting. A run's processes append to one file, and one of them shows it.
+
+tqdm will not do: it leaves the cursor at the start of a line, and so would garble pytest's dots.
+"""
 
 import os
 import sys

@@ -1,4 +1,8 @@
-"""What can be learned of other people's code without importing it, which may be slow or fatal."""
+"""What can be learned of other people's code without importing it, which may be slow or fatal.
+
+A child could be asked, but the import may not work yet: pytest adds folders to the import path only
+as it collects, and a class's libraries may be installed on a cluster's workers alone.
+"""
 
 import ast
 import importlib.util
