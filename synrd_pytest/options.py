@@ -3,15 +3,19 @@
 Every pytest run imports this module, so it uses only the standard library.
 """
 
+import argparse
 import math
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, TypeVar
 
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.labels import LABEL, parse_epsilons
+
+Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
@@ -71,29 +75,18 @@ class Options:
         return self.strict or self.audit or self.baseline is not None or rates != (None, None)
 
 
-@dataclass(frozen=True)
-class Form:
-    """How a value is written. `read` raises ValueError, or `valid` is false, for a bad one."""
+def checked(
+    convert: Callable[[str], Value], wanted: str, accepts: Callable[[Value], bool]
+) -> Callable[[str], Value]:
+    """A `type=` for argparse, whose error says what was wanted."""
 
-    metavar: str
-    wanted: str
-    read: Callable[[str], Any]
-    valid: Callable[[Any], bool] = lambda value: True
+    def read(text: str) -> Value:
+        with suppress(ValueError):
+            if text.strip() and accepts(value := convert(text)):
+                return value
+        raise argparse.ArgumentTypeError(f"expected {wanted}, not {text!r}")
 
-
-class Option(NamedTuple):
-    """An option, which is a switch if it has no form. Its default is in `Options` or `Settings`."""
-
-    form: Form | None
-    help: str
-
-
-class Given(NamedTuple):
-    """A value as it was written, how its option was spelled, and the folder of a relative path."""
-
-    text: object
-    spelling: str
-    folder: Path
+    return read
 
 
 def _shard(text: str) -> tuple[int, int]:
@@ -105,84 +98,150 @@ def _names(text: str) -> tuple[str, ...]:
     return tuple(filter(None, map(str.strip, text.split(","))))
 
 
-def one_of(*words: str) -> Form:
-    """The form of an option that takes one of a few words."""
-    return Form("|".join(words), f"{', '.join(words[:-1])} or {words[-1]}", str, words.__contains__)
+def _path(text: str) -> Path:
+    return Path(text).expanduser()
 
 
-COUNT = Form("N", "a whole number above 0", int, lambda value: value > 0)
-SEED = Form("N", "a whole number", int)
-RATE = Form("RATE", "a rate from 0 to 1", float, lambda value: 0 <= value <= 1)
-DELTA = Form("DELTA", "a number above 0 and below 1", float, lambda value: 0 < value < 1)
-SECONDS = Form("SECONDS", "a number above 0", float, lambda value: value > 0)
-SIZE = Form("GB", "a number above 0", float, lambda value: 0 < value < math.inf)
-PATH = Form("PATH", "a path", Path)
-ADDRESS = Form("ADDRESS", "an address", str)
-SHARD = Form("K/N", "K/N with K from 1 to N", _shard, lambda pair: 1 <= pair[0] <= pair[1])
-NAMES = Form("NAMES", "names that are separated by commas", _names, bool)
+path_type = checked(_path, "a path", bool)
+_count = checked(int, "a whole number above 0", lambda value: value > 0)
+_rate = checked(float, "a rate from 0 to 1", lambda value: 0 <= value <= 1)
 
 DATA_HELP = "Keep downloaded tables in this folder. The default is SYNRD_DATA, or your cache."
 
-OPTIONS = {
-    "fits": Option(COUNT, "Fit each synthesizer this many times for each study and budget."),
-    "bootstraps": Option(COUNT, "Draw this many synthetic tables from each fit."),
-    "seed": Option(SEED, "Derive every random seed from this number."),
-    "delta": Option(DELTA, "Use this delta in the (eps, delta) guarantee of privacy."),
-    "threshold": Option(RATE, "Count a finding as kept if its rate is at least this."),
-    "timeout": Option(SECONDS, "Stop a fit that takes longer than this."),
-    "outside": Option(
-        one_of("error", "drop", "clip"),
-        "Choose what happens to a synthetic value that is outside its column's domain.",
-    ),
-    "bundled": Option(None, "Add the default set of bundled studies to the run."),
-    "study": Option(
-        NAMES, "Run these bundled studies. Give ids, or the suites offline, synrd, extended or all."
-    ),
-    "slow": Option(None, "Also run the findings that are declared slow."),
-    "data": Option(PATH, DATA_HELP),
-    "download": Option(None, "Download the tables that are missing."),
-    "discoveries": Option(None, "Also look for effects that are only in the synthetic data."),
-    "audit": Option(None, "Audit each synthesizer's privacy, and fail on a violation or on doubt."),
-    "audit_fits": Option(
-        Form("N", "a whole number", int, lambda value: value >= 0),
-        "Plan this many fits for each audit of outputs. With 0, only the replay test is made.",
-    ),
-    "json": Option(PATH, "Write the results to this JSON file."),
-    "markdown": Option(PATH, "Write a Markdown report to this file."),
-    "html": Option(PATH, "Write an HTML report to this file."),
-    "fail_under": Option(RATE, "Fail if the overall conclusion rate is below this."),
-    "fail_under_tolerance": Option(RATE, "Fail if the overall tolerance rate is below this."),
-    "baseline": Option(PATH, "Fail if the run is significantly worse than this results file."),
-    "allow_changed": Option(
-        None, "Let the baseline gate pass over whatever has changed and so cannot be compared."
-    ),
-    "accept": Option(
-        None, "Write this run to the baseline's path, after comparing it with any earlier one."
-    ),
-    "strict": Option(None, "Fail each finding that drifted or was lost."),
-    "cache_size": Option(SIZE, "Keep at most this many gigabytes of synthetic tables for reuse."),
-    "workers": Option(COUNT, "Run this many slow fits at once. The default is one for each core."),
-    "dask": Option(ADDRESS, "Send the fits to this dask.distributed scheduler."),
-    "shard": Option(SHARD, "Run only part K of N. `synrd merge` joins the parts."),
+# The keywords of each option's `add_argument`. Its default is in `Options` or `Settings`.
+OPTIONS: dict[str, dict[str, Any]] = {
+    "fits": {
+        "type": _count,
+        "metavar": "N",
+        "help": "Fit each synthesizer this many times for each study and budget.",
+    },
+    "bootstraps": {
+        "type": _count,
+        "metavar": "N",
+        "help": "Draw this many synthetic tables from each fit.",
+    },
+    "seed": {"type": int, "metavar": "N", "help": "Derive every random seed from this number."},
+    "delta": {
+        "type": checked(float, "a number above 0 and below 1", lambda value: 0 < value < 1),
+        "metavar": "DELTA",
+        "help": "Use this delta in the (eps, delta) guarantee of privacy.",
+    },
+    "threshold": {
+        "type": _rate,
+        "metavar": "RATE",
+        "help": "Count a finding as kept if its rate is at least this.",
+    },
+    "timeout": {
+        "type": checked(float, "a number above 0", lambda value: value > 0),
+        "metavar": "SECONDS",
+        "help": "Stop a fit that takes longer than this.",
+    },
+    "outside": {
+        "choices": ("error", "drop", "clip"),
+        "help": "Choose what happens to a synthetic value that is outside its column's domain.",
+    },
+    "bundled": {
+        "action": "store_true",
+        "help": "Add the default set of bundled studies to the run.",
+    },
+    "study": {
+        "type": checked(_names, "names that are separated by commas", bool),
+        "metavar": "NAMES",
+        "help": "Run these bundled studies. Give ids, or the suites "
+        "offline, synrd, extended or all.",
+    },
+    "slow": {"action": "store_true", "help": "Also run the findings that are declared slow."},
+    "data": {"type": path_type, "metavar": "PATH", "help": DATA_HELP},
+    "download": {"action": "store_true", "help": "Download the tables that are missing."},
+    "discoveries": {
+        "action": "store_true",
+        "help": "Also look for effects that are only in the synthetic data.",
+    },
+    "audit": {
+        "action": "store_true",
+        "help": "Audit each synthesizer's privacy, and fail on a violation or on doubt.",
+    },
+    "audit_fits": {
+        "type": checked(int, "a whole number of 0 or more", lambda value: value >= 0),
+        "metavar": "N",
+        "help": "Plan this many fits for each audit of outputs. With 0, only the "
+        "replay test is made.",
+    },
+    "json": {"type": path_type, "metavar": "PATH", "help": "Write the results to this JSON file."},
+    "markdown": {
+        "type": path_type,
+        "metavar": "PATH",
+        "help": "Write a Markdown report to this file.",
+    },
+    "html": {"type": path_type, "metavar": "PATH", "help": "Write an HTML report to this file."},
+    "fail_under": {
+        "type": _rate,
+        "metavar": "RATE",
+        "help": "Fail if the overall conclusion rate is below this.",
+    },
+    "fail_under_tolerance": {
+        "type": _rate,
+        "metavar": "RATE",
+        "help": "Fail if the overall tolerance rate is below this.",
+    },
+    "baseline": {
+        "type": path_type,
+        "metavar": "PATH",
+        "help": "Fail if the run is significantly worse than this results file.",
+    },
+    "allow_changed": {
+        "action": "store_true",
+        "help": "Let the baseline gate pass over whatever has changed and so cannot be compared.",
+    },
+    "accept": {
+        "action": "store_true",
+        "help": "Write this run to the baseline's path, after comparing it with any earlier one.",
+    },
+    "strict": {"action": "store_true", "help": "Fail each finding that drifted or was lost."},
+    "cache_size": {
+        "type": checked(float, "a number above 0", lambda value: 0 < value < math.inf),
+        "metavar": "GB",
+        "help": "Keep at most this many gigabytes of synthetic tables for reuse.",
+    },
+    "workers": {
+        "type": _count,
+        "metavar": "N",
+        "help": "Run this many slow fits at once. The default is one for each core.",
+    },
+    "dask": {
+        "type": checked(str, "an address", bool),
+        "metavar": "ADDRESS",
+        "help": "Send the fits to this dask.distributed scheduler.",
+    },
+    "shard": {
+        "type": checked(_shard, "K/N with K from 1 to N", lambda pair: 1 <= pair[0] <= pair[1]),
+        "metavar": "K/N",
+        "help": "Run only part K of N. `synrd merge` joins the parts.",
+    },
 }
 # These three can be repeated, and their values add up.
-LISTS = {
-    "synth": Option(
-        NAMES,
-        "Use these synthesizers, separated by commas. The built-in methods are mst, aim, "
+LISTS: dict[str, dict[str, Any]] = {
+    "synth": {
+        "action": "append",
+        "metavar": "NAMES",
+        "help": "Use these synthesizers, separated by commas. The built-in methods are mst, aim, "
         "privbayes, privmrf and aim-findings. The controls are resample, binned and independent. "
         "`synrd list` shows those of other libraries, which may end in @VERSION. Give your own as "
         "package.module:Class, cmd:COMMAND or files:DIR. Put LABEL= before one to rename it.",
-    ),
-    "eps": Option(
-        Form("BUDGETS", "budgets", str),
-        "Use these privacy budgets, separated by commas. Each is a number or a power such as e^-1. "
+    },
+    "eps": {
+        "action": "append",
+        "metavar": "BUDGETS",
+        "help": "Use these privacy budgets, separated by commas. Each is a number or a "
+        "power such as e^-1. "
         "The word paper stands for e^-1,1,e,e^2.",
-    ),
-    "option": Option(
-        Form("NAME.KEY=VALUE", "a setting", str),
-        "Give a synthesizer one of its own settings, as in mst.steps=500. This can be repeated.",
-    ),
+    },
+    "option": {
+        "action": "append",
+        "metavar": "NAME.KEY=VALUE",
+        "help": "Give a synthesizer one of its own settings, as in mst.steps=500. "
+        "This can be repeated.",
+    },
 }
 _NEEDS = {"audit_fits": "audit", "allow_changed": "baseline", "accept": "baseline"}
 _LABEL = re.compile(rf"({LABEL})=")
@@ -194,49 +253,50 @@ def flag(name: str, prefix: str = "--synrd-") -> str:
     return f"--{name}" if name in ("synth", "eps") else prefix + name.replace("_", "-")
 
 
-def argument_kind(name: str, option: Option) -> dict[str, Any]:
-    """The keywords that declare an option as a switch, a value or a list, to argparse or pytest."""
-    if option.form is None:
-        return {"action": "store_true"}
-    return {"action": "append" if name in LISTS else "store", "metavar": option.form.metavar}
-
-
-def help_of(name: str, option: Option, default: object = None) -> str:
-    """An option's help text, with its default."""
+def keywords_of(name: str, default: object = None) -> dict[str, Any]:
+    """The keywords that declare an option to argparse or pytest. Its help names its default."""
+    keywords = (LISTS | OPTIONS)[name] | {"default": None}
     if default is None:
-        default = getattr(Settings, name, None) if name != "cache_size" else Options.cache_size
-    if default is None:
-        return option.help
-    shown = f"{default:g}" if isinstance(default, float) else default
-    return f"{option.help} The default is {shown}."
+        default = Options.cache_size if name == "cache_size" else getattr(Settings, name, None)
+    if default is not None:
+        shown = f"{default:g}" if isinstance(default, float) else default
+        keywords["help"] += f" The default is {shown}."
+    return keywords
 
 
-def read_value(form: Form | None, given: Given) -> Any:
-    """Read and check one value."""
-    if form is None:
-        return given.text
-    text = str(given.text)
-    try:
-        if not text.strip() or not form.valid(value := form.read(text)):
-            raise ValueError
-    except ValueError:
-        raise SynrdError(f"{given.spelling} takes {form.wanted}, not {given.text!r}") from None
-    return given.folder / value.expanduser() if form is PATH else value
+def add_options(parser: argparse.ArgumentParser, *names: str, **defaults: str) -> None:
+    """Give a `synrd` command some options of the table, and others with `defaults` of its own."""
+    for name in (*defaults, *names):
+        keywords = keywords_of(name, defaults.get(name))
+        if name in OPTIONS:
+            keywords["default"] = defaults.get(name)
+        else:  # argparse would append to the default of a list.
+            parser.set_defaults(**{f"default_{name}": [defaults[name]] if name in defaults else []})
+        parser.add_argument(flag(name, "--"), **keywords)
 
 
-def read_options(
-    given: Mapping[str, Given], synthesizers: dict[str, Choice], budgets: Sequence[str]
+def options_of(args: argparse.Namespace) -> Options:
+    """The options of a `synrd` command's run."""
+    synthesizers = read_synthesizers(args.synth or args.default_synth)
+    add_own_options(synthesizers, args.option or (), "--option")
+    # A command's STUDY is a findings file, and not the option of that name.
+    values = {name: getattr(args, name, None) for name in OPTIONS.keys() - {"study"}}
+    return make_options(values, synthesizers, args.eps or args.default_eps)
+
+
+def make_options(
+    values: Mapping[str, Any], synthesizers: dict[str, Choice], budgets: Sequence[str]
 ) -> Options:
-    """Read and check the options that were given, by their names in `OPTIONS`."""
+    """The options with these values, by their names in `OPTIONS`. None stands for the default."""
     if not budgets and any(is_files(choice) for choice in synthesizers.values()):
         raise SynrdError("files: needs --eps, the budget that its tables were made with")
-    values = {name: read_value(OPTIONS[name].form, each) for name, each in given.items()}
-    settings = {each.name: values.pop(each.name) for each in fields(Settings) if each.name in given}
+    given = {name: value for name, value in values.items() if value is not None}
+    settings = {each.name: given.pop(each.name) for each in fields(Settings) if each.name in given}
     epsilons = parse_epsilons(",".join(budgets or ["1"]))
-    return Options(synthesizers, epsilons, Settings(**settings), **values)
+    return Options(synthesizers, epsilons, Settings(**settings), **given)
 
 
-def refuse_idle(typed: Iterable[str], options: Options) -> None:
+def check_dependent_options(typed: Iterable[str], options: Options) -> None:
     """An option that was typed out must not be ignored for want of another."""
     for name in typed:
         if name in _NEEDS and not getattr(options, _NEEDS[name]):

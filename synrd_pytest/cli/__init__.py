@@ -31,21 +31,22 @@ def main(argv: Sequence[str] | None = None) -> int:
         prog="synrd",
         description="These commands prepare a run and use its results. "
         "To score a synthesizer, run `pytest --synth=mst --eps=1`.",
+        exit_on_error=False,
     )
     parser.add_argument("--version", action="version", version=metadata.version("synrd-pytest"))
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():
-        command = commands.add_parser(name, help=summary, description=summary)
+        command = commands.add_parser(name, help=summary, description=summary, exit_on_error=False)
         # Only the chosen command is imported, so that --help answers at once.
         if words[:1] == [name]:
             module = import_module(f"{__name__}.{name}")
             module.add_arguments(command)
             command.set_defaults(run=module.run)
-    args = parser.parse_args(words)
     try:
+        args = parser.parse_args(words)
         return int(args.run(args))
-    except (SynrdError, OSError) as error:
-        print(f"synrd {words[0]}: {error}", file=sys.stderr)
+    except (SynrdError, OSError, argparse.ArgumentError) as error:
+        print(f"{' '.join(['synrd', *words[:1]])}: {error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt as interruption:
         if interruption.args:

@@ -10,31 +10,29 @@ from synrd_pytest.audit.plan import DEFAULT_FITS
 from synrd_pytest.audit.repeating import repeat
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.labels import SynthesizerRun
-from synrd_pytest.options import OPTIONS, PATH, Option, Options
+from synrd_pytest.options import Options, add_options, keywords_of, options_of, path_type
 from synrd_pytest.report import terminal
 from synrd_pytest.results import file
 from synrd_pytest.results.assemble import no_evidence
 from synrd_pytest.results.document import Evidence
-from synrd_pytest.run.arguments import Arguments
 from synrd_pytest.run.auditing import audits_of, counted_draws
 from synrd_pytest.run.preflight import require_baseline
 from synrd_pytest.run.reporter import Reporter
 from synrd_pytest.run.runner import open_runner
 
-_SHARED = ["synth", "eps", "option", "seed", "delta", "timeout", "outside", "json", "markdown"]
-_ARGUMENTS = Arguments(
-    [*_SHARED, "html", "allow_changed", "workers", "dask", "cache_size"],
-    own={
-        "fits": OPTIONS["audit_fits"],
-        "baseline": Option(PATH, "Fail if there is less noise than in this earlier audit."),
-        "replay": Option(PATH, "Repeat the fits that showed the violations in this results file."),
-    },
-    defaults={"eps": "1", "fits": DEFAULT_FITS},
-)
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    _ARGUMENTS.add_to(parser)
+    add_options(parser, "synth")
+    add_options(parser, "option", "seed", "delta", "timeout", "outside", eps="1")
+    add_options(parser, "json", "markdown", "html", "allow_changed")
+    add_options(parser, "workers", "dask", "cache_size")
+    parser.add_argument("--fits", **keywords_of("audit_fits", DEFAULT_FITS))
+    for option, text in (
+        ("--baseline", "Fail if there is less noise than in this earlier audit."),
+        ("--replay", "Repeat the fits that showed the violations in this results file."),
+    ):
+        parser.add_argument(option, type=path_type, metavar="PATH", help=text)
+    parser.set_defaults(fits=DEFAULT_FITS)
     parser.epilog = (
         'The exit status is 0 only if the verdict is "none found" and the noise has not shrunk.'
     )
@@ -43,14 +41,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if not args.synth:
         raise SynrdError("name the synthesizers to audit, as in --synth=mst")
-    fits = _ARGUMENTS.value(args, "fits")
     # --fits also goes into the settings of the results file, which has at least one.
-    options = _ARGUMENTS.read(argparse.Namespace(**vars(args) | {"fits": max(fits, 1)}))
-    if saved := _ARGUMENTS.value(args, "replay"):
+    options = options_of(argparse.Namespace(**vars(args) | {"fits": max(args.fits, 1)}))
+    if args.replay:
         if options.json or options.markdown or options.html or options.baseline:
             raise SynrdError("--replay only prints, so it takes no report and no baseline")
-        return _replay(options, saved)
-    options = replace(options, audit=True, audit_fits=fits)
+        return _replay(options, args.replay)
+    options = replace(options, audit=True, audit_fits=args.fits)
     require_baseline(options, "give that path to --json in place of --baseline")
     reporter = Reporter(options, prefix="--", audits_only=True)
     document, passed = reporter.finish([_audit(options, reporter)])

@@ -4,11 +4,9 @@ import argparse
 from pathlib import Path
 
 from synrd_pytest.gates.baseline import baseline_gate
+from synrd_pytest.options import add_options
 from synrd_pytest.report import terminal
 from synrd_pytest.results import file
-from synrd_pytest.run.arguments import Arguments
-
-_ARGUMENTS = Arguments(["allow_changed"])
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,7 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "old", type=Path, metavar="OLD.json", help="This results file is the baseline."
     )
     parser.add_argument("new", type=Path, metavar="NEW.json", help="This one is judged against it.")
-    _ARGUMENTS.add_to(parser)
+    add_options(parser, "allow_changed")
     parser.epilog = "The exit status is 1 if the gate fails."
 
 

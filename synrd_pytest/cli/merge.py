@@ -4,15 +4,12 @@ import argparse
 from pathlib import Path
 
 from synrd_pytest.gates import merged_gates
+from synrd_pytest.options import add_options
 from synrd_pytest.report import terminal
 from synrd_pytest.report.views import write_view
 from synrd_pytest.results import file
 from synrd_pytest.results.merge import merge
-from synrd_pytest.run.arguments import Arguments
 from synrd_pytest.run.outputs import check_outputs
-
-_RATE_GATES = ("fail_under", "fail_under_tolerance")
-_ARGUMENTS = Arguments(_RATE_GATES)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,12 +19,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--output", type=Path, required=True, help="Write the joined results to this file."
     )
-    _ARGUMENTS.add_to(parser)
+    add_options(parser, "fail_under", "fail_under_tolerance")
     parser.epilog = "The gates that the shards had are applied to the whole run."
 
 
 def run(args: argparse.Namespace) -> int:
-    rates = [_ARGUMENTS.value(args, name) for name in _RATE_GATES]
+    rates = args.fail_under, args.fail_under_tolerance
     check_outputs({"--output": args.output}, {f"the shard {path}": path for path in args.files})
     shards = [(str(path), file.load(path)) for path in args.files]
     document = merge(shards)

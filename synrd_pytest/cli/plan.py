@@ -15,13 +15,12 @@ from pathlib import Path
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.files.atomic import write_bytes, write_text
 from synrd_pytest.options import (
-    PATH,
-    Form,
-    Option,
     Options,
+    add_options,
+    checked,
     is_files,
-    one_of,
-    read_synthesizers,
+    options_of,
+    path_type,
     unlabelled,
 )
 from synrd_pytest.planning import choosing, release_advice
@@ -30,7 +29,6 @@ from synrd_pytest.planning.plan_file import PowerPlan, plans_in
 from synrd_pytest.planning.power import Planner
 from synrd_pytest.release.public_study import obstacle_to_release
 from synrd_pytest.release.reads import Watch
-from synrd_pytest.run.arguments import Arguments
 from synrd_pytest.run.collecting import STUDY_HELP, collect
 from synrd_pytest.run.loading import explaining_load
 from synrd_pytest.run.outputs import check_outputs
@@ -38,33 +36,6 @@ from synrd_pytest.run.runner import Runner, open_runner
 
 _FEWEST_ROWS = 10
 _PLOT_SUFFIXES = (".png", ".svg", ".pdf")
-_POWER = Form("POWER", "a power above 0, up to 1", float, lambda value: 0 < value <= 1)
-_SEVERAL = Form("N", "a whole number above 1", int, lambda value: value > 1)
-_SHARED = ["synth", "option", "eps", "fits", "bootstraps", "seed", "delta", "timeout", "outside"]
-_ARGUMENTS = Arguments(
-    [*_SHARED, "data", "workers", "dask", "cache_size"],
-    own={
-        "fits": Option(_SEVERAL, "Make this many fits for each method, budget and number of rows."),
-        "target": Option(
-            _POWER, "Aim for this power, which is the share of tables that keep a finding."
-        ),
-        "rate": Option(
-            one_of("conclusion", "tolerance"),
-            "Choose the rate that must reach the target. With tolerance, a table counts only if "
-            "the statistics keep their size.",
-        ),
-        "json": Option(PATH, "Write the plan to this JSON file."),
-        "plot": Option(PATH, "Write a plot to this .png, .svg or .pdf file."),
-    },
-    defaults={
-        "synth": "mst",
-        "eps": "paper",
-        "fits": 20,
-        "bootstraps": 5,
-        "target": 0.8,
-        "rate": "conclusion",
-    },
-)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -79,16 +50,46 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         ),
     ):
         parser.add_argument(option, action="append", default=[], metavar=metavar, help=text)
-    _ARGUMENTS.add_to(parser)
+    add_options(parser, "option", synth="mst", eps="paper", bootstraps="5")
+    parser.add_argument(
+        "--fits",
+        type=checked(int, "a whole number above 1", lambda value: value > 1),
+        default=20,
+        metavar="N",
+        help="Make this many fits for each method, budget and number of rows. "
+        "The default is %(default)s.",
+    )
+    parser.add_argument(
+        "--target",
+        type=checked(float, "a power above 0, up to 1", lambda value: 0 < value <= 1),
+        default=0.8,
+        metavar="POWER",
+        help="Aim for this power, which is the share of tables that keep a finding. "
+        "The default is %(default)s.",
+    )
+    parser.add_argument(
+        "--rate",
+        choices=("conclusion", "tolerance"),
+        default="conclusion",
+        help="Choose the rate that must reach the target. With tolerance, a table counts only if "
+        "the statistics keep their size. The default is %(default)s.",
+    )
+    for option, text in (
+        ("--json", "Write the plan to this JSON file."),
+        ("--plot", "Write a plot to this .png, .svg or .pdf file."),
+    ):
+        parser.add_argument(option, type=path_type, metavar="PATH", help=text)
+    add_options(
+        parser, "seed", "delta", "timeout", "outside", "data", "workers", "dask", "cache_size"
+    )
 
 
 def run(args: argparse.Namespace) -> int:
     """A target that is not reached is an answer. Only an error at some setting gives status 1."""
-    synthesizers = read_synthesizers(args.synth or ["mst"])
-    if any(map(is_files, synthesizers.values())):
+    options, plot = options_of(args), args.plot
+    if any(map(is_files, options.synthesizers.values())):
         raise SynrdError("a plan fits to new samples, which files: cannot do; try cmd:COMMAND")
-    options, plot = _ARGUMENTS.read(args, synthesizers), _ARGUMENTS.value(args, "plot")
-    settings = replace(options.settings, threshold=_ARGUMENTS.value(args, "target"))
+    settings = replace(options.settings, threshold=args.target)
     if plot and plot.suffix.lower() not in _PLOT_SUFFIXES:
         raise SynrdError(f"--plot takes a .png, .svg or .pdf file, not {plot}")
     check_outputs({"--json": options.json, "--plot": plot}, {"the study": Path(args.study)})
@@ -113,7 +114,7 @@ def _make_plan(args: argparse.Namespace, runner: Runner) -> tuple[PowerPlan, str
         asked = choosing.named(collected, _split(args.finding))
         with explaining_load(collected.study, runner.options.data):
             loaded = runner.load(collected.study, collected.declared)
-    is_tolerance = _ARGUMENTS.value(args, "rate") == "tolerance"
+    is_tolerance = args.rate == "tolerance"
     rows = _sizes(args.rows, len(loaded.units))
     planner = Planner(runner, loaded, rows, "tolerance_rate" if is_tolerance else "conclusion_rate")
     planner.check_limits()

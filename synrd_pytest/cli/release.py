@@ -6,13 +6,13 @@ import signal
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.labels import SynthesizerRun, counting
 from synrd_pytest.release.releasing import release
-from synrd_pytest.release.request import ARGUMENTS, Request
+from synrd_pytest.release.request import Request, add_release_options
 from synrd_pytest.run.collecting import STUDY_HELP
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("study", metavar="STUDY", help=STUDY_HELP)
-    ARGUMENTS.add_to(parser)
+    add_release_options(parser)
     parser.epilog = "There is no seed and no cache: each run spends its budget anew."
 
 

@@ -4,26 +4,25 @@ import argparse
 from pathlib import Path
 
 from synrd_pytest.errors import SynrdError
+from synrd_pytest.options import add_options
 from synrd_pytest.report import terminal
 from synrd_pytest.report.views import write_view
 from synrd_pytest.results import file
 from synrd_pytest.results.side_by_side import side_by_side
-from synrd_pytest.run.arguments import Arguments
 from synrd_pytest.run.outputs import check_outputs
 
 _VIEWS = ("html", "markdown")
-_ARGUMENTS = Arguments(_VIEWS)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     text = "Give one results file, or several that have the same tables and settings."
     parser.add_argument("results", type=Path, nargs="+", metavar="RESULTS.json", help=text)
-    _ARGUMENTS.add_to(parser)
+    add_options(parser, *_VIEWS)
 
 
 def run(args: argparse.Namespace) -> int:
     document = side_by_side([(str(path), file.load(path)) for path in args.results])
-    outputs = {view: path for view in _VIEWS if (path := _ARGUMENTS.value(args, view))}
+    outputs = {view: path for view in _VIEWS if (path := getattr(args, view))}
     check_outputs(
         {f"--{view}": path for view, path in outputs.items()},
         {f"the results file {path}": path for path in args.results},

@@ -9,11 +9,16 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from glob import glob
 from pathlib import Path
+from typing import Any
+
+import pytest
 
 from synrd_pytest.errors import SynrdError
-from synrd_pytest.options import OPTIONS, PATH, Options, flag, read_options, read_value
-from synrd_pytest.plugin.project_settings import ProjectSettings, project_settings, read_settings
+from synrd_pytest.options import LISTS, Options, flag, make_options
+from synrd_pytest.plugin.options import given_values, ini_lines
 from synrd_pytest.results import file
 from synrd_pytest.study.declare import declares_findings
 
@@ -28,6 +33,22 @@ _WHY_HIDDEN = (
 )
 
 
+@dataclass(frozen=True)
+class ProjectSettings:
+    """What pytest would make of some arguments and of its ini file.
+
+    `given` and `lists` hold this plugin's options, from an ini key, `addopts` or an argument.
+    `words` are all the arguments, with those of `addopts` and PYTEST_ADDOPTS.
+    """
+
+    given: dict[str, Any]
+    lists: dict[str, list[str]]
+    ini_options: list[str]
+    words: list[str]
+    paths: list[str]
+    testpaths: list[Path]
+
+
 def main(inputs: Mapping[str, str]) -> int:
     """Run the gate, given the action's inputs, and add its verdict to the job's summary."""
     # An empty folder with settings of its own keeps the project's tests out of the run.
@@ -37,7 +58,7 @@ def main(inputs: Mapping[str, str]) -> int:
     try:
         arguments = [*isolation, *_arguments(inputs, project_settings())]
         settings = read_settings(arguments)
-        options = read_options(settings.given, {}, ())
+        options = make_options(settings.given, {}, ())
         if not options.has_gate:
             raise SynrdError(_NO_GATE)
     except SynrdError as error:
@@ -77,10 +98,10 @@ def _arguments(inputs: Mapping[str, str], project: ProjectSettings) -> list[str]
 
 
 def _ini_overrides(project: ProjectSettings, ignored: list[str]) -> Iterator[str]:
-    for name, given in project.given.items():
+    for name, value in project.given.items():
         if name not in ignored:
-            value = read_value(PATH, given) if OPTIONS[name].form is PATH else given.text
-            yield f"--override-ini=synrd_{name}={value}"
+            parts = map(str, value if isinstance(value, tuple) else [value])
+            yield f"--override-ini=synrd_{name}=" + ("/" if name == "shard" else ",").join(parts)
     if own_options := [*project.ini_options, *project.lists["option"]]:
         yield "--override-ini=synrd_option=" + "\n".join(own_options)
 
@@ -132,6 +153,43 @@ def _run_unseen(command: list[str], log: Path, inputs: Mapping[str, str], option
 def _summarize(inputs: Mapping[str, str], text: str) -> None:
     with Path(inputs["GITHUB_STEP_SUMMARY"]).open("a", encoding="utf-8") as summary:
         summary.write(text)
+
+
+def project_settings() -> ProjectSettings:
+    """The settings of the working directory's ini file alone."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("PYTEST_ADDOPTS", raising=False)
+        return read_settings(["--override-ini=required_plugins="])
+
+
+def read_settings(arguments: list[str]) -> ProjectSettings:
+    """Let pytest find and parse its settings, and stop it before it imports any conftest.py."""
+    try:
+        pytest.main(["--assert=plain", "--capture=no", *arguments], plugins=[_Reader()])
+    except _Read as read:
+        return read.args[0]
+    raise SynrdError("pytest could not read its settings")
+
+
+class _Read(Exception):
+    """Carries the settings out of pytest."""
+
+
+class _Reader:
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_load_initial_conftests(self, early_config: pytest.Config, args: list[str]) -> None:
+        config, parsed = early_config, early_config.known_args_namespace
+        patterns = [str(config.rootpath / each) for each in config.getini("testpaths")]
+        found = [path for each in patterns for path in glob(each, recursive=True)]  # noqa: PTH207
+        settings = ProjectSettings(
+            given=given_values(config, parsed),
+            lists={name: getattr(parsed, f"synrd_{name}") or [] for name in LISTS},
+            ini_options=ini_lines(config, "synrd_option"),
+            words=list(args),
+            paths=list(parsed.file_or_dir),
+            testpaths=sorted(map(Path, found)),
+        )
+        raise _Read(settings)
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from synrd_pytest.errors import SynrdError
-from synrd_pytest.options import OPTIONS, PATH, Options, flag
+from synrd_pytest.options import OPTIONS, Options, flag
 from synrd_pytest.plugin.state import STATE
 from synrd_pytest.run.outputs import common_folder
 from synrd_pytest.study import bundled
@@ -92,7 +92,7 @@ def check_rootdir(config: pytest.Config) -> None:
     pytest picks its ini file before it knows a plugin's options. A lost file may hold a gate.
     """
     here, words = config.invocation_params.dir, list(map(str, config.invocation_params.args))
-    path_flags = {flag(name) for name, (form, _) in OPTIONS.items() if form is PATH}
+    path_flags = {flag(name) for name in OPTIONS if OPTIONS[name].get("metavar") == "PATH"}
     spaced = [
         pair for pair in pairwise(words) if pair[0] in path_flags and (here / pair[1]).exists()
     ]

@@ -4,7 +4,6 @@ All that can be refused is refused before the fit. The spend is then recorded be
 drawn, and from there on nothing reads the real table.
 """
 
-import argparse
 import datetime
 import os
 import tempfile
@@ -205,12 +204,11 @@ def synthesize(
     """
     if not isinstance(synth, str):
         raise SynrdError(f"synth= takes the name of one built-in method, not {synth!r}")
-    given = {"rows": rows, "delta": delta, "output": output, "ledger": ledger}
-    given |= {"budget": budget, "raise_budget": raise_budget}
-    settings = [f"{key}={value}" for key, value in (options or {}).items()]
-    request = Request.read(
-        argparse.Namespace(synth=[synth], eps=[str(eps)], option=settings, data=None, **given)
-    )
+    given = {"synth": synth, "eps": eps, "rows": rows, "delta": delta, "output": output}
+    given |= {"ledger": ledger, "budget": budget, "raise-budget": raise_budget}
+    words = [f"--{name}={value}" for name, value in given.items() if value is not None]
+    words += [f"--option={key}={value}" for key, value in (options or {}).items()]
+    request = Request.parse(words)
     if isinstance(study, Study):
         if findings is None and request.method.reads_workload:
             raise SynrdError(f"{synth} is tuned to a Study's findings, so it needs findings=[...]")

@@ -8,9 +8,8 @@ from synrd_pytest.domains.limits import MAX_ROWS
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.labels import parse_epsilons
 from synrd_pytest.methods.secure_noise import SecureNoise
-from synrd_pytest.options import PATH, Form, Option, Options, unlabelled
+from synrd_pytest.options import Options, add_options, checked, options_of, path_type, unlabelled
 from synrd_pytest.release.secure_method import METHODS, SecureMethod, why_not_releasable
-from synrd_pytest.run.arguments import Arguments
 
 
 def _one_epsilon(text: str) -> float:
@@ -18,28 +17,40 @@ def _one_epsilon(text: str) -> float:
     return epsilon
 
 
-_ROWS = Form("N", f"a public count from 1 to {MAX_ROWS:,}", int, lambda rows: 0 < rows <= MAX_ROWS)
-_BUDGET = Form("E", "one number above 0, or a power such as e^-1", _one_epsilon)
-ARGUMENTS = Arguments(
-    ["option", "delta", "data"],
-    own={
-        "synth": Option(Form("NAME", "a name", str), f"Use this method: {', '.join(METHODS)}."),
-        "eps": Option(Form("E", "a budget", str), "Spend this privacy budget."),
-        "output": Option(PATH, "Write this new .csv, .parquet, .dta or .sav file."),
-        "rows": Option(
-            _ROWS, "Draw this public number of rows or units. The default is the fit's noisy count."
-        ),
-        "ledger": Option(
-            PATH, "Count the release in this ledger too. A findings file has its own beside it."
-        ),
-        "budget": Option(
-            _BUDGET,
-            "Refuse this and later releases that would take the ledger's total past this. "
-            "It can set or lower a budget, but not raise one.",
-        ),
-        "raise_budget": Option(_BUDGET, "Raise the ledger's budget to this."),
-    },
-)
+def add_release_options(parser: argparse.ArgumentParser) -> None:
+    """Declare the options of a release."""
+    add = parser.add_argument
+    rows = checked(int, f"a public count from 1 to {MAX_ROWS:,}", lambda rows: 0 < rows <= MAX_ROWS)
+    budget = checked(_one_epsilon, "one number above 0, or a power such as e^-1", bool)
+    add("--synth", action="append", metavar="NAME", help=f"Use this method: {', '.join(METHODS)}.")
+    add("--eps", action="append", metavar="E", help="Spend this privacy budget.")
+    add_options(parser, "option", "delta", "data")
+    add(
+        "--output",
+        type=path_type,
+        metavar="PATH",
+        help="Write this new .csv, .parquet, .dta or .sav file.",
+    )
+    add(
+        "--rows",
+        type=rows,
+        metavar="N",
+        help="Draw this public number of rows or units. The default is the fit's noisy count.",
+    )
+    add(
+        "--ledger",
+        type=path_type,
+        metavar="PATH",
+        help="Count the release in this ledger too. A findings file has its own beside it.",
+    )
+    add(
+        "--budget",
+        type=budget,
+        metavar="E",
+        help="Refuse this and later releases that would take the ledger's total past this. "
+        "It can set or lower a budget, but not raise one.",
+    )
+    add("--raise-budget", type=budget, metavar="E", help="Raise the ledger's budget to this.")
 
 
 @dataclass(frozen=True)
@@ -56,11 +67,21 @@ class Request:
     may_raise_budget: bool
 
     @classmethod
+    def parse(cls, words: list[str]) -> "Request":
+        """The request in the arguments of `synrd release`, without its study."""
+        parser = argparse.ArgumentParser(exit_on_error=False)
+        add_release_options(parser)
+        try:
+            return cls.read(parser.parse_args(words))
+        except argparse.ArgumentError as error:
+            raise SynrdError(str(error)) from None
+
+    @classmethod
     def read(cls, args: argparse.Namespace) -> "Request":
-        """The request in the parsed values of `ARGUMENTS`."""
+        """The request in the parsed options of a release."""
         if not args.synth or not args.eps:
             raise SynrdError("a release needs its method and budget, as in --synth=mst --eps=1")
-        options = ARGUMENTS.read(args)
+        options = options_of(args)
         if len(options.synthesizers) > 1 or len(options.epsilons) > 1:
             raise SynrdError("a release has one method and one eps; `synrd plan` compares several")
         (epsilon,) = options.epsilons
@@ -69,8 +90,7 @@ class Request:
         if reason := why_not_releasable(name, epsilon, options.settings.delta):
             raise SynrdError(reason)
         method = SecureMethod(name, choice.options)
-        names = ("rows", "output", "ledger", "budget", "raise_budget")
-        rows, output, ledger, budget, raised = (ARGUMENTS.value(args, each) for each in names)
+        rows, budget, raised = args.rows, args.budget, args.raise_budget
         if method.needs_public_rows and rows is None:
             raise SynrdError(
                 f"{name} takes the row count as public, so it needs --rows: "
@@ -79,7 +99,9 @@ class Request:
         if budget and raised:
             raise SynrdError("give --budget or --raise-budget, not both")
         SecureNoise()  # Say now if the extra is not installed.
-        return cls(method, epsilon, options, rows, output, ledger, budget or raised, bool(raised))
+        return cls(
+            method, epsilon, options, rows, args.output, args.ledger, budget or raised, bool(raised)
+        )
 
     @property
     def files(self) -> list[Path]:

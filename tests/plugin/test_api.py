@@ -150,7 +150,7 @@ def test_an_interruption_reaches_the_caller(project):
         ({"findings": None}, "a Study needs its findings"),
         ({"findings": [len]}, "len is not marked with @finding"),
         ({"args": ["-n", "2"]}, "unrecognized arguments: -n"),
-        ({"fits": 0}, "--synrd-fits takes a whole number above 0"),
+        ({"fits": 0}, "--synrd-fits: expected a whole number above 0"),
         ({"synth": "mts"}, "did you mean mst"),
     ],
 )

@@ -10,7 +10,7 @@ from synrd_pytest import Categorical, Integer, Unit
 from synrd_pytest.cli import plan
 from synrd_pytest.domains.schema import Schema
 from synrd_pytest.labels import parse_epsilons
-from synrd_pytest.options import read_synthesizers
+from synrd_pytest.options import options_of
 from synrd_pytest.report import words
 from synrd_pytest.report.advice import Adviser
 from synrd_pytest.report.grid import Grid
@@ -38,9 +38,9 @@ def as_plan_reads(line):
     parser = argparse.ArgumentParser()
     plan.add_arguments(parser)
     args = parser.parse_args(shlex.split(line)[2:])
-    options = plan._ARGUMENTS.read(args, read_synthesizers(args.synth))
+    options = options_of(args)
     (choice,) = options.synthesizers.values()
-    return options, choice, plan._ARGUMENTS.value(args, "target")
+    return options, choice, args.target
 
 
 def test_a_built_in_method_is_planned_with_the_options_that_differ_from_its_defaults():
