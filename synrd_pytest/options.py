@@ -32,7 +32,7 @@ class Settings:
 
 
 @dataclass(frozen=True)
-class Choice:
+class SynthesizerChoice:
     """A synthesizer as it was asked for, with its label if it has one, and its own options."""
 
     spec: str | type
@@ -43,7 +43,7 @@ class Choice:
 class Options:
     """What the user asked for. `synthesizers` is keyed by the names that reports use."""
 
-    synthesizers: dict[str, Choice]
+    synthesizers: dict[str, SynthesizerChoice]
     epsilons: list[float]
     settings: Settings
     bundled: bool = False
@@ -255,7 +255,7 @@ def flag(name: str, prefix: str = "--synrd-") -> str:
 
 def keywords_of(name: str, default: object = None) -> dict[str, Any]:
     """The keywords that declare an option to argparse or pytest. Its help names its default."""
-    keywords = (LISTS | OPTIONS)[name] | {"default": None}
+    keywords = {**(LISTS | OPTIONS)[name], "default": None}
     if default is None:
         default = Options.cache_size if name == "cache_size" else getattr(Settings, name, None)
     if default is not None:
@@ -285,7 +285,7 @@ def options_of(args: argparse.Namespace) -> Options:
 
 
 def make_options(
-    values: Mapping[str, Any], synthesizers: dict[str, Choice], budgets: Sequence[str]
+    values: Mapping[str, Any], synthesizers: dict[str, SynthesizerChoice], budgets: Sequence[str]
 ) -> Options:
     """The options with these values, by their names in `OPTIONS`. None stands for the default."""
     if not budgets and any(is_files(choice) for choice in synthesizers.values()):
@@ -303,7 +303,7 @@ def check_dependent_options(typed: Iterable[str], options: Options) -> None:
             raise SynrdError(f"{flag(name)} has no effect without {flag(_NEEDS[name])}")
 
 
-def is_files(choice: Choice) -> bool:
+def is_files(choice: SynthesizerChoice) -> bool:
     """Whether a choice is a folder of tables that were made elsewhere."""
     return isinstance(choice.spec, str) and unlabelled(choice.spec).startswith("files:")
 
@@ -314,12 +314,12 @@ def unlabelled(spec: str) -> str:
     return spec[label.end() :] if label else spec
 
 
-def read_synthesizers(arguments: Iterable[str]) -> dict[str, Choice]:
+def read_synthesizers(arguments: Iterable[str]) -> dict[str, SynthesizerChoice]:
     """The synthesizers that the values of --synth name."""
-    chosen: dict[str, Choice] = {}
+    chosen: dict[str, SynthesizerChoice] = {}
     for spec in (spec for argument in arguments for spec in _split_specs(argument)):
         name = label[1] if (label := _LABEL.match(spec)) else spec
-        if chosen.setdefault(name, Choice(spec)).spec != spec:
+        if chosen.setdefault(name, SynthesizerChoice(spec)).spec != spec:
             raise SynrdError(f"two synthesizers are called {name}; give each a label of its own")
     return chosen
 
@@ -336,7 +336,10 @@ def _split_specs(argument: str) -> list[str]:
 
 
 def add_own_options(
-    chosen: dict[str, Choice], typed: Sequence[str], spelling: str, kept: Sequence[str] = ()
+    chosen: dict[str, SynthesizerChoice],
+    typed: Sequence[str],
+    spelling: str,
+    kept: Sequence[str] = (),
 ) -> None:
     """Give each synthesizer its own settings. Those `kept` in an ini file may be for other runs."""
     for text in [*kept, *typed]:

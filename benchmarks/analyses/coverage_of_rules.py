@@ -16,8 +16,7 @@ from scipy import stats
 from synrd_pytest.options import Settings
 from synrd_pytest.parity.combining import combine
 from synrd_pytest.parity.observe import observe_all
-from synrd_pytest.run.cell import Cell
-from synrd_pytest.run.jobs import derive_seed
+from synrd_pytest.run.cell import Cell, derive_seed
 from synrd_pytest.run.loading import LoadedStudy
 from synrd_pytest.study import bundled
 from synrd_pytest.study.findings import findings_of

@@ -8,7 +8,7 @@ import numpy as np
 
 from synrd_pytest.methods import mst
 from synrd_pytest.options import Settings
-from synrd_pytest.run.jobs import derive_seed
+from synrd_pytest.run.cell import derive_seed
 from synrd_pytest.study import bundled
 from synrd_pytest.study.findings import findings_of, supplied
 

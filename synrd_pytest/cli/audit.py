@@ -16,8 +16,7 @@ from synrd_pytest.results import file
 from synrd_pytest.results.assemble import no_evidence
 from synrd_pytest.results.document import Evidence
 from synrd_pytest.run.auditing import audits_of, counted_draws
-from synrd_pytest.run.preflight import require_baseline
-from synrd_pytest.run.reporter import Reporter
+from synrd_pytest.run.reporter import Reporter, require_baseline
 from synrd_pytest.run.runner import open_runner
 
 

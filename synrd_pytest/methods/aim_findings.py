@@ -20,7 +20,7 @@ from synrd_pytest.methods.moments.design import MomentQuery
 from synrd_pytest.methods.moments.features import ModelColumn, describe
 from synrd_pytest.methods.moments.plan import column_weights, fitting_order, plan
 from synrd_pytest.methods.moments.regression import Population, regress
-from synrd_pytest.study.estimates import Estimate
+from synrd_pytest.study.estimates import Coefficient
 
 PRIVACY = "(ε, δ)-DP for tables that differ by adding or removing one row."
 CAVEATS = ("Tuned to the findings it is scored on: its rates say little about any other analysis.",)
@@ -39,7 +39,7 @@ def fit(
     rng: np.random.Generator,
     uses: Sequence[Columns],
     domains: Sequence[Domain],
-    estimates: Sequence[Estimate] = (),
+    estimates: Sequence[Coefficient] = (),
     constraints: Constraints | None = None,
     lead: float = 1.5,
     counts_share: float = 0.2,

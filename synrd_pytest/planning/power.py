@@ -28,8 +28,7 @@ from synrd_pytest.planning.plan_file import (
     Requirements,
     smallest,
 )
-from synrd_pytest.run.cell import Evaluation, FitCounter, evaluate_fits
-from synrd_pytest.run.jobs import derive_seed, make_job
+from synrd_pytest.run.cell import CellObservations, FitCounter, derive_seed, evaluate_fits, make_job
 from synrd_pytest.run.loading import LoadedStudy
 from synrd_pytest.run.recording import describe_settings, describe_synthesizer
 from synrd_pytest.run.runner import Runner
@@ -102,15 +101,15 @@ class Planner:
 
     def _simulate(
         self, real: Mapping[Finding, Observation], rows: int
-    ) -> tuple[Evaluation, dict[SynthesizerRun, Evaluation]]:
+    ) -> tuple[CellObservations, dict[SynthesizerRun, CellObservations]]:
         """What findings give at one size: on the samples, and by synthesizer and budget.
 
         Every budget and synthesizer gets the same samples, which sharpens comparisons.
         """
         synthesizers, fits = self.runner.synthesizers, self.runner.options.settings.fits
-        unsynthesized = Evaluation({finding: [] for finding in real})
+        unsynthesized = CellObservations({finding: [] for finding in real})
         synthesized = {
-            SynthesizerRun(name, epsilon): Evaluation({finding: [] for finding in real})
+            SynthesizerRun(name, epsilon): CellObservations({finding: [] for finding in real})
             for name in synthesizers
             for epsilon in self.epsilons
         }
@@ -133,7 +132,7 @@ class Planner:
 
     def _add_fits(
         self,
-        so_far: Evaluation,
+        so_far: CellObservations,
         synthesizer: Synthesizer,
         samples: Mapping[int, pd.DataFrame],
         epsilon: float,
@@ -162,7 +161,7 @@ class Planner:
     def _points(
         self,
         real: Mapping[Finding, Observation],
-        evaluation: Evaluation,
+        evaluation: CellObservations,
         rows: int,
         epsilon: float | None,
     ) -> list[PowerEstimate]:

@@ -17,7 +17,6 @@ from synrd_pytest.plugin import (
     paths,
     releasability,
     selection,
-    workers,
 )
 from synrd_pytest.plugin.state import STATE, State, usage_errors
 
@@ -41,8 +40,7 @@ def pytest_configure(config: pytest.Config) -> None:
 def _start(state: State) -> None:
     from synrd_pytest.plugin.controller import CONTROLLER, Controller
 
-    workers.group_by_cell(state.config)
-    state.config.pluginmanager.register(workers, workers.__name__)
+    selection.group_by_cell(state.config)
     if not state.is_worker:
         controller = state.config.stash[CONTROLLER] = Controller(state)
         state.config.pluginmanager.register(controller, "synrd-reporter")

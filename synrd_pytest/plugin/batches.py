@@ -21,7 +21,15 @@ from synrd_pytest.parity.observe import Observation, is_interruption
 from synrd_pytest.parity.rates import grouped
 from synrd_pytest.parity.score import check_real, why_unreplicated
 from synrd_pytest.plugin.releasability import watching
-from synrd_pytest.plugin.state import FINDING, SETTING, STATE, Setting, State, cell_of, setting_of
+from synrd_pytest.plugin.state import (
+    FINDING,
+    SETTING,
+    STATE,
+    CellParameter,
+    State,
+    cell_of,
+    setting_of,
+)
 from synrd_pytest.results.assemble import no_evidence
 from synrd_pytest.results.document import Evidence
 from synrd_pytest.run.cell import Cell, CellKey
@@ -75,7 +83,7 @@ class Batches:
         ):
             return self._runner.load(module.study, self._declared[module], bar=has_bar)
 
-    def cell(self, module: ModuleType, setting: Setting) -> Cell:
+    def cell(self, module: ModuleType, setting: CellParameter) -> Cell:
         """A findings file's study under a synthesizer and budget."""
         return self._runner.cell(self.load(module), setting.synthesizer, setting.epsilon)
 
@@ -85,7 +93,7 @@ class Batches:
         check_real(finding, real := self._on_real(item, finding))
         return why_unreplicated(finding, real)
 
-    def score(self, item: pytest.Function, setting: Setting) -> Evidence:
+    def score(self, item: pytest.Function, setting: CellParameter) -> Evidence:
         """Score an item's finding. The evidence has one result, and any fits made for it."""
         key, evidence = cell_of(item), no_evidence()
         self._waiting[key] = [each for each in self._waiting.get(key, []) if each is not item]
@@ -100,7 +108,7 @@ class Batches:
         evidence["results"] = [self._results.pop(item)]
         return evidence
 
-    def _score_batch(self, item: pytest.Function, setting: Setting) -> Evidence:
+    def _score_batch(self, item: pytest.Function, setting: CellParameter) -> Evidence:
         finding, cell = _with_fixtures(item), self.cell(item.module, setting)
         check_real(finding, own := self._on_real(item, finding))
         real, items = {finding: own}, {finding: item}

@@ -17,7 +17,7 @@ from synrd_pytest.plugin.state import (
     FINDING,
     SETTING,
     STATE,
-    Setting,
+    CellParameter,
     State,
     is_findings_file,
     setting_of,
@@ -82,7 +82,7 @@ def pytest_make_collect_report(
 
 def _note_skipped_files(path: Path, report: pytest.CollectReport, state: State) -> None:
     from synrd_pytest.run.collecting import why_skipped
-    from synrd_pytest.run.skips import skipped_file
+    from synrd_pytest.run.recording import skipped_file
 
     # A conftest that skips takes its whole folder with it.
     files = sorted(path.rglob("*.py")) if path.is_dir() else [path]
@@ -90,7 +90,7 @@ def _note_skipped_files(path: Path, report: pytest.CollectReport, state: State) 
         state.inventory["skipped"].append(skipped_file(file.name, why_skipped(report)))
 
 
-def _settings(options: Options) -> list[Setting]:
+def _settings(options: Options) -> list[CellParameter]:
     """Ids use only characters that -k accepts."""
     names = [
         "cmd" if name.startswith("cmd:") else re.sub(r"[^\w.:-]+", "_", name, flags=re.ASCII)
@@ -100,7 +100,7 @@ def _settings(options: Options) -> list[Setting]:
     short = [f"{epsilon:.4g}" for epsilon in options.epsilons]
     budgets = short if len(set(short)) == len(short) else list(map(repr, options.epsilons))
     return [
-        Setting(synthesizer, epsilon, f"{name}-eps{budget}")
+        CellParameter(synthesizer, epsilon, f"{name}-eps{budget}")
         for synthesizer, name in zip(options.synthesizers, names, strict=True)
         for epsilon, budget in zip(options.epsilons, budgets, strict=True)
     ]

@@ -10,15 +10,13 @@ import pytest
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.fitting.progress import ProgressDisplay
 from synrd_pytest.labels import listed
-from synrd_pytest.plugin.gate_cases import add_gate_cases
-from synrd_pytest.plugin.junit import make_junit_private
+from synrd_pytest.plugin.junit import add_gate_cases, make_junit_private
 from synrd_pytest.plugin.state import State, cell_of, usage_errors
 from synrd_pytest.report import terminal
 from synrd_pytest.results.assemble import no_evidence
 from synrd_pytest.results.document import Document, Evidence, Notice, Shard
 from synrd_pytest.results.notices import notice, shard_notice
-from synrd_pytest.run.preflight import baseline_warnings, require_baseline
-from synrd_pytest.run.reporter import Reporter
+from synrd_pytest.run.reporter import Reporter, baseline_warnings, require_baseline
 
 CONTROLLER = pytest.StashKey["Controller"]()
 
@@ -97,6 +95,12 @@ class Controller:
         if time.monotonic() - self._saved > _CHECKPOINT_SECONDS:
             self._reporter.checkpoint(self._pieces.values(), self._shard())
             self._saved = time.monotonic()
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_configure_node(self, node: Any) -> None:
+        node.workerinput["synrd_run"] = self._state.run_id
+        node.workerinput["synrd_progress"] = self._state.progress.file
+        node.workerinput["synrd_loadgroup"] = node.config.option.dist == "loadgroup"
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: Any) -> None:

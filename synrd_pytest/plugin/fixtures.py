@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from synrd_pytest.errors import SynrdError
-from synrd_pytest.plugin.state import SETTING, STATE, Setting, as_outcome, is_findings_file
+from synrd_pytest.plugin.state import SETTING, STATE, CellParameter, as_outcome, is_findings_file
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -27,7 +27,7 @@ def _require_findings_file(request: pytest.FixtureRequest, name: str | None) -> 
 
 
 @pytest.fixture(name=SETTING)
-def _setting(request: pytest.FixtureRequest) -> Setting:
+def _setting(request: pytest.FixtureRequest) -> CellParameter:
     """Replaced by a parameter under --synth."""
     wanted = (name for name in request.fixturenames if name in _NEED_SETTING)
     _require_findings_file(request, next(wanted, SETTING))
@@ -47,26 +47,26 @@ def real(request: pytest.FixtureRequest) -> "pd.DataFrame":
 
 
 @pytest.fixture
-def synthetic(request: pytest.FixtureRequest, synrd_setting: Setting) -> Sequence[Any]:
+def synthetic(request: pytest.FixtureRequest, synrd_setting: CellParameter) -> Sequence[Any]:
     """The synthetic tables of every fit, as a sequence that makes each when it is asked for."""
     from synrd_pytest.plugin.batches import batches_of
-    from synrd_pytest.run.tables import Tables
+    from synrd_pytest.run.cell import SyntheticTables
 
     try:
         cell = batches_of(request.config).cell(request.module, synrd_setting)
-        return Tables(cell, request.config.stash[STATE].runner.draw_all)
+        return SyntheticTables(cell, request.config.stash[STATE].runner.draw_all)
     except SynrdError as error:
         raise as_outcome(error) from None
 
 
 @pytest.fixture
-def synthesizer(synrd_setting: Setting) -> str:
+def synthesizer(synrd_setting: CellParameter) -> str:
     """The synthesizer's name, as --synth gives it."""
     return synrd_setting.synthesizer
 
 
 @pytest.fixture
-def epsilon(synrd_setting: Setting) -> float:
+def epsilon(synrd_setting: CellParameter) -> float:
     """The privacy budget, from --eps."""
     return synrd_setting.epsilon
 

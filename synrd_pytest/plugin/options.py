@@ -8,7 +8,7 @@ import pytest
 
 from synrd_pytest import options as table
 from synrd_pytest.errors import SynrdError
-from synrd_pytest.options import LISTS, OPTIONS, Choice, Options, flag, keywords_of
+from synrd_pytest.options import LISTS, OPTIONS, Options, SynthesizerChoice, flag, keywords_of
 
 # The classes that `evaluate` was given, by the names that stand for them in --synth.
 CLASSES = pytest.StashKey[dict[str, type]]()
@@ -47,7 +47,9 @@ def add_options(parser: pytest.Parser) -> None:
 def read_options(config: pytest.Config) -> Options:
     """Read and check the options. The command line beats the ini file."""
     synthesizers = table.read_synthesizers(config.getoption("synrd_synth") or ())
-    synthesizers |= {name: Choice(each) for name, each in config.stash.get(CLASSES, {}).items()}
+    synthesizers |= {
+        name: SynthesizerChoice(each) for name, each in config.stash.get(CLASSES, {}).items()
+    }
     if synthesizers:
         own, kept = config.getoption("synrd_option") or [], ini_lines(config, "synrd_option")
         table.add_own_options(synthesizers, own, flag("option"), kept)

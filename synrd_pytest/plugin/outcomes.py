@@ -34,7 +34,7 @@ def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> bool | None:
     try:
         _run_finding(pyfuncitem)
     except TableMissing as error:
-        from synrd_pytest.run.skips import skipped_study
+        from synrd_pytest.run.recording import skipped_study
 
         study, options = pyfuncitem.stash[FINDING].study, pyfuncitem.config.stash[STATE].options
         pyfuncitem.stash[_SKIPPED] = skipped_study(study.id, error, options)
@@ -116,7 +116,7 @@ def _evidence_of_stop(item: pytest.Item, cause: BaseException | None) -> "Eviden
     """The skip or the error of a finding that stopped before it could be scored."""
     from synrd_pytest.parity.score import failed, why_it_stopped
     from synrd_pytest.results.assemble import no_evidence
-    from synrd_pytest.run.skips import skipped_finding
+    from synrd_pytest.run.recording import skipped_finding
 
     finding, setting, evidence = item.stash[FINDING], setting_of(item), no_evidence()
     options = item.config.stash[STATE].options

@@ -65,7 +65,7 @@ def pytest_ignore_collect(collection_path: Path, config: pytest.Config) -> bool 
         return True
     if not options.synthesizers or options.download or not bundled.needs_download(study):
         return None
-    from synrd_pytest.run.skips import NotDownloaded, skipped_study
+    from synrd_pytest.run.recording import NotDownloaded, skipped_study
     from synrd_pytest.study.sources import table_path
 
     if table_path(study, options.data).exists():

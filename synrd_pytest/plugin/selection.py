@@ -1,4 +1,4 @@
-"""The order of a run's items, its shard, and the inventory that says what to expect of it."""
+"""The order of a run's items, its shard and workers, and the inventory of what to expect."""
 
 import hashlib
 
@@ -36,9 +36,22 @@ def pytest_collection_finish(session: pytest.Session) -> None:
         batches_of(session.config).expect(session.items)
 
 
+def pytest_sessionfinish(session: pytest.Session) -> None:
+    if hasattr(session.config, "workeroutput"):
+        session.config.workeroutput["synrd_inventory"] = dict(session.config.stash[STATE].inventory)
+
+
+def group_by_cell(config: pytest.Config) -> None:
+    """Turn a bare -n into --dist=loadgroup. Workers parse the command again, so both sides must."""
+    if getattr(config, "workerinput", {}).get("synrd_loadgroup"):
+        config.option.loadgroup = True
+    elif getattr(config.option, "dist", None) == "load":
+        config.option.dist = "loadgroup"
+
+
 def _note_uncollected(state: State) -> None:
     """Find the findings that pytest passed over, such as those of a class with another name."""
-    from synrd_pytest.run.skips import skipped_finding
+    from synrd_pytest.run.recording import skipped_finding
     from synrd_pytest.study.findings import findings_of
 
     bound = {(each.study, each.id.partition("[")[0]) for each in state.collected.values()}

@@ -31,7 +31,7 @@ SETTING = "synrd_setting"
 
 
 @dataclass(frozen=True)
-class Setting:
+class CellParameter:
     """A synthesizer and a budget. `id` goes into test ids."""
 
     synthesizer: str
@@ -117,7 +117,7 @@ def is_findings_file(module: object) -> bool:
     return declared is not None and isinstance(getattr(module, "study", None), declared.Study)
 
 
-def setting_of(item: pytest.Item) -> Setting | None:
+def setting_of(item: pytest.Item) -> CellParameter | None:
     """The synthesizer and budget of an item, if it has them."""
     return item.callspec.params.get(SETTING) if hasattr(item, "callspec") else None
 

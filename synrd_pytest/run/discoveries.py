@@ -8,13 +8,13 @@ import pandas as pd
 from synrd_pytest.parity.discoveries import Observations, Scan
 from synrd_pytest.parity.measurements import Discoveries
 from synrd_pytest.parity.observe import Observation
-from synrd_pytest.run.cell import Cell, CellKey, Watcher, evaluate_fits
+from synrd_pytest.run.cell import Cell, CellKey, CellWatcher, evaluate_fits
 from synrd_pytest.run.loading import LoadedStudy
 from synrd_pytest.study.findings import Finding
 from synrd_pytest.synthesizers import registry
 
 
-class ScanWatcher(Watcher):
+class ScanWatcher(CellWatcher):
     """Scans each table of a cell."""
 
     def __init__(self, loaded: LoadedStudy) -> None:

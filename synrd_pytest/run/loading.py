@@ -21,8 +21,7 @@ from synrd_pytest.results.document import StudyRecord
 from synrd_pytest.run.collecting import runnable_cases
 from synrd_pytest.study import bundled
 from synrd_pytest.study.findings import Finding, in_workload
-from synrd_pytest.study.ownership import is_own
-from synrd_pytest.study.study import Study
+from synrd_pytest.study.study import Study, is_own
 from synrd_pytest.synthesizers.protocol import Draw, Job, Workload
 from synrd_pytest.synthesizers.rules.sampler import Sampler, check_drawable
 from synrd_pytest.workload.inference import Inference

@@ -1,4 +1,4 @@
-"""The records of a run that no finding gives: its settings, its synthesizers and its fits."""
+"""The records of a run that no finding gives: its settings, synthesizers, fits and skips."""
 
 from collections import defaultdict
 from dataclasses import asdict
@@ -11,8 +11,8 @@ from typing import cast
 import pandas as pd
 
 from synrd_pytest.domains import Array
-from synrd_pytest.errors import FitError
-from synrd_pytest.options import Settings
+from synrd_pytest.errors import FitError, TableMissing
+from synrd_pytest.options import Options, Settings
 from synrd_pytest.parity.copies import rows_digest
 from synrd_pytest.results.assemble import no_evidence
 from synrd_pytest.results.document import (
@@ -22,9 +22,12 @@ from synrd_pytest.results.document import (
     FitRecord,
     SettingsRecord,
     Shard,
+    Skipped,
     SynthesizerRecord,
 )
-from synrd_pytest.run.cell import Cell, Watcher
+from synrd_pytest.run.cell import Cell, CellWatcher
+from synrd_pytest.study import bundled
+from synrd_pytest.study.findings import Finding
 from synrd_pytest.synthesizers.protocol import Draw, Job, Synthesizer
 
 _PACKAGES = ("synrd-pytest", "numpy", "pandas", "scikit-learn", "scipy", "statsmodels", "pytest")
@@ -57,7 +60,7 @@ def describe_synthesizer(synthesizer: Synthesizer) -> SynthesizerRecord:
     }
 
 
-class FitRecorder(Watcher):
+class FitRecorder(CellWatcher):
     """Checks the rows of a cell's fits, whatever the findings say of them."""
 
     def __init__(self, cell: Cell) -> None:
@@ -162,3 +165,36 @@ class FitRecorder(Watcher):
         }
         self._evidence["fits"].append(record)
         return record
+
+
+class NotDownloaded(TableMissing):
+    """It is the real table that is missing, and not the synthetic ones of `files:`."""
+
+    def __init__(self) -> None:
+        super().__init__("no table yet; run `synrd fetch`, or add --synrd-download")
+
+
+def skipped_study(study: str, missing: TableMissing, options: Options) -> Skipped:
+    """A study without its real table, or without the synthetic ones that `files:` should have.
+
+    A bundled one is out of scope unless it was asked for. A suite asks for those that are here.
+    """
+    asked = options.study if isinstance(missing, NotDownloaded) else bundled.chosen(options.study)
+    required = study not in bundled.paths() or study in asked
+    return {"study": study, "reason": str(missing), "finding": None, "required": required}
+
+
+def skipped_finding(finding: Finding, why: str) -> Skipped:
+    """A finding that did not run. It is required if it would have counted in the rates."""
+    reason = f"the finding {finding.id} ({why})"
+    return {
+        "study": finding.study.id,
+        "reason": reason,
+        "finding": finding.id,
+        "required": finding.counts,
+    }
+
+
+def skipped_file(name: str, why: str) -> Skipped:
+    """A findings file that stopped before it had declared its study."""
+    return {"study": name, "reason": f"the whole file ({why})", "finding": None, "required": True}

@@ -1,6 +1,6 @@
 """The end of a run, whatever started it: from its evidence to its gates and its files."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from stat import S_IRWXG, S_IRWXO
@@ -168,3 +168,26 @@ def _audits_of(baseline: Document, path: Path | None) -> Document:
     evidence = no_evidence()
     evidence["audits"], evidence["synthesizers"] = baseline["audits"], baseline["synthesizers"]
     return assemble(baseline["settings"], [evidence])
+
+
+def require_baseline(options: Options, remedy: str = "add --synrd-accept") -> None:
+    """Refuse a baseline that does not exist, and say how a first one is recorded."""
+    path = options.baseline
+    # A baseline that is also an output is another mistake, which has its own message.
+    if path is None or options.accept or path in (options.json, options.markdown, options.html):
+        return
+    if not path.exists():
+        raise SynrdError(f"there is no baseline at {path}; to record the first one, {remedy}")
+
+
+def baseline_warnings(options: Options) -> Iterator[str]:
+    """What the baseline has and these options leave out, for which its gate will fail."""
+    # The gate reads the baseline too, and a pipe can be read only once.
+    if options.baseline is None or options.accept or not options.baseline.is_file():
+        return
+    baseline = file.load(options.baseline)
+    if baseline["audits"] and not options.audit:
+        yield "the baseline has an audit, so its gate will fail without --synrd-audit"
+    budgets = {each["epsilon"] for each in baseline["summary"]}
+    for epsilon in sorted(budgets - set(options.epsilons)):
+        yield f"the baseline has eps {epsilon:g}, so its gate will fail unless --eps has it too"

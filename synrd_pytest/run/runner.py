@@ -25,19 +25,22 @@ from synrd_pytest.parity.score import failed, score
 from synrd_pytest.results.assemble import no_evidence
 from synrd_pytest.results.document import BINNED, Evidence
 from synrd_pytest.run.binning import costly_bins
-from synrd_pytest.run.cell import Cell, CellKey, Evaluation, FitCounter, Watcher, evaluate_fits
+from synrd_pytest.run.cell import (
+    Cell,
+    CellKey,
+    CellObservations,
+    CellWatcher,
+    FitCounter,
+    evaluate_fits,
+)
 from synrd_pytest.run.discoveries import DiscoverySearch, ScanWatcher
 from synrd_pytest.run.loading import LoadedStudy
 from synrd_pytest.run.outputs import cache_here, temporary_folder
-from synrd_pytest.run.preflight import check_audit
 from synrd_pytest.run.probing import probe
-from synrd_pytest.run.recording import FitRecorder
-from synrd_pytest.run.skips import NotDownloaded
-from synrd_pytest.study.findings import Finding
-from synrd_pytest.study.mentions import columns_of
-from synrd_pytest.study.ownership import is_own
+from synrd_pytest.run.recording import FitRecorder, NotDownloaded
+from synrd_pytest.study.findings import Finding, columns_of
 from synrd_pytest.study.sources import Download, data_folder, table_path
-from synrd_pytest.study.study import Study
+from synrd_pytest.study.study import Study, is_own
 from synrd_pytest.synthesizers import registry
 from synrd_pytest.synthesizers.protocol import Draw, Job, Synthesizer
 
@@ -45,7 +48,7 @@ __tracebackhide__ = True
 
 
 @dataclass
-class Scores:
+class CellScores:
     """One pass over a cell: each finding's result, other evidence, and what the fits printed."""
 
     results: dict[Finding, Result]
@@ -86,7 +89,7 @@ class Runner:
             self.synthesizers[name] = registry.resolve(choice.spec, choice.options)
             self._closing.callback(self.synthesizers[name].close)
         if options.audit:
-            check_audit(self.synthesizers.values(), options.audit_fits)
+            _check_audit(self.synthesizers.values(), options.audit_fits)
 
     def close(self) -> None:
         """End the fits that are under way, and every child process."""
@@ -183,13 +186,13 @@ class Runner:
             self._behaviour |= probe(loaded, fresh)
         return {finding: self._behaviour[finding] for finding in real}
 
-    def score(self, cell: Cell, real: Mapping[Finding, Observation]) -> Scores:
+    def score(self, cell: Cell, real: Mapping[Finding, Observation]) -> CellScores:
         """Score some of a cell's findings, given what each gave on the real table.
 
         The first pass over a cell also records its fits, and alone counts towards the progress.
         """
         jobs, is_first = cell.jobs(), cell.key not in self._recorded
-        recorder, watchers = FitRecorder(cell), list[Watcher]()
+        recorder, watchers = FitRecorder(cell), list[CellWatcher]()
         if is_first:
             watchers += [recorder, FitCounter(self.progress.advance, len(jobs))]
         scanner = None
@@ -208,7 +211,7 @@ class Runner:
                 each: _result(cell, each, real[each], evaluation, behaviour[each]) for each in real
             }
             _name_costly_bins(cell, real, results)
-        return Scores(results, evidence, "".join(evaluation.outputs))
+        return CellScores(results, evidence, "".join(evaluation.outputs))
 
     def _table(self, study: Study, bar: bool) -> Any:
         folder = data_folder(self.options.data)
@@ -236,6 +239,21 @@ def open_runner(options: Options, *, cached: bool = True) -> Iterator[Runner]:
             yield runner
 
 
+def _check_audit(synthesizers: Iterable[Synthesizer], fits: int | None) -> None:
+    """Refuse an audit that cannot be made."""
+    from synrd_pytest.audit.plan import check_fits
+    from synrd_pytest.audit.repeating import CANNOT_REFIT
+
+    for synthesizer in synthesizers:
+        if synthesizer.about.claim != "none":
+            check_fits(fits, synthesizer.about)
+        if synthesizer.runs_locally and synthesizer.about.claim != "none":
+            raise SynrdError(
+                f"{synthesizer.about.name} cannot be audited: {CANNOT_REFIT}. Score these tables "
+                "without an audit, and give the class or command that made them to `synrd audit`"
+            )
+
+
 def _jobs_if_any(cell: Cell) -> list[Job]:
     try:
         return cell.jobs()
@@ -247,7 +265,7 @@ def _result(
     cell: Cell,
     finding: Finding,
     real: Observation,
-    evaluation: Evaluation,
+    evaluation: CellObservations,
     behaviour: Behaviour | SynrdError,
 ) -> Result:
     study, name, epsilon = cell.key

@@ -6,7 +6,7 @@ These are tuples of plain numbers, so that a job can carry them and a cache key 
 from typing import NamedTuple
 
 
-class Factor(NamedTuple):
+class Coding(NamedTuple):
     """A number for each code of the column at one position of a schema."""
 
     column: int
@@ -20,19 +20,19 @@ class Equation(NamedTuple):
     contrasts together: with none it is a mean, with one a slope or a gap, with more an interaction.
     """
 
-    outcome: Factor
-    contrasts: tuple[Factor, ...] = ()
-    filters: tuple[Factor, ...] = ()
-    controls: tuple[Factor, ...] = ()
+    outcome: Coding
+    contrasts: tuple[Coding, ...] = ()
+    filters: tuple[Coding, ...] = ()
+    controls: tuple[Coding, ...] = ()
 
 
-class Estimate(NamedTuple):
+class Coefficient(NamedTuple):
     """One coefficient. `weight` is the share of a study's findings that rests on it.
 
     A panel has one equation for each period, and they are pooled. Any other table has one.
 
-    >>> gap = Equation(outcome=Factor(0, (0, 0.5, 1)), contrasts=(Factor(1, (-1, 1)),))
-    >>> Estimate(0.25, (gap,)).weight
+    >>> gap = Equation(outcome=Coding(0, (0, 0.5, 1)), contrasts=(Coding(1, (-1, 1)),))
+    >>> Coefficient(0.25, (gap,)).weight
     0.25
     """
 

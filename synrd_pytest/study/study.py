@@ -17,8 +17,8 @@ from synrd_pytest.domains import Array, Domain
 from synrd_pytest.domains.schema import Schema
 from synrd_pytest.errors import SynrdError, TableMissing
 from synrd_pytest.files.conventions import Conventions
-from synrd_pytest.study.derived import Formula, declared_formulas, with_derived
-from synrd_pytest.study.lookups import check_lookups
+from synrd_pytest.study import bundled
+from synrd_pytest.study.derived import Formula, check_lookups, declared_formulas, with_derived
 from synrd_pytest.study.rules import Rule, check_rules, declared_rules, obeying_rows
 from synrd_pytest.study.sources import Download, read_download, table_path
 from synrd_pytest.study.units import Unit, check_rows, id_columns, whole_ids
@@ -290,3 +290,16 @@ def _module_being_imported() -> Path | None:
     # Code that was given to `exec`, such as a notebook's cell, has no file of its own.
     file = frame.f_globals.get("__file__")
     return Path(file).resolve() if file and Path(frame.f_code.co_filename).is_file() else None
+
+
+def is_own(study: Study) -> bool:
+    """Whether a study is anything but the one that a bundled findings file declares.
+
+    An id proves nothing, since any study can take that of a bundled one, and a copy of a bundled
+    study can be given other data.
+    """
+    file = bundled.paths().get(study.id)
+    if file is None or study.declared_in != file.resolve():
+        return True
+    loader_file = getattr(study.data, "__globals__", {}).get("__file__", "")
+    return not isinstance(study.data, Download) and Path(loader_file).resolve() != file.resolve()

@@ -15,7 +15,7 @@ import numpy as np
 from synrd_pytest.errors import FitError, describe, timed_out
 from synrd_pytest.methods.constrained import Constrained, Stepwise
 from synrd_pytest.methods.marginals import Codes
-from synrd_pytest.study.estimates import Estimate
+from synrd_pytest.study.estimates import Coefficient
 from synrd_pytest.synthesizers.options import keyword_defaults, parse
 from synrd_pytest.synthesizers.protocol import About, Draw, Job, Synthesizer
 from synrd_pytest.synthesizers.row_order import shuffled
@@ -123,10 +123,10 @@ class BuiltIn(Synthesizer):
             return {}
         position = {name: at for at, name in enumerate(job.schema)}
         entries: tuple[Any, ...] = job.workload
-        sets = [entry for entry in entries if not isinstance(entry, Estimate)]
+        sets = [entry for entry in entries if not isinstance(entry, Coefficient)]
         uses = tuple(tuple(position[name] for name in names) for names in sets)
         keywords: dict[str, Any] = {"uses": uses, "domains": tuple(job.schema.values())}
-        if estimates := tuple(entry for entry in entries if isinstance(entry, Estimate)):
+        if estimates := tuple(entry for entry in entries if isinstance(entry, Coefficient)):
             keywords["estimates"] = estimates
         return keywords
 

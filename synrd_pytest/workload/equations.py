@@ -12,8 +12,8 @@ from itertools import combinations
 import numpy as np
 
 from synrd_pytest.domains import Array, Domain
-from synrd_pytest.study.estimates import Equation, Factor
-from synrd_pytest.workload.probe import Probe, Quantity, with_codes
+from synrd_pytest.study.estimates import Coding, Equation
+from synrd_pytest.workload.probe import FindingProbe, Quantity, with_codes
 from synrd_pytest.workload.profiles import Profiles, profiles_of
 
 # Chance correlations in the table move a control's profile by less than this.
@@ -34,7 +34,11 @@ _COLLAPSED = 0.25
 
 
 def equations_of(
-    probe: Probe, quantity: Quantity, profiles: Profiles, order: Sequence[int], is_declared: bool
+    probe: FindingProbe,
+    quantity: Quantity,
+    profiles: Profiles,
+    order: Sequence[int],
+    is_declared: bool,
 ) -> list[Equation]:
     """The regressions whose coefficients a statistic combines, or none if it is of another kind.
 
@@ -54,7 +58,7 @@ def equations_of(
     return _equations(probe, quantity, profiles, order, is_declared)
 
 
-def _possible_denominators(probe: Probe, profiles: Profiles) -> list[tuple[Factor, Factor]]:
+def _possible_denominators(probe: FindingProbe, profiles: Profiles) -> list[tuple[Coding, Coding]]:
     """The pairs among the three columns along which the pull varies most, each as its values."""
     ranges = {c: np.ptp(_present(probe.domains[c], p)) for c, p in profiles.by_column.items()}
     steepest = sorted(ranges, key=lambda column: -ranges[column])[:3]
@@ -68,7 +72,7 @@ def _possible_denominators(probe: Probe, profiles: Profiles) -> list[tuple[Facto
     return list(combinations(factors, 2))
 
 
-def _parts_of_ratio(candidates: list[Equation], denominator: Sequence[Factor]) -> list[Equation]:
+def _parts_of_ratio(candidates: list[Equation], denominator: Sequence[Coding]) -> list[Equation]:
     """Another outcome on one of the denominator's columns, and its other column on that one."""
     pair = {factor.column: factor for factor in denominator}
     for numerator in candidates:
@@ -82,7 +86,11 @@ def _parts_of_ratio(candidates: list[Equation], denominator: Sequence[Factor]) -
 
 
 def _equations(
-    probe: Probe, quantity: Quantity, profiles: Profiles, order: Sequence[int], is_declared: bool
+    probe: FindingProbe,
+    quantity: Quantity,
+    profiles: Profiles,
+    order: Sequence[int],
+    is_declared: bool,
 ) -> list[Equation]:
     present = {c: _present(probe.domains[c], pulls) for c, pulls in profiles.by_column.items()}
     varying = [column for column, pulls in present.items() if np.ptp(pulls) > _FLAT]
@@ -110,7 +118,7 @@ def _present(domain: Domain, pulls: Array) -> Array:
 
 
 def _added_pairs(
-    probe: Probe, quantity: Quantity, profiles: Profiles, varying: dict[int, Array]
+    probe: FindingProbe, quantity: Quantity, profiles: Profiles, varying: dict[int, Array]
 ) -> set[tuple[int, int]]:
     """The pairs of columns whose effects on the pull add, and do not multiply."""
     furthest = {column: int(abs(pulls - 1).argmax()) for column, pulls in varying.items()}
@@ -135,7 +143,7 @@ def _products(varying: list[int], added: set[tuple[int, int]]) -> list[tuple[int
     return found
 
 
-def _outcome(probe: Probe, quantity: Quantity, profiles: Profiles, signed: list[int]) -> int:
+def _outcome(probe: FindingProbe, quantity: Quantity, profiles: Profiles, signed: list[int]) -> int:
     """The column that can lose its spread without each row's pull growing, as a regressor's does.
 
     Where that does not tell, as in a correlation, it is the first.
@@ -156,7 +164,7 @@ def _outcome(probe: Probe, quantity: Quantity, profiles: Profiles, signed: list[
 
 
 def _equation(
-    probe: Probe,
+    probe: FindingProbe,
     profiles: Profiles,
     present: dict[int, Array],
     outcome: int,
@@ -212,7 +220,7 @@ def _is_adjusted(domain: Domain, contrast: Array, kept: Array) -> bool:
     return bool(np.ptp(trend) and abs(np.corrcoef(trend, contrast[kept])[0, 1]) < _ADJUSTED)
 
 
-def _controls(column: int, domain: Domain) -> list[Factor]:
+def _controls(column: int, domain: Domain) -> list[Coding]:
     """A scale and its square, or an indicator for each name. "Missing" has an indicator too."""
     amounts, indicators = domain.scale()[0], np.eye(min(domain.size, _MOST_CONTROL_NAMES + 1))
     if len(amounts) < 3:
@@ -231,6 +239,6 @@ def _unit_range(amounts: list[float]) -> Array:
     return (values - values.min()) / (np.ptp(values) or 1)
 
 
-def _factor(column: int, values: Array) -> Factor:
+def _factor(column: int, values: Array) -> Coding:
     # Rounding keeps the cache key the same on machines whose arithmetic differs in the last digit.
-    return Factor(column, tuple((np.asarray(values, float).round(5) + 0.0).tolist()))
+    return Coding(column, tuple((np.asarray(values, float).round(5) + 0.0).tolist()))

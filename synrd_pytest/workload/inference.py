@@ -6,14 +6,14 @@ from functools import cached_property
 
 import numpy as np
 
-from synrd_pytest.study.estimates import Equation, Estimate, Factor
+from synrd_pytest.study.estimates import Coding, Coefficient, Equation
 from synrd_pytest.study.findings import Finding
 from synrd_pytest.study.study import Study
 from synrd_pytest.study.wide import ColumnSets
 from synrd_pytest.synthesizers.protocol import Workload
 from synrd_pytest.workload.equations import equations_of
 from synrd_pytest.workload.panels import on_units
-from synrd_pytest.workload.probe import Probe, Quantity
+from synrd_pytest.workload.probe import FindingProbe, Quantity
 from synrd_pytest.workload.profiles import profiles_of
 
 _MOST_ESTIMATES = 48
@@ -33,7 +33,7 @@ class Inference:
         self._orders: dict[Finding, list[int]] = {}
 
     def workload(self) -> Workload:
-        """The sets of a unit's columns that findings use, then each `Estimate`."""
+        """The sets of a unit's columns that findings use, then each `Coefficient`."""
         sets = [used for finding in self._cases for used in finding.uses or self.uses(finding)]
         wide_sets = self._study.unit_workload(sets)
         return (*map(tuple, wide_sets), *self.estimates())
@@ -43,7 +43,7 @@ class Inference:
         sets = (columns for case in self._cases[finding] for columns in self._sets_of(case))
         return tuple(dict.fromkeys(tuple(self._names[at] for at in each) for each in sets if each))
 
-    def estimates(self) -> tuple[Estimate, ...]:
+    def estimates(self) -> tuple[Coefficient, ...]:
         """The coefficients that the findings rest on, in the columns that synthesizers see."""
         totals: dict[Finding, float] = defaultdict(float)
         for quantity, weight in self._probe.weights.items():
@@ -54,11 +54,11 @@ class Inference:
             for equation in equations:
                 weights[equation] += share / len(equations)
         heaviest = sorted(weights, key=lambda equation: -weights[equation])[:_MOST_ESTIMATES]
-        return tuple(Estimate(weights[each], on_units(self._study, each)) for each in heaviest)
+        return tuple(Coefficient(weights[each], on_units(self._study, each)) for each in heaviest)
 
     @cached_property
-    def _probe(self) -> Probe:
-        return Probe(self._study, self._all_cases)
+    def _probe(self) -> FindingProbe:
+        return FindingProbe(self._study, self._all_cases)
 
     @cached_property
     def _dependence(self) -> dict[Quantity, list[int]]:
@@ -109,7 +109,7 @@ class Inference:
         sets[0] += [column for column in order if not any(column in each for each in sets)]
         return [list(dict.fromkeys(each)) for each in sets]
 
-    def _selects(self, factor: Factor) -> bool:
+    def _selects(self, factor: Coding) -> bool:
         """Whether a filter does more than leave out missing values."""
         is_missing_allowed = self._probe.domains[factor.column].missing
         return 0 in (factor.values[:-1] if is_missing_allowed else factor.values)

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from synrd_pytest.study.estimates import Equation, Factor
+from synrd_pytest.study.estimates import Coding, Equation
 from synrd_pytest.study.study import Study
 
 
@@ -17,18 +17,18 @@ def on_units(study: Study, equation: Equation) -> tuple[Equation, ...]:
         places.setdefault(study.long_column(name), []).append(at)
     presence, index = places[None], study.unit.index
 
-    def in_slot(factor: Factor, slot: int) -> Factor:
+    def in_slot(factor: Coding, slot: int) -> Coding:
         name = long_names[factor.column]
         if name == index:
-            return Factor(presence[slot], (factor.values[periods[slot]],) * 2)
-        return Factor(places[name][slot if len(places[name]) > 1 else 0], factor.values)
+            return Coding(presence[slot], (factor.values[periods[slot]],) * 2)
+        return Coding(places[name][slot if len(places[name]) > 1 else 0], factor.values)
 
     if index is None:
         counts = np.arange(sizes[presence[0]])
-        filled = [Factor(presence[0], tuple((1.0 * (counts >= s)).tolist())) for s in counts]
+        filled = [Coding(presence[0], tuple((1.0 * (counts >= s)).tolist())) for s in counts]
     else:
         periods = _period_codes(study, index)
-        filled = [Factor(at, (0.0, 1.0)) for at in presence]
+        filled = [Coding(at, (0.0, 1.0)) for at in presence]
     return tuple(
         Equation(
             in_slot(equation.outcome, slot),

@@ -12,7 +12,7 @@ import pandas as pd
 
 from synrd_pytest.domains import Array
 from synrd_pytest.parity.observe import Analyst, Statistic, observe_all
-from synrd_pytest.study.estimates import Factor
+from synrd_pytest.study.estimates import Coding
 from synrd_pytest.study.findings import Finding
 from synrd_pytest.study.study import Study
 from synrd_pytest.study.watching import columns_read
@@ -38,7 +38,7 @@ class Quantity(NamedTuple):
     name: str
 
 
-class Probe:
+class FindingProbe:
     """A table drawn evenly from a study's domains, and what some findings give on it.
 
     `weights` holds the statistics that matter, and that are the same each time they are computed.
@@ -61,7 +61,7 @@ class Probe:
         """A statistic on the table as it is, or NaN if it was not recorded."""
         return self._values[quantity.finding].get(quantity.name, math.nan)
 
-    def with_link(self, finding: Finding, factors: Sequence[Factor]) -> "Probe":
+    def with_link(self, finding: Finding, factors: Sequence[Coding]) -> "FindingProbe":
         """A probe for one finding, in half of whose rows these factors rise together."""
         table, names = self._table.copy(), list(self.study.columns)
         for column, values in factors:

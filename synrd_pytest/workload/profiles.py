@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from synrd_pytest.domains import Array
-from synrd_pytest.workload.probe import Probe, Quantity, Row, with_codes
+from synrd_pytest.workload.probe import FindingProbe, Quantity, Row, with_codes
 
 # These limits keep the number of runs near that of scoring a study.
 _MOST_COLUMNS = 30
@@ -35,7 +35,9 @@ class Profiles:
     by_column: dict[int, Array]
 
 
-def profiles_of(probe: Probe, columns: Mapping[Quantity, list[int]]) -> dict[Quantity, Profiles]:
+def profiles_of(
+    probe: FindingProbe, columns: Mapping[Quantity, list[int]]
+) -> dict[Quantity, Profiles]:
     """The profiles of those statistics that a single row moves, along the columns of each."""
     narrow = [quantity for quantity, used in columns.items() if 0 < len(used) <= _MOST_COLUMNS]
     found = {}
@@ -54,7 +56,9 @@ def profiles_of(probe: Probe, columns: Mapping[Quantity, list[int]]) -> dict[Qua
     }
 
 
-def _starts(probe: Probe, quantities: Sequence[Quantity]) -> Iterator[tuple[Row, list[Quantity]]]:
+def _starts(
+    probe: FindingProbe, quantities: Sequence[Quantity]
+) -> Iterator[tuple[Row, list[Quantity]]]:
     """A few rows, each with the statistics that it pulls far."""
     if not quantities:
         return
@@ -75,7 +79,7 @@ def _starts(probe: Probe, quantities: Sequence[Quantity]) -> Iterator[tuple[Row,
             strength[:, served] = 0
 
 
-def _along(probe: Probe, quantities: Sequence[Quantity], start: Row, column: int) -> Array:
+def _along(probe: FindingProbe, quantities: Sequence[Quantity], start: Row, column: int) -> Array:
     """Statistics × codes. Along a scale, only the stretches that bend are tried code by code."""
     domain, unit = probe.domains[column], probe.pulls(quantities, start)
 

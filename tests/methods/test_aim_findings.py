@@ -17,7 +17,7 @@ from synrd_pytest.methods.moments.design import MomentQuery
 from synrd_pytest.methods.moments.features import MOST_LEVELS, describe, smoothed_shares
 from synrd_pytest.methods.moments.plan import allocate, plan
 from synrd_pytest.methods.moments.regression import Population, thinned
-from synrd_pytest.study.estimates import Equation, Estimate, Factor
+from synrd_pytest.study.estimates import Coding, Coefficient, Equation
 from synrd_pytest.synthesizers import registry, versions
 
 FLAG, SCORE = Categorical([0, 1]), Continuous(-5, 5)
@@ -92,8 +92,8 @@ def test_a_large_budget_reaches_pairs_that_no_finding_uses(confounded):
 
 def slope_of(schema):
     """The estimate of the first column's slope on the second."""
-    y, x = (Factor(at, tuple(np.linspace(-1, 1, schema.sizes[at]))) for at in (0, 1))
-    return [Estimate(1.0, (Equation(y, (x,)),))]
+    y, x = (Coding(at, tuple(np.linspace(-1, 1, schema.sizes[at]))) for at in (0, 1))
+    return [Coefficient(1.0, (Equation(y, (x,)),))]
 
 
 @pytest.mark.parametrize("has_estimates", [False, True])
@@ -110,9 +110,9 @@ def test_a_small_group_is_brought_most_of_the_way_back_from_the_crowd(seed):
     pay = np.where(treated, rng.exponential(1.5, 8000), rng.gamma(3, 4.5, 8000)).clip(0, 40)
     schema = Schema({"pay": Integer(0, 39), "treated": FLAG})
     table = pd.DataFrame({"pay": pay.astype(int).clip(0, 39), "treated": treated.astype(int)})
-    own_mean = Equation(Factor(0, tuple(np.linspace(0, 1, 40))), filters=(Factor(1, (0, 1)),))
+    own_mean = Equation(Coding(0, tuple(np.linspace(0, 1, 40))), filters=(Coding(1, (0, 1)),))
     # The first round gets next to nothing, so it leaves the group among the crowd.
-    options = {"estimates": [Estimate(1.0, (own_mean,))], "estimates_share": 0.99, "seed": seed}
+    options = {"estimates": [Coefficient(1.0, (own_mean,))], "estimates_share": 0.99, "seed": seed}
     rows = rows_of(fit(table, schema, [("pay", "treated")], **options), schema)
     own, crowd = table.pay[treated].mean(), table.pay.mean()
     assert abs(rows.pay[rows.treated == 1].mean() - own) < (crowd - own) / 5

@@ -12,7 +12,7 @@ from synrd_pytest.analysis import gap, mean, ols, two_stage
 from synrd_pytest.parity.observe import Analyst
 from synrd_pytest.run.collecting import runnable_cases
 from synrd_pytest.run.loading import LoadedStudy
-from synrd_pytest.study.estimates import Estimate
+from synrd_pytest.study.estimates import Coefficient
 from synrd_pytest.study.findings import Finding
 from synrd_pytest.workload.inference import Inference
 
@@ -95,7 +95,7 @@ def test_every_case_of_a_parametrized_finding_counts():
 
     study = loaded(Finding.of(test_gap, STUDY))
     assert study.inferred_uses == {"gap": [["wage", "union"], ["wage", "offer"]]}
-    assert [each.weight for each in study.workload if isinstance(each, Estimate)] == [0.5, 0.5]
+    assert [each.weight for each in study.workload if isinstance(each, Coefficient)] == [0.5, 0.5]
 
 
 @pytest.mark.parametrize("error", [ZeroDivisionError(), SystemExit(), pytest.skip.Exception()])

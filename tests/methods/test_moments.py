@@ -12,7 +12,7 @@ from synrd_pytest.methods.moments.design import MomentQuery
 from synrd_pytest.methods.moments.features import describe
 from synrd_pytest.methods.moments.plan import plan
 from synrd_pytest.methods.moments.scores import InfluenceQuery
-from synrd_pytest.study.estimates import Equation, Estimate, Factor
+from synrd_pytest.study.estimates import Coding, Coefficient, Equation
 from tests.methods.recording import check_replay, record
 from tests.methods.subjects import ADD_OR_REMOVE, DELTA, Subject
 
@@ -27,13 +27,13 @@ SIZES = [domain.size for domain in DOMAINS]
 USES = [(0, 1, 2, 3), (3, 0), (4, 3)]
 ROW = st.tuples(*[st.integers(0, size - 1) for size in SIZES])
 
-AMOUNT, FLAG = Factor(0, (0, 0.001, 0.01, 1, 0, 0)), Factor(3, (-1, 1))
-RARE, AGE = Factor(1, (0, 0, 1, 0)), Factor(2, tuple(np.linspace(0, 1, 61)))
-NOBODY = Factor(1, (0, 0, 0, 0))
+AMOUNT, FLAG = Coding(0, (0, 0.001, 0.01, 1, 0, 0)), Coding(3, (-1, 1))
+RARE, AGE = Coding(1, (0, 0, 1, 0)), Coding(2, tuple(np.linspace(0, 1, 61)))
+NOBODY = Coding(1, (0, 0, 0, 0))
 ESTIMATES = [
-    Estimate(0.4, (Equation(AMOUNT, (FLAG,), controls=(AGE, AGE)),)),
-    Estimate(0.3, (Equation(AGE, filters=(RARE,)), Equation(AMOUNT, filters=(RARE,)))),
-    Estimate(0.1, (Equation(AGE, (FLAG,), filters=(NOBODY,)),)),
+    Coefficient(0.4, (Equation(AMOUNT, (FLAG,), controls=(AGE, AGE)),)),
+    Coefficient(0.3, (Equation(AGE, filters=(RARE,)), Equation(AMOUNT, filters=(RARE,)))),
+    Coefficient(0.1, (Equation(AGE, (FLAG,), filters=(NOBODY,)),)),
 ]
 
 

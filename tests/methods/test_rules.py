@@ -9,7 +9,7 @@ from synrd_pytest.methods.constrained import reconciled
 from synrd_pytest.methods.constraints import Allowed, Choices
 from synrd_pytest.methods.raking import chosen_evenly, raked
 from synrd_pytest.options import Settings
-from synrd_pytest.run.jobs import make_job
+from synrd_pytest.run.cell import make_job
 from synrd_pytest.run.loading import LoadedStudy
 from synrd_pytest.synthesizers.builtin import BuiltIn
 from synrd_pytest.synthesizers.registry import Labelled

@@ -9,8 +9,7 @@ from synrd_pytest import evaluate
 from synrd_pytest.cli import main
 from synrd_pytest.files.writing import write_table
 from synrd_pytest.run.collecting import runnable_cases
-from synrd_pytest.study.findings import findings_of
-from synrd_pytest.study.mentions import columns_of
+from synrd_pytest.study.findings import columns_of, findings_of
 from synrd_pytest.workload.inference import Inference
 from tests.plugin.project import by_finding
 

@@ -15,7 +15,7 @@ from synrd_pytest.cli import main
 from synrd_pytest.files import atomic
 from synrd_pytest.run.reporter import Reporter
 from synrd_pytest.study import bundled
-from synrd_pytest.study.ownership import is_own
+from synrd_pytest.study.study import is_own
 from tests.plugin.conftest import project  # noqa: F401
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="Windows has no such rights")

@@ -1,8 +1,7 @@
 """A finding with no `uses` is tied to the columns that its code names."""
 
 from synrd_pytest import Integer, Kind, Study, finding, per_table
-from synrd_pytest.study.findings import Finding
-from synrd_pytest.study.mentions import columns_of
+from synrd_pytest.study.findings import Finding, columns_of
 
 NAMES = ["wage", "years at school", "age", "south", "union", "unused"]
 STUDY = Study("any", data="never read.csv", columns=dict.fromkeys(NAMES, Integer(0, 9)))

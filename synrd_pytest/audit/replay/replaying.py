@@ -19,7 +19,7 @@ from synrd_pytest.audit.replay.runs import TapedFit, repeated_noise
 from synrd_pytest.audit.replay.tables import FIRST_ROW, Scene
 from synrd_pytest.domains.schema import Schema
 from synrd_pytest.errors import FitError
-from synrd_pytest.study.estimates import Equation, Estimate, Factor
+from synrd_pytest.study.estimates import Coding, Coefficient, Equation
 from synrd_pytest.synthesizers.protocol import Exposed, Job, Outside, Workload
 
 MOST_FITS = 49
@@ -209,7 +209,7 @@ class _Replay:
 def _workload(schema: Schema) -> Workload:
     """What findings would tell a method: a few columns, the mean of one, and a gap in that."""
     outcome, contrast = (
-        Factor(at, tuple(np.linspace(low, 1, schema.sizes[at]))) for at, low in ((1, 0), (0, -1))
+        Coding(at, tuple(np.linspace(low, 1, schema.sizes[at]))) for at, low in ((1, 0), (0, -1))
     )
-    estimates = [Estimate(0.5, (Equation(outcome, each),)) for each in ((), (contrast,))]
+    estimates = [Coefficient(0.5, (Equation(outcome, each),)) for each in ((), (contrast,))]
     return (tuple(schema)[:5], *estimates)

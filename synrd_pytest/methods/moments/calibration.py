@@ -12,7 +12,7 @@ from synrd_pytest.methods.accountant import Accountant, sigma_for
 from synrd_pytest.methods.marginals import Codes, Table
 from synrd_pytest.methods.moments.scores import InfluenceQuery, shortened
 from synrd_pytest.methods.raking import worth
-from synrd_pytest.study.estimates import Estimate
+from synrd_pytest.study.estimates import Coefficient
 
 # A pool of k times the rows adds 1/k of the sampling variance to whatever is not measured again.
 _POOL_PER_ROW, _LEAST_POOL_PER_ROW = 12, 6
@@ -59,7 +59,7 @@ def pool_size(rows: float, columns: int, estimates: int) -> int:
 def calibrate(
     sample: Callable[[int, np.random.Generator], Codes],
     codes: Codes,
-    estimates: Sequence[Estimate],
+    estimates: Sequence[Coefficient],
     rows: float,
     accountant: Accountant,
     rng: np.random.Generator,

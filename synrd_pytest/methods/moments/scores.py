@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from synrd_pytest.methods.marginals import Codes, Table
-from synrd_pytest.study.estimates import Equation, Estimate, Factor
+from synrd_pytest.study.estimates import Coding, Coefficient, Equation
 
 _BLOCK_ROWS = 2**14
 # The regressions only aim the query, so this many of the model's rows are enough for them.
@@ -26,7 +26,7 @@ class InfluenceQuery:
     """
 
     def __init__(
-        self, estimates: Sequence[Estimate], rows: Codes, weights: Table, clip: float
+        self, estimates: Sequence[Coefficient], rows: Codes, weights: Table, clip: float
     ) -> None:
         rows, weights = rows[:_FITTING_ROWS], weights[:_FITTING_ROWS]
         weights = weights / weights.sum()
@@ -103,7 +103,7 @@ def _terms(equation: Equation, codes: Codes) -> tuple[NDArray[np.intp] | slice, 
     weights = weights[kept]
     columns: dict[int, NDArray[np.intp]] = {}
 
-    def values(factor: Factor) -> Table:
+    def values(factor: Coding) -> Table:
         if factor.column not in columns:
             columns[factor.column] = codes[:, factor.column][kept].astype(np.intp)
         return np.take(factor.values, columns[factor.column])
