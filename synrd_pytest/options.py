@@ -255,7 +255,7 @@ def flag(name: str, prefix: str = "--synrd-") -> str:
 
 def keywords_of(name: str, default: object = None) -> dict[str, Any]:
     """The keywords that declare an option to argparse or pytest. Its help names its default."""
-    keywords = {**(LISTS | OPTIONS)[name], "default": None}
+    keywords: dict[str, Any] = {**(LISTS | OPTIONS)[name], "default": None}
     if default is None:
         default = Options.cache_size if name == "cache_size" else getattr(Settings, name, None)
     if default is not None:
