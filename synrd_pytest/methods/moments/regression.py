@@ -96,7 +96,7 @@ def regress(
 
 
 @dataclass(frozen=True)
-class _Point:
+class _Iterate:
     parameters: Table
     probabilities: Table
     residuals: Table
@@ -134,15 +134,15 @@ class _Posterior:
         coefficients, shifts = np.split(parameters, [len(self._design.scale)])
         return self._base + shifts, self._design.features @ self._design.matrix(coefficients)
 
-    def at(self, parameters: Table) -> _Point:
+    def at(self, parameters: Table) -> _Iterate:
         probabilities = _softmax(*self.unpack(parameters), self._predictors)
         mass = probabilities * self._weights
         means = self._design.sums(self._predictors, mass * self._shortening)
         residuals = (np.concatenate([means, mass.sum(axis=1)]) - self._targets) / self._errors
         penalty = (_DEGREES + 1) * np.log1p(parameters**2 / self._spreads).sum()
-        return _Point(parameters, probabilities, residuals, (residuals @ residuals + penalty) / 2)
+        return _Iterate(parameters, probabilities, residuals, (residuals @ residuals + penalty) / 2)
 
-    def step(self, point: _Point) -> Table:
+    def step(self, point: _Iterate) -> Table:
         """Gauss and Newton's step, with the prior as the normal that touches it here."""
         jacobian = self._jacobian(point.probabilities[:, self._few]) / self._errors[:, None]
         ridge = (_DEGREES + 1) / (self._spreads + point.parameters**2)
