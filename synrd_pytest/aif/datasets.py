@@ -15,7 +15,7 @@ SEED = 123456
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class LabelledPeople:
     """Some people: their features, and their labels in the training and the held-out tasks."""
 
     X: Floats
@@ -42,19 +42,19 @@ def make_tasks(
     return X, _label(rng, X, rules)
 
 
-def generated() -> tuple[Sample, Sample]:
+def generated() -> tuple[LabelledPeople, LabelledPeople]:
     """Return the paper's generated people, and as many held-out ones from the same process."""
     rng = np.random.RandomState(SEED)
     X, rules = _signs(rng, PEOPLE, FEATURES), _signs(rng, 2, TASKS, FEATURES)
     Y = _label(rng, X, rules)
     others, new_rules = _signs(rng, PEOPLE, FEATURES), _signs(rng, 2, NEW_TASKS, FEATURES)
     return (
-        Sample(X, Y, _label(rng, X, new_rules)),
-        Sample(others, _label(rng, others, rules), _label(rng, others, new_rules)),
+        LabelledPeople(X, Y, _label(rng, X, new_rules)),
+        LabelledPeople(others, _label(rng, others, rules), _label(rng, others, new_rules)),
     )
 
 
-def communities(table: ArrayLike) -> tuple[Sample, Sample]:
+def communities(table: ArrayLike) -> tuple[LabelledPeople, LabelledPeople]:
     """Return the first 200 rows of Communities and Crime, and the next 200, which are held out.
 
     The table starts at `population` and has no blanks.
@@ -65,13 +65,13 @@ def communities(table: ArrayLike) -> tuple[Sample, Sample]:
     return community_tasks(values[:PEOPLE]), community_tasks(values[PEOPLE : 2 * PEOPLE])
 
 
-def community_tasks(rows: Floats) -> Sample:
+def community_tasks(rows: Floats) -> LabelledPeople:
     """Divide rows of Communities and Crime into 50 tasks, 20 features and 25 held-out tasks.
 
     A task asks whether a row is above the mean of these rows.
     """
     tasks, X, rest = np.split(rows, [TASKS, TASKS + FEATURES], axis=1)
-    return Sample(X, _above_mean(tasks), _above_mean(rest[:, :NEW_TASKS]))
+    return LabelledPeople(X, _above_mean(tasks), _above_mean(rest[:, :NEW_TASKS]))
 
 
 def _above_mean(columns: Floats) -> Labels:

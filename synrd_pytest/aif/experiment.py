@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from .classifier import AIFClassifier, SpreadWarning
-from .datasets import Sample
+from .datasets import LabelledPeople
 from .inputs import Floats
 from .metrics import Audit, audit
 
@@ -20,7 +20,9 @@ AUTHORS, DEFAULTS = "Authors' loop", "Defaults"
 SHOWN_SPREADS = (0.1, 0.2, 0.3)
 
 
-def authors_model(training: Sample, alpha: float, rounds: int | None = None) -> AIFClassifier:
+def authors_model(
+    training: LabelledPeople, alpha: float, rounds: int | None = None
+) -> AIFClassifier:
     """Fit with the paper's oracle and the loop behind its figures."""
     model = AIFClassifier(alpha, oracle="regression", solver="authors", rounds=rounds)
     with warnings.catch_warnings():
@@ -29,12 +31,14 @@ def authors_model(training: Sample, alpha: float, rounds: int | None = None) -> 
         return model.fit(training.X, training.Y)
 
 
-def unconstrained_model(training: Sample) -> AIFClassifier:
+def unconstrained_model(training: LabelledPeople) -> AIFClassifier:
     """Fit for accuracy alone. The first round weighs everybody alike, so it is that model."""
     return authors_model(training, alpha=1, rounds=1)
 
 
-def audit_all(model: AIFClassifier, training: Sample, held_out: Sample) -> dict[str, Audit]:
+def audit_all(
+    model: AIFClassifier, training: LabelledPeople, held_out: LabelledPeople
+) -> dict[str, Audit]:
     """Audit the error rates of a model fitted on `training`, there and in three ways outside."""
     mapped = model.for_tasks(training.Y_new)
     return {
@@ -71,7 +75,9 @@ class Comparison:
     trajectories: dict[float, Floats]
 
 
-def compare(training: Sample, held_out: Sample, spreads: Iterable[float]) -> Comparison:
+def compare(
+    training: LabelledPeople, held_out: LabelledPeople, spreads: Iterable[float]
+) -> Comparison:
     """Fit the authors' loop and the defaults at each allowed spread, and audit them."""
 
     def audits(model: AIFClassifier) -> dict[str, Audit]:
