@@ -19,11 +19,11 @@ from synrd_pytest.plugin.state import STATE, usage_errors
 from synrd_pytest.report.results import Results
 from synrd_pytest.results.document import Document
 from synrd_pytest.run.collecting import refuse_data_file
+from synrd_pytest.run.fresh_imports import fresh_imports
 from synrd_pytest.run.loading import explaining_data
-from synrd_pytest.run.nested_pytest import FileInMemory, file_in_memory, run_pytest
+from synrd_pytest.run.nested_pytest import ONE_AT_A_TIME, FileInMemory, file_in_memory, run_pytest
 from synrd_pytest.run.outputs import common_folder
 from synrd_pytest.study import bundled
-from synrd_pytest.study.definition import is_own_code
 from synrd_pytest.study.study import Study
 from synrd_pytest.synthesizers import registry
 from synrd_pytest.synthesizers.adapters.classes import import_name
@@ -47,8 +47,9 @@ def evaluate(
 
     A lost finding, a failed fit or a failed gate is part of the results and raises nothing.
 
-    pytest runs in this process. With a `Study` it reads no ini file and loads no other plugin.
-    A `Study`, or a class that no module holds, cannot be sent to the workers of `-n`.
+    pytest runs in this process, for one call at a time, and imports your files afresh. With a
+    `Study` it reads no ini file and loads no other plugin. A `Study`, or a class that no module
+    holds, shares the modules that you have imported, and cannot be sent to the workers of `-n`.
 
     Args:
         studies: A `Study`; or findings files, folders, and ids or suites of bundled studies. The
@@ -91,7 +92,7 @@ def evaluate(
     functions = None if findings is None else _each(findings)
     study = _study_among(targets, functions)
     paths = [path for each in targets if each is not study for path in _paths(each)]
-    with ExitStack() as cleanup:
+    with ONE_AT_A_TIME, ExitStack() as cleanup:
         file = cleanup.enter_context(file_in_memory(study, functions or ())) if study else None
         return Results(_run(paths, file, _classes_among(synthesizers), arguments))
 
@@ -124,6 +125,8 @@ def _run(
     with (
         tempfile.TemporaryDirectory(prefix="synrd-") as folder,
         shown_on_stderr() as progress,
+        # Objects in memory refer to the modules that the caller has imported.
+        fresh_imports(keep_callers=bool(file or classes)),
         pytest.MonkeyPatch.context() as patch,
     ):
         run = _Evaluation(file, classes, progress, patch)
@@ -144,10 +147,7 @@ def _run(
 
 
 class _Evaluation:
-    """A pytest plugin that hands a run what no argument can hold, and takes its results.
-
-    The run imports findings files afresh, and leaves the caller's imports as they were.
-    """
+    """A pytest plugin that hands a run what no argument can hold, and takes its results."""
 
     def __init__(
         self,
@@ -158,9 +158,6 @@ class _Evaluation:
     ) -> None:
         self._file, self._classes, self._progress, self._patch = file, classes, progress, patch
         self.document: Document | None = None
-        patch.setattr(sys, "path", list(sys.path))
-        patch.delitem(sys.modules, "conftest", raising=False)
-        self._imported = set(sys.modules)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_configure(self, config: pytest.Config) -> None:
@@ -186,12 +183,6 @@ class _Evaluation:
     def pytest_unconfigure(self, config: pytest.Config) -> None:
         if CONTROLLER in config.stash:
             self.document = config.stash[CONTROLLER].document
-        folders = [Path(argument).parent for argument in config.args]
-        for name in sys.modules.keys() - self._imported:
-            module = getattr(sys.modules[name], "__dict__", {})
-            file = Path(module.get("__file__") or "")
-            if any(map(file.is_relative_to, folders)) and is_own_code(module, {}):
-                del sys.modules[name]
 
 
 def _each(value: Any) -> list[Any]:

@@ -15,7 +15,7 @@ import pytest
 
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.files.formats import is_table
-from synrd_pytest.run.nested_pytest import file_in_memory, run_pytest
+from synrd_pytest.run.nested_pytest import ONE_AT_A_TIME, file_in_memory, run_pytest
 from synrd_pytest.study import bundled
 from synrd_pytest.study.declare import declaration_of, declares_findings
 from synrd_pytest.study.definition import times_defined
@@ -137,7 +137,7 @@ def runnable_cases(findings: Iterable[Finding]) -> dict[Finding, list[Finding]]:
 
 def _collect_file(path: Path) -> Collected:
     imported = set(sys.modules)
-    with pytest.MonkeyPatch.context() as patch:
+    with ONE_AT_A_TIME, pytest.MonkeyPatch.context() as patch:
         patch.delenv("PYTEST_ADDOPTS", raising=False)
         items = _items([str(path.absolute())])
     if not items:

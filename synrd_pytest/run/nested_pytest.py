@@ -2,6 +2,7 @@
 
 import io
 import tempfile
+import threading
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
@@ -14,6 +15,9 @@ import pytest
 from synrd_pytest.errors import SynrdError, describe
 from synrd_pytest.study.findings import Finding, supplied
 from synrd_pytest.study.study import Study
+
+# A run changes the process's output, imports and environment, so threads must take turns.
+ONE_AT_A_TIME = threading.RLock()
 
 _ARGUMENTS = [
     *("-p", "synrd_pytest.plugin", "--capture=no", "--color=no", "--tb=line"),
@@ -29,7 +33,7 @@ _RAN = (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED, pytest.ExitCode.NO_TES
 def run_pytest(arguments: Iterable[str], plugins: Iterable[object]) -> None:
     """Run pytest without showing its output, and raise whatever keeps its tests from running."""
     watcher, output = _StopWatcher(), io.StringIO()
-    with redirect_stdout(output):
+    with ONE_AT_A_TIME, redirect_stdout(output):
         status = pytest.main([*_ARGUMENTS, *arguments], [watcher, *plugins])
     if watcher.cause:
         raise watcher.cause
@@ -69,6 +73,7 @@ def file_in_memory(study: Study, functions: Iterable[Callable[..., Any]]) -> Ite
     for position, function in enumerate(dict.fromkeys(functions)):
         vars(module)[f"test_{position}"] = Finding.of(function, study).function
     with (
+        ONE_AT_A_TIME,
         tempfile.TemporaryDirectory(prefix="synrd-") as folder,
         pytest.MonkeyPatch.context() as patch,
     ):

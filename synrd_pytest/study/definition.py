@@ -1,6 +1,7 @@
 """Fingerprints of a finding's code, to tell whether two runs scored the same thing."""
 
 import ast
+import dis
 import hashlib
 import inspect
 import json
@@ -9,14 +10,17 @@ import sys
 import sysconfig
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from decimal import Decimal
 from functools import cache, partial
 from importlib import metadata
 from numbers import Real
 from pathlib import Path
-from types import CellType, CodeType
+from types import CellType, CodeType, SimpleNamespace
 from typing import Any
 from urllib.parse import urlparse
 from urllib.request import url2pathname
+
+import numpy as np
 
 from synrd_pytest.study.declare import PerTable, declaration_of
 from synrd_pytest.study.findings import Finding
@@ -24,6 +28,8 @@ from synrd_pytest.study.findings import Finding
 Statements = dict[str, list[tuple[str, set[str]]]]
 
 _DEFINITIONS = (ast.FunctionDef, ast.ClassDef)
+_GLOBAL_LOADS = ("LOAD_GLOBAL", "LOAD_NAME")
+_MOST_IN_AN_ARRAY = 1000
 _INSTALLED = [
     *(Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib", "platlib")),
     Path(__file__).parents[1],
@@ -64,11 +70,16 @@ def is_own_code(module: dict[str, Any], findings_file: dict[str, Any]) -> bool:
     if module is findings_file:
         return True
     file = Path(module.get("__file__") or "")
-    if not file.name or any(map(file.is_relative_to, _INSTALLED)) or "site-packages" in file.parts:
+    if not file.name or is_installed(file):
         return False
     if not module.get("__package__") or _root_of(module) == _root_of(findings_file):
         return True
     return not any(map(file.is_relative_to, _editable_projects()))
+
+
+def is_installed(file: Path) -> bool:
+    """Whether a file belongs to Python, to this package, or to a folder of installed packages."""
+    return "site-packages" in file.parts or any(map(file.is_relative_to, _INSTALLED))
 
 
 def times_defined(function: Any) -> int:
@@ -112,7 +123,7 @@ def _digest(lines: Iterable[str]) -> str:
 
 def _reached(value: Any, home: dict[str, Any], names: list[str], seen: set[Any]) -> Iterator[str]:
     """The numbers and the own functions in a value. `names` are those of the code that uses it."""
-    if isinstance(value, Real):
+    if isinstance(value, Real | Decimal):
         yield f"{value:.6g}" if isinstance(value, float) else str(value)
         return
     # Only some attributes of a module are followed, and which ones depends on who uses it.
@@ -123,6 +134,12 @@ def _reached(value: Any, home: dict[str, Any], names: list[str], seen: set[Any])
     parts: list[Any] = []
     if isinstance(value, dict | list | tuple):
         parts = list(value.values() if isinstance(value, dict) else value)
+    elif isinstance(value, set | frozenset):
+        parts = sorted(each for each in value if isinstance(each, int | float))
+    elif isinstance(value, np.ndarray):
+        parts = value.flat[:_MOST_IN_AN_ARRAY].tolist() if value.dtype.kind in "iuf" else []
+    elif isinstance(value, SimpleNamespace):
+        parts = list(vars(value).values())
     elif isinstance(value, PerTable):
         parts = [value.function]
     elif isinstance(value, partial):
@@ -133,7 +150,7 @@ def _reached(value: Any, home: dict[str, Any], names: list[str], seen: set[Any])
     elif inspect.isfunction(value) and is_own_code(value.__globals__, home):
         yield _syntax_of(value.__code__)
         names = sorted(_names_in(value.__code__))
-        parts = _values_used_by(value, names)
+        parts = _values_used_by(value)
     elif inspect.isroutine(value):  # A library's decorator may hold a function of the author's.
         parts = [getattr(value, name, None) for name in ("__wrapped__", "__func__")]
     elif _is_own_class(value if isinstance(value, type) else type(value), home):
@@ -143,13 +160,13 @@ def _reached(value: Any, home: dict[str, Any], names: list[str], seen: set[Any])
         yield from _reached(part, home, names, seen)
 
 
-def _values_used_by(function: Any, names: list[str]) -> list[Any]:
+def _values_used_by(function: Any) -> list[Any]:
     """A function's globals, its `per_table` arguments, its defaults and its closure."""
     code = function.__code__
     arguments = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
     shared = (function.__globals__.get(name) for name in arguments)
     return [
-        *(function.__globals__.get(name) for name in names),
+        *(function.__globals__.get(name) for name in sorted(_globals_in(code))),
         *(value for value in shared if isinstance(value, PerTable)),
         function.__defaults__,
         function.__kwdefaults__,
@@ -160,6 +177,13 @@ def _values_used_by(function: Any, names: list[str]) -> list[Any]:
 def _names_in(code: CodeType) -> set[str]:
     inner = (_names_in(each) for each in code.co_consts if isinstance(each, CodeType))
     return set(code.co_names).union(*inner)
+
+
+def _globals_in(code: CodeType) -> set[str]:
+    """The names that are not attributes: `table.mean()` does not use a variable called `mean`."""
+    inner = (_globals_in(each) for each in code.co_consts if isinstance(each, CodeType))
+    loads = (each for each in dis.get_instructions(code) if each.opname in _GLOBAL_LOADS)
+    return {each.argval for each in loads}.union(*inner)
 
 
 def _is_own_class(owner: type, home: dict[str, Any]) -> bool:

@@ -1,6 +1,9 @@
 """`evaluate` and `Results`."""
 
+import importlib
+import os
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from types import ModuleType
 
 import numpy as np
@@ -122,6 +125,47 @@ def test_each_call_sees_the_files_as_they_are_and_leaves_no_import_behind(projec
         )
     assert verdicts == ["reproduced", "error"]
     assert sys.modules["test_toy"] is namesake and sys.path == path
+
+
+@pytest.mark.parametrize("is_imported", [False, True])
+def test_each_call_sees_an_edited_package_in_another_folder(
+    project, monkeypatch, tmp_path_factory, is_imported
+):
+    monkeypatch.setattr("sys.dont_write_bytecode", True)
+    folder = tmp_path_factory.mktemp("elsewhere")
+    (folder / "shared_code").mkdir()
+    (limits := folder / "shared_code" / "limits.py").write_text("OLDEST = 30")
+    monkeypatch.syspath_prepend(folder)
+    project.write("from shared_code import limits\n" + FINDINGS.replace("< 30", "< limits.OLDEST"))
+    callers = importlib.import_module("shared_code.limits") if is_imported else None
+    verdicts = []
+    for oldest in (30, 3):
+        limits.write_text(f"OLDEST = {oldest}")
+        results = evaluate("test_toy.py", synth="resample", fits=1, bootstraps=1)
+        verdicts.append(by_finding(results.to_dict())["age"])
+    sys.modules.pop("shared_code", None)
+    assert sys.modules.pop("shared_code.limits", None) is callers
+    assert verdicts == ["reproduced", "error"]
+
+
+def test_a_package_that_was_installed_into_a_folder_is_imported_once(project):
+    (project.path / "library-1.0.dist-info").mkdir()
+    (project.path / "library.py").touch()
+    project.write("import library\n" + FINDINGS)
+    evaluate("test_toy.py", synth="resample", fits=1, bootstraps=1)
+    assert sys.modules.pop("library", None)
+
+
+def test_calls_from_several_threads_leave_the_process_as_it_was(project):
+    def verdicts(bootstraps):
+        results = evaluate("test_toy.py", synth="resample", fits=1, bootstraps=bootstraps)
+        return set(by_finding(results.to_dict()).values())
+
+    output, path, names = sys.stdout, sys.path, set(os.environ) - {"PYTEST_CURRENT_TEST"}
+    with ThreadPoolExecutor(3) as threads:
+        assert list(threads.map(verdicts, [1, 2, 8])) == [{"reproduced"}] * 3
+    assert sys.stdout is output and sys.path is path
+    assert set(os.environ) - {"PYTEST_CURRENT_TEST"} == names
 
 
 def test_a_study_runs_beside_a_file_and_a_table_that_cannot_be_loaded_raises(project):
