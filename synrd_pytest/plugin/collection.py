@@ -118,12 +118,16 @@ def _hide_our_arguments(function: Any) -> None:
 def _bind(item: pytest.Function, state: State) -> None:
     """Give an item its finding, which is one object for all its synthesizers and budgets."""
     from synrd_pytest.run.collecting import finding_of_item
+    from synrd_pytest.study.definition import code_of
 
     case = item.callspec.id if hasattr(item, "callspec") else ""
     if setting := setting_of(item):
         before, _, after = case.rpartition(setting.id)
         case = before.removesuffix("-") + after if before else after.removeprefix("-")
-    finding = state.catalogue.add(finding_of_item(item, case))
+    finding = finding_of_item(item, case)
+    if setting and finding not in state.catalogue:
+        finding = replace(finding, code=code_of(finding, item.cls))
+    finding = state.catalogue.add(finding)
     if item.nodeid.startswith("::"):
         _add_file_to_id(item)
     if state.collected.setdefault(item.nodeid, finding) is not finding:

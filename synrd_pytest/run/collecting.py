@@ -57,6 +57,9 @@ class Catalogue:
         self._studies: dict[str, Study] = {}
         self._findings: dict[tuple[str, str], Finding] = {}
 
+    def __contains__(self, finding: Finding) -> bool:
+        return (finding.study.id, finding.id) in self._findings
+
     def add(self, fresh: Finding) -> Finding:
         """The one object that stands for this finding under all synthesizers and budgets."""
         study = fresh.study

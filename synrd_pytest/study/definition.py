@@ -54,10 +54,14 @@ def definition_of(finding: Finding) -> str:
     return _digest([*code, parameters])
 
 
-def code_of(finding: Finding) -> str:
-    """A hash of the author's functions and numbers that a finding reaches, in whichever file."""
-    owner = finding.fixtures.get("self")
-    start = [finding.function, dict(finding.parameters), type(owner)]
+def code_of(finding: Finding, owner: type | None = None) -> str:
+    """A hash of the author's functions and numbers that a finding reaches, in whichever file.
+
+    One from before any finding ran is kept, since a run may fill the author's lists and caches.
+    """
+    if finding.code:
+        return finding.code
+    start = [finding.function, dict(finding.parameters), owner]
     return _digest(_reached(start, inspect.unwrap(finding.function).__globals__, [], set()))
 
 

@@ -15,7 +15,10 @@ from synrd_pytest.study.study import Study
 
 @dataclass(frozen=True, eq=False)
 class Finding:
-    """One case of a finding. `parameters` and `fixtures` are the arguments that pytest gives."""
+    """One case of a finding. `parameters` and `fixtures` are the arguments that pytest gives.
+
+    `code` is the hash of its code, if that was taken as it was collected.
+    """
 
     id: str
     study: Study
@@ -23,6 +26,7 @@ class Finding:
     declared: Declaration
     parameters: Mapping[str, Any] = field(default_factory=dict)
     fixtures: Mapping[str, Any] = field(default_factory=dict)
+    code: str | None = None
 
     @classmethod
     def of(

@@ -83,6 +83,20 @@ def test_a_finding_that_cannot_be_compared_fails_unless_that_is_allowed(project,
     assert main(["compare", "old.json", "out.json", "--allow-changed"]) == 0
 
 
+def test_what_findings_store_as_they_run_is_no_part_of_their_code(project):
+    noting = "SEEN = {}\ndef noted(name, value):\n    return SEEN.setdefault(name, value) * 0\n"
+    for name in ("score", "age"):
+        noting += f"""
+@finding(Kind.DESCRIPTIVE)
+def test_{name}(table, stat):
+    assert stat("mean", table.{name}.mean(), alpha=1) > noted("{name}", table.{name}.mean())
+"""
+    project.write(noting)
+    runs = [project.run("--synth=resample", *chosen).document for chosen in ([], ["-k", "age"])]
+    both, alone = ({r["finding"]: r["behaviour"]["code"] for r in run["results"]} for run in runs)
+    assert both["age"] == alone["age"] != both["score"]
+
+
 def test_a_released_baseline_stays_compared_after_harmless_changes(project):
     text = (RELEASE / "test_sample_study.txt").read_text()
     text = text.replace("Integer(20, 24)", "Integer(20, 25)")
