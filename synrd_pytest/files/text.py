@@ -1,6 +1,7 @@
 """The text of a file, whatever its compression and encoding."""
 
 import bz2
+import codecs
 import gzip
 import lzma
 import math
@@ -77,7 +78,7 @@ def decode(data: bytes) -> Text:
     if match is None:
         raise UnicodeError("is not UTF-8, UTF-16 or Windows-1252")
     text = Text(str(match), is_windows=match.encoding == "cp1252")
-    if text.is_windows and _is_mostly_utf8(data):
+    if text.is_windows and (data.startswith(codecs.BOM_UTF8) or _is_mostly_utf8(data)):
         raise UnicodeError("is not UTF-8, unlike the text around it")
     return text
 

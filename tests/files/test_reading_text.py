@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from synrd_pytest import Categorical, Continuous, Integer, SynrdError
 from synrd_pytest.domains.schema import Schema
 from synrd_pytest.files import read_table
-from synrd_pytest.files.text import decode
+from synrd_pytest.files.text import decode, read_text
 from tests.domains.strategies import plain, tables
 
 AMOUNT = Continuous(-1e7, 1e7, missing=True)
@@ -199,3 +199,10 @@ def test_what_is_unclear_is_refused_with_its_place(read, text, domain, message):
 def test_compressed_and_oddly_named_files(tmp_path, name):
     pd.DataFrame({"x": [1, 2], "y": [3, 4]}).to_csv(tmp_path / name)
     assert plain(read_table(tmp_path / name, Schema({"y": COUNT}))) == {"y": [3, 4]}
+
+
+def test_windows_text_behind_the_mark_of_utf8_is_refused(tmp_path):
+    path = tmp_path / "appended.csv"
+    path.write_bytes("region\n".encode("utf-8-sig") + "Süd\n".encode("cp1252") * 3)
+    with pytest.raises(SynrdError, match="row 2 is not UTF-8"):
+        read_text(path)
