@@ -74,6 +74,11 @@ class Options:
         rates = (self.fail_under, self.fail_under_tolerance)
         return self.strict or self.audit or self.baseline is not None or rates != (None, None)
 
+    @property
+    def can_meet_a_baseline(self) -> bool:
+        """Whether the run is compared with a baseline, or is saved and so could be later."""
+        return self.baseline is not None or self.json is not None
+
 
 def checked(
     convert: Callable[[str], Value], wanted: str, accepts: Callable[[Value], bool]

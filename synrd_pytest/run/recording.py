@@ -14,6 +14,7 @@ from synrd_pytest.domains import Array
 from synrd_pytest.errors import FitError, TableMissing
 from synrd_pytest.options import Options, Settings
 from synrd_pytest.parity.copies import rows_digest
+from synrd_pytest.parity.measurements import Detail
 from synrd_pytest.results.assemble import no_evidence
 from synrd_pytest.results.document import (
     BINNED,
@@ -61,10 +62,13 @@ def describe_synthesizer(synthesizer: Synthesizer) -> SynthesizerRecord:
 
 
 class FitRecorder(CellWatcher):
-    """Checks the rows of a cell's fits, whatever the findings say of them."""
+    """Checks the rows of a cell's fits, whatever the findings say of them.
 
-    def __init__(self, cell: Cell) -> None:
-        self._cell = cell
+    Only the baseline gate reads the detail of groups and values, so it is measured on request.
+    """
+
+    def __init__(self, cell: Cell, *, with_detail: bool) -> None:
+        self._cell, self._with_detail = cell, with_detail
         self._evidence = no_evidence()
         self._broken: dict[str, list[list[float]]] = defaultdict(list)
 
@@ -89,7 +93,6 @@ class FitRecorder(CellWatcher):
             **exact,
             "one_way_error": loaded.meter.one_way_error(columns, len(codes[0])),
         }
-        values, distinct_rows = loaded.variety_meter.measure(first, codes)
         study, synthesizer, epsilon = self._cell.key
         self._evidence["fidelity"].append(
             {
@@ -100,12 +103,7 @@ class FitRecorder(CellWatcher):
                 "rows": len(draw.arrays[0]),
                 "pair_error": pair_error,
                 "columns": columns,
-                "detail": {
-                    "groups": loaded.group_meter.measure(codes),
-                    "values": values,
-                    "distinct_rows": distinct_rows,
-                    "clumping": draw.clumping,
-                },
+                "detail": self._detail(draw, first, codes) if self._with_detail else None,
             }
         )
         for rule in loaded.study.rules:
@@ -135,6 +133,16 @@ class FitRecorder(CellWatcher):
             for rule, fits in self._broken.items()
         ]
         return self._evidence
+
+    def _detail(self, draw: Draw, first: pd.DataFrame, codes: list[Array]) -> Detail:
+        loaded = self._cell.loaded
+        values, distinct_rows = loaded.variety_meter.measure(first, codes)
+        return {
+            "groups": loaded.group_meter.measure(codes),
+            "values": values,
+            "distinct_rows": distinct_rows,
+            "clumping": draw.clumping,
+        }
 
     def _codes(self, job: Job, draw: Draw) -> list[Array]:
         """The codes of all the rows of a draw."""

@@ -192,7 +192,8 @@ class Runner:
         The first pass over a cell also records its fits, and alone counts towards the progress.
         """
         jobs, is_first = cell.jobs(), cell.key not in self._recorded
-        recorder, watchers = FitRecorder(cell), list[CellWatcher]()
+        recorder = FitRecorder(cell, with_detail=self.options.can_meet_a_baseline)
+        watchers: list[CellWatcher] = []
         if is_first:
             watchers += [recorder, FitCounter(self.progress.advance, len(jobs))]
         scanner = None

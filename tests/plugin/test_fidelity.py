@@ -1,8 +1,10 @@
 """A fault in one column fails the baseline gate, which names it, its level and its users."""
 
+import textwrap
+
 import pytest
 
-from tests.plugin.project import FINDINGS
+from tests.plugin.project import FINDINGS, SMALL
 
 STUDY = """
 def survey():
@@ -96,3 +98,20 @@ def test_the_header_gives_the_tables_that_were_really_scored(project):
     (project.path / "made/toy").mkdir(parents=True)
     (project.path / "made/toy/one.csv").write_text("group,score,age\n0,3,20\n1,7,21\n")
     assert "1 fit x 1 table;" in project.run("--synth=files:made", "--eps=1").text
+
+
+def test_a_gate_sees_sorted_rows_in_runs_that_write_no_results_file(project):
+    source = """
+        class Sorted(Sound):
+            def sample(self, rows):
+                codes = super().sample(rows)
+                return codes[codes[:, 3].argsort()]
+    """
+    project.write(STUDY + FINDINGS)
+    (project.path / "releases.py").write_text(RELEASES + textwrap.dedent(source))
+    gate = (*SMALL, "--synrd-baseline=last.json")
+    assert project.pytester.runpytest("--synth=releases:Sound", *gate, "--synrd-accept").ret == 0
+    assert all(fit["detail"] for fit in project.read("last.json")["fidelity"])
+    run = project.pytester.runpytest("--synth=releases:Sorted", *gate)
+    assert run.ret == 1
+    assert "random order, most of all by married" in " ".join(run.stdout.str().split())
