@@ -154,7 +154,7 @@ def test_a_plan_ends_with_a_command_that_works(project, synrd):
     out = synrd(f"{PLAN} {grid}")[1]
     command = out[out.rindex("synrd release") :].replace("\\\n", "")
     assert command.split()[2:] == [
-        *("test_toy.py", "--synth=mst", "--option=mst.steps=50", "--delta=1e-8", "--eps=9"),
+        *("test_toy.py", "--synth=mst", "--option=mst.steps=50", "--delta=1e-08", "--eps=9"),
         "--output=toy-synthetic.csv",
     ]
     assert max(map(len, out.splitlines())) <= 80
