@@ -8,7 +8,7 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 PAGES = "\n".join(page.read_text("utf-8") for page in (ROOT / "docs").rglob("*.md"))
-SCRIPTS = sorted(set(re.findall(r"python -m (benchmarks\.\w+\.\w+)", PAGES)))
+SCRIPTS = sorted(set(re.findall(r"python -m (benchmarks\.[a-z_]+\.[a-z_]+)", PAGES)))
 PLUGINS_AND_CLASSES = [
     "benchmarks.methods.opendp_gap",
     "benchmarks.methods.without_uses",

@@ -57,6 +57,7 @@ def test_pytest_plan_and_evaluate_refuse_before_they_connect(project, client, ca
     client.connect.assert_not_called()
 
 
+@pytest.mark.dask
 def test_a_local_scheduler_with_a_plain_worker_elsewhere_is_refused(project, client):  # noqa: F811
     client.nthreads.return_value["tcp://worker.invalid:4002"] = 1
     run = project.run("--synth=mst", f"--synrd-dask={HERE}")
@@ -64,6 +65,7 @@ def test_a_local_scheduler_with_a_plain_worker_elsewhere_is_refused(project, cli
     client.submit.assert_not_called()
 
 
+@pytest.mark.dask
 def test_a_worker_that_joins_from_elsewhere_is_given_nothing(client):
     fit = DaskExecutor(HERE, {JOB.study}).submit(resolve("mst", {}), JOB, urgent=True)
     allowed = [set(call.kwargs["workers"]) for call in client.submit.call_args_list]
@@ -73,6 +75,7 @@ def test_a_worker_that_joins_from_elsewhere_is_given_nothing(client):
         fit.wait(0)
 
 
+@pytest.mark.dask
 def test_only_a_private_table_is_kept_from_a_plain_scheduler_elsewhere(client):
     with pytest.raises(FitError, match="unencrypted to the Dask scheduler"):
         DaskExecutor(ELSEWHERE, {JOB.study}).submit(resolve("mst", {}), JOB, urgent=True)
