@@ -134,7 +134,8 @@ def _run(
             # One root above every file keeps test ids apart; the cache stays with the caller.
             f"--rootdir={common_folder(folders) or folders[0]}",
             f"--override-ini=cache_dir={Path.cwd() / '.pytest_cache'}",
-            # This keeps the results file that an ini file names from being replaced.
+            # This keeps the results file that an ini file names from being replaced, and makes
+            # the run measure the detail that a baseline needs.
             f"--synrd-json={Path(folder) / 'results.json'}",
             *arguments,
             *(file.arguments if file else ()),

@@ -12,6 +12,7 @@ from unittest import mock
 
 import numpy as np
 
+from benchmarks.runs import OFFLINE
 from synrd_pytest.errors import TableMissing
 from synrd_pytest.methods import rounding
 from synrd_pytest.options import Settings
@@ -20,15 +21,6 @@ from synrd_pytest.run.cell import Cell
 from synrd_pytest.run.loading import LoadedStudy
 from synrd_pytest.study import bundled
 from synrd_pytest.synthesizers import registry
-
-STUDIES = (
-    "abadie2003semiparametric",
-    "broockman2013black",
-    "card1995using",
-    "hernan2020causal",
-    "meyer1995workers",
-    "wooldridge2002econometric",
-)
 
 
 def unshuffled(groups, rng):
@@ -65,7 +57,7 @@ def measure(subject, options):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--studies", nargs="+", default=STUDIES, choices=bundled.paths())
+    parser.add_argument("--studies", nargs="+", default=OFFLINE, choices=bundled.paths())
     parser.add_argument("--eps", type=float, default=1.0, help="default: 1")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()

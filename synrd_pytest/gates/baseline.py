@@ -40,7 +40,7 @@ _MOST_OF_A_FAMILY = 8
 
 def baseline_gate(old: Document, new: Document, *, allow_changed: bool = False) -> Gate:
     """Test a run against its baseline. A run of audits alone is compared by its audits."""
-    audits_only = bool(new["audits"]) and not new["results"] and not new["partial_details"]
+    audits_only = _is_of_audits(new)
     faults = [] if audits_only and not old["results"] else list(missing_evidence(new))
     faults += _faults_of_baseline(old)
     if faults := [*faults, *_other_settings(old, new)]:
@@ -86,10 +86,14 @@ def _untested(comparison: BaselineComparison, trials: Sequence[Trial]) -> Iterat
         yield notice("untested", text)
 
 
+def _is_of_audits(document: Document) -> bool:
+    """Whether a run is whole, and holds audits but no findings."""
+    return bool(document["audits"]) and not document["results"] and not document["partial_details"]
+
+
 def _faults_of_baseline(old: Document) -> list[Notice]:
     """What the baseline left unscored does not matter, since the new run must score it anyway."""
-    is_of_audits = bool(old["audits"]) and not old["results"] and not old["partial_details"]
-    faults = [] if is_of_audits else missing_evidence(old, "the baseline")
+    faults = [] if _is_of_audits(old) else missing_evidence(old, "the baseline")
     return [each for each in faults if each["kind"] != "unscored"]
 
 
