@@ -91,14 +91,14 @@ def measure(method, variant, codes, sizes, epsilon, fits):
     """The error of each fit, and their CPU seconds in all. None if the variant is left out."""
     if len(sizes) > variant.most_columns or math.prod(sizes) > variant.most_cells:
         return None
-    options = {"epsilon": epsilon, "delta": DELTA} | variant.options
     errors, seconds = [], 0.0
     with ExitStack() as stack:
         for patch in variant.patches:
             stack.enter_context(mock.patch.object(*patch))
         for seed in range(fits):
             rng, started = np.random.default_rng(seed), time.process_time()
-            fitted = method.fit(codes, sizes, rng=rng, **options)
+            accountant = method.accountant_for(epsilon, DELTA, rng)
+            fitted = method.fit(codes, sizes, accountant=accountant, rng=rng, **variant.options)
             seconds += time.process_time() - started
             errors.append(two_way_error(codes, fitted.sample(len(codes), rng), sizes))
     return errors, seconds

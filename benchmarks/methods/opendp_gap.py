@@ -14,7 +14,8 @@ class MatrixNormMST:
     synrd_input = "codes"
 
     def __init__(self, epsilon, delta, seed, sizes):
-        self.keywords = {"epsilon": epsilon, "delta": delta, "rng": np.random.default_rng(seed)}
+        rng = np.random.default_rng(seed)
+        self.keywords = {"accountant": mst.accountant_for(epsilon, delta, rng), "rng": rng}
         self.sizes = tuple(sizes.values())
 
     def fit(self, frame):

@@ -44,11 +44,12 @@ MBI_FIT = Path(__file__).with_name("mbi_fit.py")
 
 
 def our_seconds(method, table, schema):
-    fit = import_module(builtin.MODULES[method]).fit
+    module = import_module(builtin.MODULES[method])
     seconds = []
     for seed in OUR_SEEDS:
         rng, started = np.random.default_rng(seed), time.process_time()
-        fit(schema.encode(table), schema.sizes, epsilon=EPSILON, delta=DELTA, rng=rng)
+        accountant = module.accountant_for(EPSILON, DELTA, rng)
+        module.fit(schema.encode(table), schema.sizes, accountant=accountant, rng=rng)
         seconds.append(time.process_time() - started)
     return statistics.median(seconds)
 

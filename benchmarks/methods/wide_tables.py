@@ -41,7 +41,8 @@ def invented_table(rows, columns):
 
 def fit_seconds(method, codes, sizes):
     started = time.process_time()
-    method.fit(codes, sizes, epsilon=EPSILON, delta=DELTA, rng=np.random.default_rng(0))
+    rng = np.random.default_rng(0)
+    method.fit(codes, sizes, accountant=method.accountant_for(EPSILON, DELTA, rng), rng=rng)
     return time.process_time() - started
 
 

@@ -34,7 +34,9 @@ def run(module, settings):
     codes = schema.encode(real)
     for fit in range(settings.fits):
         rng = np.random.default_rng(derive_seed(settings.seed, study.id, 1.0, fit))
-        model = mst.fit(codes, schema.sizes, epsilon=1.0, delta=settings.delta, rng=rng)
+        model = mst.fit(
+            codes, schema.sizes, accountant=mst.accountant_for(1.0, settings.delta, rng), rng=rng
+        )
         rows = model.sample(len(real) * settings.bootstraps, rng)
         for part in rng.permutation(len(rows)).reshape(settings.bootstraps, -1):
             analyse(findings, schema.decode(rows[part].T, rng))

@@ -80,6 +80,7 @@ class Fitter:
                         workload=(tuple(batch.table.schema),),
                         outside=self.outside,
                         keeps_order=True,
+                        breakdowns=tuple(batch.table.schema)[:1],
                     ),
                 )
             number += batch.seeds["count"]

@@ -74,7 +74,8 @@ class DrawStore:
             synthesizer.code_version() or {"run": self.run},
             [job.study, table_digest(job), float(job.epsilon), float(job.delta)],
             [int(each) for each in (job.fit, job.seed, job.bootstraps, job.table_rows)],
-            [job.outside, job.keeps_order],
+            [job.outside, job.keeps_order, job.breakdowns],
+            repr(job.layout.unit) if job.layout else None,
             job.workload if synthesizer.reads_workload else None,
             [job.constraints.digest(), job.spare_rows] if job.constraints else None,
         ]

@@ -35,6 +35,7 @@ from synrd_pytest.methods.measuring import (
 from synrd_pytest.methods.scoring import Scorer
 
 PRIVACY = ZCDP_CLAIM
+accountant_for = Accountant.zcdp
 
 _MEASURING_SHARE = 0.9
 _MEAN_ABSOLUTE_NORMAL = math.sqrt(2 / math.pi)
@@ -44,8 +45,7 @@ def fit(
     codes: Codes,
     sizes: Sequence[int],
     *,
-    epsilon: float,
-    delta: float,
+    accountant: Accountant,
     rng: np.random.Generator,
     constraints: Constraints | None = None,
     workload: Mapping[Columns, float] | None = None,
@@ -66,8 +66,7 @@ def fit(
         workload = default_workload(sizes, degree=degree, max_cells=max_cells)
     weights = candidate_weights(sizes, workload, max_cells=max_cells, max_columns=max(3, degree))
 
-    accountant = Accountant.zcdp(epsilon, delta, rng)
-    round_rho = accountant.budget / (rounds_per_column * len(sizes))
+    round_rho = accountant.left / (rounds_per_column * len(sizes))
     estimator = Estimator(sizes, constraints)
     first_rho = _MEASURING_SHARE * round_rho * len(sizes)
     for measurement in measure_each_column(codes, sizes, accountant, first_rho):

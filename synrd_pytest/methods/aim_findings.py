@@ -6,7 +6,7 @@ import numpy as np
 
 from synrd_pytest.domains import Domain
 from synrd_pytest.errors import SynrdError
-from synrd_pytest.methods import aim
+from synrd_pytest.methods import independent
 from synrd_pytest.methods.accountant import Accountant, sigma_for
 from synrd_pytest.methods.constrained import Constrained
 from synrd_pytest.methods.constraints import Constraints
@@ -25,6 +25,7 @@ from synrd_pytest.study.estimates import Coefficient
 PRIVACY = "(ε, δ)-DP for tables that differ by adding or removing one row."
 CAVEATS = ("Tuned to the findings it is scored on: its rates say little about any other analysis.",)
 TUNED_TO_FINDINGS = True
+accountant_for = gaussian_accountant
 
 # A column that no finding uses still needs its counts, so it weighs this much of the average.
 _UNUSED_WEIGHT = 0.1
@@ -34,8 +35,7 @@ def fit(
     codes: Codes,
     sizes: Sequence[int],
     *,
-    epsilon: float,
-    delta: float,
+    accountant: Accountant,
     rng: np.random.Generator,
     uses: Sequence[Columns],
     domains: Sequence[Domain],
@@ -49,7 +49,7 @@ def fit(
 ) -> Chain | WeightedRows | Fitted:
     """Fit for `uses`, the columns of each finding, and then correct the model's `estimates`.
 
-    With no `uses` to go by, this is `aim`.
+    With no `uses` to go by, all the columns are taken to be analysed together.
     """
     require_counts("aim-findings", population=population)
     require_positive("aim-findings", clip=clip)
@@ -58,10 +58,10 @@ def fit(
     _require_between("estimates_share", estimates_share, 0, 0.99)
     varying = (tuple(c for c in dict.fromkeys(used) if sizes[c] > 1) for used in uses)
     uses = [used for used in varying if used]
-    if not uses:
-        return aim.fit(codes, sizes, epsilon=epsilon, delta=delta, rng=rng, constraints=constraints)
+    uses = uses or [tuple(at for at, size in enumerate(sizes) if size > 1)]
+    if not uses[0]:
+        return independent.fit(codes, sizes, accountant=accountant, rng=rng)
 
-    accountant = gaussian_accountant(epsilon, delta, rng)
     weights = column_weights(len(sizes), uses, lead)
     columns, rows = _measure_columns(codes, domains, weights, accountant, counts_share)
     levels = np.empty(codes.shape, np.uint8, order="F")
@@ -101,7 +101,7 @@ def _measure_columns(
     """Each column as its noisy counts show it, and the number of rows that they suggest."""
     sizes = np.array([domain.size for domain in domains])
     parts = np.sqrt((weights + _UNUSED_WEIGHT * weights.mean()) * sizes)
-    sigmas = [sigma_for(rho) for rho in share * accountant.budget * parts / parts.sum()]
+    sigmas = [sigma_for(rho) for rho in share * accountant.left * parts / parts.sum()]
     noisy = [
         measure(codes, sizes.tolist(), (at,), accountant, sigma).counts
         for at, sigma in enumerate(sigmas)

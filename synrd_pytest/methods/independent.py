@@ -11,16 +11,16 @@ from synrd_pytest.methods.marginals import Codes
 from synrd_pytest.methods.measuring import measure_each_column
 
 PRIVACY = ZCDP_CLAIM
+accountant_for = Accountant.zcdp
 
 _STEPS = 1000
 
 
 def fit(
-    codes: Codes, sizes: Sequence[int], *, epsilon: float, delta: float, rng: np.random.Generator
+    codes: Codes, sizes: Sequence[int], *, accountant: Accountant, rng: np.random.Generator
 ) -> Fitted:
-    """Spend the whole budget on the columns' own counts."""
-    accountant = Accountant.zcdp(epsilon, delta, rng)
+    """Spend all that is left of the budget on the columns' own counts."""
     estimator = Estimator(sizes)
-    for measurement in measure_each_column(codes, sizes, accountant, accountant.budget):
+    for measurement in measure_each_column(codes, sizes, accountant, accountant.left):
         estimator.add(measurement)
     return Fitted(estimator.fit(_STEPS), accountant.spent)

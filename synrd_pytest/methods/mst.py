@@ -29,6 +29,7 @@ from synrd_pytest.methods.marginals import (
 from synrd_pytest.methods.measuring import measure, measure_each_column, require_counts
 
 PRIVACY = ZCDP_CLAIM
+accountant_for = Accountant.zcdp
 
 _RARE_BELOW_SIGMAS = 3
 
@@ -103,8 +104,7 @@ def fit(
     codes: Codes,
     sizes: Sequence[int],
     *,
-    epsilon: float,
-    delta: float,
+    accountant: Accountant,
     rng: np.random.Generator,
     constraints: Constraints | None = None,
     model_cells: int = 2_000_000,
@@ -112,8 +112,7 @@ def fit(
 ) -> FittedTree:
     """Spend a third of the budget each on the columns, on choosing pairs and on measuring them."""
     require_counts("mst", model_cells=model_cells, steps=steps)
-    accountant = Accountant.zcdp(epsilon, delta, rng)
-    share = accountant.budget / 3 if len(sizes) > 1 else accountant.budget
+    share = accountant.left / 3 if len(sizes) > 1 else accountant.left
 
     compressions = [Compression(m) for m in measure_each_column(codes, sizes, accountant, share)]
     compressed_sizes = [compression.size for compression in compressions]

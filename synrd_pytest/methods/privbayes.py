@@ -69,12 +69,16 @@ class BayesianNetwork:
         return [table_step(family[0], family[1:], self.sizes, table) for family, table in pairs]
 
 
+def accountant_for(epsilon: float, delta: float, rng: np.random.Generator) -> Accountant:
+    """A budget of pure DP, in which δ is not used."""
+    return Accountant.pure(epsilon, rng)
+
+
 def fit(
     codes: Codes,
     sizes: Sequence[int],
     *,
-    epsilon: float,
-    delta: float,
+    accountant: Accountant,
     rng: np.random.Generator,
     beta: float = 0.3,
     theta: float = 4.0,
@@ -82,7 +86,7 @@ def fit(
     max_candidates: int = 10_000,
     denoise: bool = True,
 ) -> BayesianNetwork:
-    """Spend `beta` of ε on the network and the rest on its tables. δ is not used.
+    """Spend `beta` of ε on the network and the rest on its tables.
 
     A table is allowed if its mean count is at least `theta` times the scale of its noise. `beta`
     and `theta` have the authors' defaults. The other options depart from the paper:
@@ -98,7 +102,7 @@ def fit(
     require_counts("privbayes", max_parents=max_parents, max_candidates=max_candidates)
     if beta >= 1:
         raise SynrdError(f"privbayes.beta must be below 1, not {beta!r}")
-    accountant = Accountant.pure(epsilon, rng)
+    epsilon = accountant.left
     sizes = [int(size) for size in sizes]
     useful_cells = len(codes) * (1 - beta) * epsilon / (2 * len(sizes) * theta)
     search = ParentSearch(

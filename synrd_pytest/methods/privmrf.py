@@ -27,6 +27,7 @@ from synrd_pytest.methods.measuring import measure, require_counts, require_posi
 from synrd_pytest.methods.scoring import Scorer
 
 PRIVACY = ZCDP_CLAIM
+accountant_for = Accountant.zcdp
 
 _ROWS_SHARE, _DEPENDENCE_SHARE, _REFINEMENT_SHARE, _MARGINALS_SHARE = 0.01, 0.09, 0.1, 0.8
 _ADDED_PER_COLUMN = 0.8
@@ -41,8 +42,7 @@ def fit(
     codes: Codes,
     sizes: Sequence[int],
     *,
-    epsilon: float,
-    delta: float,
+    accountant: Accountant,
     rng: np.random.Generator,
     constraints: Constraints | None = None,
     theta: float = 6.0,
@@ -57,13 +57,12 @@ def fit(
     require_counts("privmrf", steps=steps, final_steps=final_steps)
     pairs = list(itertools.combinations([c for c, size in enumerate(sizes) if size > 1], 2))
     if not pairs:
-        return independent.fit(codes, sizes, epsilon=epsilon, delta=delta, rng=rng)
-    accountant = Accountant.zcdp(epsilon, delta, rng)
-    rho, width = accountant.budget, len(sizes)
+        return independent.fit(codes, sizes, accountant=accountant, rng=rng)
+    rho, width = accountant.left, len(sizes)
 
     noisy_rows = accountant.gaussian(len(codes), sensitivity=1, sigma=sigma_for(_ROWS_SHARE * rho))
     rows = max(1.0, float(noisy_rows))
-    strength = _noisy_dependence(codes, sizes, pairs, accountant) / rows
+    strength = _noisy_dependence(codes, sizes, pairs, accountant, _DEPENDENCE_SHARE * rho) / rows
     tree = attribute_graph(sizes, pairs, strength, clique_cells, model_cells)
 
     planned_sigma = sigma_for(_MARGINALS_SHARE * rho / ((1 + _ADDED_PER_COLUMN) * width))
@@ -157,11 +156,11 @@ def candidate_weights(tree: JunctionTree, max_cells: float) -> dict[Columns, flo
 
 
 def _noisy_dependence(
-    codes: Codes, sizes: Sequence[int], pairs: Sequence[Columns], accountant: Accountant
+    codes: Codes, sizes: Sequence[int], pairs: Sequence[Columns], accountant: Accountant, rho: float
 ) -> Table:
     """The pairs' noisy n·R, as a symmetric matrix."""
     sensitivity = 2 * math.sqrt(len(pairs))
-    sigma = sigma_for(_DEPENDENCE_SHARE * accountant.budget, sensitivity)
+    sigma = sigma_for(rho, sensitivity)
     matrix = np.zeros((len(sizes), len(sizes)))
     matrix[tuple(np.transpose(pairs))] = accountant.gaussian(
         dependence_scores(codes, sizes, pairs), sensitivity=sensitivity, sigma=sigma

@@ -212,7 +212,13 @@ def _declaration_of(collected: Collected, is_tuned: bool) -> PublicDeclaration:
     study = collected.study
     cases = runnable_cases(in_workload(collected.declared) if is_tuned else ())
     return PublicDeclaration(
-        study=Study(study.id, data=_no_table, columns=study.columns, unit=study.unit),
+        study=Study(
+            study.id,
+            data=_no_table,
+            columns=study.columns,
+            unit=study.unit,
+            breakdowns=study.breakdowns,
+        ),
         rules=list(study.rules),
         derived=list(study.derived),
         workload=Inference(study, cases).workload() if is_tuned else (),

@@ -27,7 +27,7 @@ from synrd_pytest.files.writing import write_table
 from synrd_pytest.release.ledger import Entry, Ledger, Totals, ledger_paths
 from synrd_pytest.release.public_study import PublicDeclaration, SplitStudy, split_study
 from synrd_pytest.release.request import Request
-from synrd_pytest.release.secure_method import MOST_LEFT_OUT, PrivateFit
+from synrd_pytest.release.secure_method import DEFAULT_METHOD, MOST_LEFT_OUT, PrivateFit
 from synrd_pytest.release.statement import Release, statement
 from synrd_pytest.run.collecting import Collected, collect_functions
 from synrd_pytest.run.outputs import check_outputs
@@ -153,7 +153,9 @@ def _fit(split: SplitStudy, request: Request) -> PrivateFit:
         bootstraps=1,
         table_rows=len(units),
         workload=split.public.workload,
+        layout=study.layout,
         constraints=split.public.constraints,
+        breakdowns=study.unit_breakdowns,
     )
     with threadpool_limits(1):
         return method.fit(job, rows)
@@ -162,7 +164,7 @@ def _fit(split: SplitStudy, request: Request) -> PrivateFit:
 def synthesize(
     study: Study | str | os.PathLike[str],
     *,
-    synth: str,
+    synth: str = DEFAULT_METHOD,
     eps: float | str,
     findings: Iterable[Callable[..., Any]] | None = None,
     rows: int | None = None,
@@ -182,7 +184,7 @@ def synthesize(
         study: A `Study`, a findings file, or the id of a bundled study.
         synth: The name of a private built-in method.
         eps: The privacy budget that this release spends.
-        findings: With a `Study`, the functions that `aim-findings` is to be tuned for.
+        findings: With a `Study`, the functions that `aim-findings` is to be tuned for, if any.
         rows: A public number of rows, or of units. The default is the fit's noisy count.
         delta: The privacy parameter δ. The default is 1e-9.
         options: The method's own settings, as in `{"aim.rounds_per_column": 4}`.
@@ -210,8 +212,6 @@ def synthesize(
     words += [f"--option={key}={value}" for key, value in (options or {}).items()]
     request = Request.parse(words)
     if isinstance(study, Study):
-        if findings is None and request.method.reads_workload:
-            raise SynrdError(f"{synth} is tuned to a Study's findings, so it needs findings=[...]")
         functions = [findings] if callable(findings) else findings or ()
         return release(collect_functions(study, functions), request).table
     if findings is not None:

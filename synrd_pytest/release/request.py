@@ -9,7 +9,12 @@ from synrd_pytest.errors import SynrdError
 from synrd_pytest.labels import parse_epsilons
 from synrd_pytest.methods.secure_noise import SecureNoise
 from synrd_pytest.options import Options, add_options, checked, options_of, path_type, unlabelled
-from synrd_pytest.release.secure_method import METHODS, SecureMethod, why_not_releasable
+from synrd_pytest.release.secure_method import (
+    DEFAULT_METHOD,
+    METHODS,
+    SecureMethod,
+    why_not_releasable,
+)
 
 
 def _one_epsilon(text: str) -> float:
@@ -22,7 +27,9 @@ def add_release_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     rows = checked(int, f"a public count from 1 to {MAX_ROWS:,}", lambda rows: 0 < rows <= MAX_ROWS)
     budget = checked(_one_epsilon, "one number above 0, or a power such as e^-1", bool)
-    add("--synth", action="append", metavar="NAME", help=f"Use this method: {', '.join(METHODS)}.")
+    methods = f"Use this method: {', '.join(METHODS)}. The default is {DEFAULT_METHOD}."
+    add("--synth", action="append", metavar="NAME", help=methods)
+    parser.set_defaults(default_synth=[DEFAULT_METHOD])
     add("--eps", action="append", metavar="E", help="Spend this privacy budget.")
     add_options(parser, "option", "delta", "data")
     add(
@@ -79,8 +86,8 @@ class Request:
     @classmethod
     def read(cls, args: argparse.Namespace) -> "Request":
         """The request in the parsed options of a release."""
-        if not args.synth or not args.eps:
-            raise SynrdError("a release needs its method and budget, as in --synth=mst --eps=1")
+        if not args.eps:
+            raise SynrdError("a release needs its budget, as in --eps=1")
         options = options_of(args)
         if len(options.synthesizers) > 1 or len(options.epsilons) > 1:
             raise SynrdError("a release has one method and one eps; `synrd plan` compares several")

@@ -19,6 +19,7 @@ from synrd_pytest.synthesizers import builtin, controls
 from synrd_pytest.synthesizers.protocol import Draw, Job
 
 METHODS = tuple(name for name in builtin.MODULES if name != builtin.FLOOR)
+DEFAULT_METHOD = "aim-findings"
 # Below this, noisy counts are so large that their rounding could pass the allowance for it.
 SMALLEST_EPSILON = 1e-3
 LARGEST_DELTA = 1e-5

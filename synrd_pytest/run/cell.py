@@ -158,6 +158,7 @@ def make_job(
         workload=loaded.workload if synthesizer.reads_workload else (),
         outside=settings.outside,
         layout=loaded.study.layout,
+        breakdowns=loaded.study.unit_breakdowns,
         constraints=sampler.constraints if sampler else None,
         spare_rows=sampler.spare_rows(settings.bootstraps * len(table)) if sampler else 0,
     )

@@ -14,7 +14,7 @@ import pandas as pd
 
 from synrd_pytest import files
 from synrd_pytest.domains import Array, Domain
-from synrd_pytest.domains.schema import Schema
+from synrd_pytest.domains.schema import Schema, some
 from synrd_pytest.errors import SynrdError, TableMissing
 from synrd_pytest.files.conventions import Conventions
 from synrd_pytest.study import bundled
@@ -40,6 +40,7 @@ class Study:
     functions of the table that give true for each row that obeys them.
     `derived` maps the names of further columns to functions that compute them from the table. They
     cost no budget, and findings, rules and releases have them.
+    `breakdowns` lists the columns, such as an area, by which analysts will break everything down.
     `decimal` ("." or ",") and `day_first` say how the table writes numbers and dates as text, for
     cells with two readings such as 1.234 and 01/02/2020.
     `domains_checked=False` says that the domains were guessed from the rows, and `verified=False`
@@ -69,6 +70,7 @@ class Study:
         unit: Unit | Literal["row"] | None = None,
         rules: Mapping[str, Rule] | None = None,
         derived: Mapping[str, Formula] | None = None,
+        breakdowns: Sequence[str] = (),
         decimal: Literal[".", ","] | None = None,
         day_first: bool | None = None,
         citation: str = "",
@@ -95,6 +97,7 @@ class Study:
             self.rules = declared_rules(rules)
             self.layout = None if self.unit is None else WideLayout(self.unit, self.columns)
             self.derived = declared_formulas(derived, self.columns, id_columns(self.unit))
+            self.breakdowns = self._declared_breakdowns(breakdowns)
         except SynrdError as error:
             raise SynrdError(f"study {id}: {error}") from None
         self.citation = citation
@@ -103,6 +106,27 @@ class Study:
         self.verified = verified
         self._folder = _declaring_folder()
         self.declared_in = _module_being_imported()
+
+    def _declared_breakdowns(self, breakdowns: Sequence[str]) -> tuple[str, ...]:
+        if isinstance(breakdowns, str) or not isinstance(breakdowns, Iterable):
+            raise SynrdError(
+                f"breakdowns= takes a list of columns, as in breakdowns=[{breakdowns!r}]"
+            )
+        names = list(breakdowns)
+        for name in names:
+            if not isinstance(name, str):
+                raise SynrdError(f"breakdowns= lists the names of single columns, not {name!r}")
+            if name in self.derived:
+                raise SynrdError(
+                    f"breakdowns= names the derived column {name!r}, which no method sees; "
+                    "name the columns that it is computed from"
+                )
+            if name not in self.columns:
+                raise SynrdError(
+                    f"breakdowns= names {name!r}, which columns= does not declare; "
+                    f"its columns are {some(list(self.columns))}"
+                )
+        return tuple(dict.fromkeys(names))
 
     def __repr__(self) -> str:
         return f"Study({self.id!r})"
@@ -187,6 +211,12 @@ class Study:
     def unit_columns(self) -> Schema:
         """The columns that synthesizers see. They follow from the declaration alone."""
         return self.layout.columns if self.layout else self.columns
+
+    @property
+    def unit_breakdowns(self) -> tuple[str, ...]:
+        """Those of `unit_columns` that hold a column of `breakdowns`."""
+        pairs = ((name, wide) for name in self.breakdowns for wide in self.unit_columns)
+        return tuple(wide for name, wide in pairs if self.long_column(wide) == name)
 
     def to_units(self, table: pd.DataFrame, rng: np.random.Generator | None = None) -> pd.DataFrame:
         """A loaded table as synthesizers see it, with one row for each unit.

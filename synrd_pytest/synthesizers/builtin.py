@@ -39,17 +39,19 @@ _NOISE = {
     f"{_ACCOUNTANT}.laplace": "values",
     f"{_ACCOUNTANT}.exponential": "scores",
 }
-_FROM_THE_JOB = {"epsilon", "delta", "rng", "uses", "domains", "estimates", "constraints"}
+_FROM_THE_JOB = {"uses", "estimates", "domains", "constraints", "breakdowns", "together"}
 _LONGEST_ALARM = 10**8
 
 
 class BuiltIn(Synthesizer):
-    """A module with `PRIVACY` and `fit(codes, sizes, *, epsilon, delta, rng, ...) -> model`.
+    """A module with `PRIVACY`, `accountant_for(epsilon, delta, rng)` and `fit`.
 
-    The other keywords of `fit` that have a plain default are the user's options. A module that
-    sets `TUNED_TO_FINDINGS` also gets `uses`, `domains` and any `estimates`, and a `fit` that can
-    use the `constraints` takes them. A module that is not Gaussian DP or zCDP for adding or
-    removing a row must set `CLAIM` and `NEIGHBOURS`.
+    `fit(codes, sizes, *, accountant, rng, ...)` returns a model. It may spend `accountant.left`,
+    which can be less than the budget. It gets those of `domains`, `constraints`, `breakdowns` and
+    `together` that it names, and `uses` and any `estimates` if the module sets
+    `TUNED_TO_FINDINGS`. Its other keywords that have a plain default are the user's options.
+    A module that is not Gaussian DP or zCDP for adding or removing a row must set `CLAIM` and
+    `NEIGHBOURS`.
     """
 
     def __init__(self, name: str, options: Mapping[str, str]) -> None:
@@ -107,12 +109,12 @@ class BuiltIn(Synthesizer):
 
     def _model(self, codes: Codes, job: Job, rng: np.random.Generator) -> Any:
         """The model of these rows, for an evaluation and for a release alike."""
-        sizes, keywords = job.schema.sizes, self.about.options | self._findings(job)
-        if "constraints" in inspect.signature(self._module.fit).parameters:
-            keywords["constraints"] = job.constraints
-        model = self._module.fit(
-            codes, sizes, epsilon=job.epsilon, delta=job.delta, rng=rng, **keywords
-        )
+        module, sizes = self._module, job.schema.sizes
+        named = inspect.signature(module.fit).parameters
+        keywords = {key: value for key, value in _declared(job).items() if key in named}
+        keywords |= self.about.options | self._findings(job)
+        accountant = module.accountant_for(job.epsilon, job.delta, rng)
+        model = module.fit(codes, sizes, accountant=accountant, rng=rng, **keywords)
         # A model that is not stepwise is a pool of rows, which was drawn under the constraints.
         if job.constraints and isinstance(model, Stepwise):
             return Constrained(model, sizes, job.constraints, rng)
@@ -125,10 +127,22 @@ class BuiltIn(Synthesizer):
         entries: tuple[Any, ...] = job.workload
         sets = [entry for entry in entries if not isinstance(entry, Coefficient)]
         uses = tuple(tuple(position[name] for name in names) for names in sets)
-        keywords: dict[str, Any] = {"uses": uses, "domains": tuple(job.schema.values())}
+        keywords: dict[str, Any] = {"uses": uses}
         if estimates := tuple(entry for entry in entries if isinstance(entry, Coefficient)):
             keywords["estimates"] = estimates
         return keywords
+
+
+def _declared(job: Job) -> dict[str, Any]:
+    """What the study's declaration tells a method, with columns as their positions."""
+    position = {name: at for at, name in enumerate(job.schema)}
+    together = job.layout.workload([list(job.layout.long_columns)]) if job.layout else ()
+    return {
+        "domains": tuple(job.schema.values()),
+        "constraints": job.constraints,
+        "breakdowns": tuple(position[name] for name in job.breakdowns),
+        "together": tuple(tuple(position[name] for name in names) for names in together),
+    }
 
 
 @contextmanager

@@ -33,6 +33,7 @@ class Job:
     A synthesizer that `keeps_rules` is given the `constraints` that the study's rules and unit put
     on the codes, and draws `spare_rows` more rows, since some will break a rule all the same.
     With `keeps_order`, as in an audit, the rows of other people's code are not shuffled.
+    `breakdowns` names the columns of `table` by which analysts will break everything down.
     """
 
     study: str
@@ -51,6 +52,7 @@ class Job:
     constraints: Constraints | None = None
     spare_rows: int = 0
     keeps_order: bool = False
+    breakdowns: tuple[str, ...] = ()
 
     @property
     def rows(self) -> int:

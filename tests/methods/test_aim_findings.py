@@ -10,7 +10,7 @@ from synrd_pytest.analysis import ols
 from synrd_pytest.audit.bounds import gaussian_mu
 from synrd_pytest.domains.schema import Schema
 from synrd_pytest.errors import SynrdError
-from synrd_pytest.methods import aim, aim_findings
+from synrd_pytest.methods import aim_findings
 from synrd_pytest.methods.moments import regression
 from synrd_pytest.methods.moments.calibration import tilted
 from synrd_pytest.methods.moments.design import MomentQuery
@@ -24,12 +24,12 @@ FLAG, SCORE = Categorical([0, 1]), Continuous(-5, 5)
 
 
 def fit(table, schema, uses, *, epsilon=1.0, seed=0, **options):
+    rng = np.random.default_rng(seed)
     return aim_findings.fit(
         schema.encode(table),
         schema.sizes,
-        epsilon=epsilon,
-        delta=1e-9,
-        rng=np.random.default_rng(seed),
+        accountant=aim_findings.accountant_for(epsilon, 1e-9, rng),
+        rng=rng,
         uses=[tuple(map(list(schema).index, used)) for used in uses],
         domains=list(schema.values()),
         **{"population": 4000} | options,
@@ -141,11 +141,10 @@ def test_a_target_beyond_every_row_does_not_put_all_the_weight_on_one():
 
 
 @pytest.mark.parametrize("uses", [[], [("constant",)]])
-def test_with_nothing_to_go_by_it_is_aim(confounded, uses):
+def test_with_nothing_to_go_by_it_relates_all_the_columns(confounded, uses):
     table = confounded[0].assign(constant=1)
     schema = Schema({"x": SCORE, "y": SCORE, "constant": Integer(1, 1)})
-    rng = np.random.default_rng(0)
-    plain = aim.fit(schema.encode(table), schema.sizes, epsilon=1, delta=1e-9, rng=rng)
+    plain = fit(table, schema, [("x", "y")])
     assert rows_of(fit(table, schema, uses), schema, 500).equals(rows_of(plain, schema, 500))
 
 

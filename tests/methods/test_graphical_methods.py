@@ -37,7 +37,8 @@ def correlated(rows, sizes):
 
 def fit(method, codes, sizes, *, epsilon=1.0, delta=1e-9, seed=0, **options):
     rng = np.random.default_rng(seed)
-    return method.fit(codes, sizes, epsilon=epsilon, delta=delta, rng=rng, **options)
+    accountant = method.accountant_for(epsilon, delta, rng)
+    return method.fit(codes, sizes, accountant=accountant, rng=rng, **options)
 
 
 def error(fitted, codes, sizes, sets=None):

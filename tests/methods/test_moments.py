@@ -40,7 +40,8 @@ ESTIMATES = [
 def run(codes, sizes, epsilon, seed, rows):
     rng = np.random.default_rng(seed)
     public = {"uses": USES, "domains": DOMAINS, "estimates": ESTIMATES, "population": 200}
-    model = aim_findings.fit(codes, sizes, epsilon=epsilon, delta=DELTA, rng=rng, **public)
+    accountant = aim_findings.accountant_for(epsilon, DELTA, rng)
+    model = aim_findings.fit(codes, sizes, accountant=accountant, rng=rng, **public)
     return model.sample(rows, rng)
 
 

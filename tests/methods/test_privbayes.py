@@ -18,7 +18,8 @@ from synrd_pytest.study import bundled
 
 def fit(codes, sizes, epsilon=1.0, seed=0, **options):
     rng = np.random.default_rng(seed)
-    return privbayes.fit(codes, sizes, epsilon=epsilon, delta=1e-9, rng=rng, **options)
+    accountant = privbayes.accountant_for(epsilon, 1e-9, rng)
+    return privbayes.fit(codes, sizes, accountant=accountant, rng=rng, **options)
 
 
 def uniform_codes(rows, sizes):

@@ -1,12 +1,13 @@
 """`synrd release`, `synthesize`, and the command with which a plan ends."""
 
+import json
 import shlex
 import sys
 
 import pandas as pd
 import pytest
 
-from synrd_pytest import Categorical, SynrdError
+from synrd_pytest import Categorical, SynrdError, synthesize
 from synrd_pytest.cli import main
 from synrd_pytest.release.secure_method import SecureMethod
 from tests.plugin.project import FINDINGS
@@ -63,7 +64,6 @@ def test_a_release_writes_its_files_and_no_cache(project, synrd):
         ("--synth=files:.", "is not a built-in method"),
         ("--synth=mst,aim", "one method and one eps"),
         ("--synth=mst --eps=2", "one method and one eps"),
-        ("", "needs its method and budget"),
         ("--synth=privbayes", "takes the row count as public, so it needs --rows"),
         ("--synth=privbayes --rows=601", "at most 10% below it"),
         ("--synth=privbayes --rows=539", "at most 10% below it"),
@@ -88,6 +88,11 @@ def test_a_mistake_gets_one_line_before_the_fit(project, synrd, monkeypatch, arg
     assert message in err and "out.csv" not in files_in(project)
 
 
+def test_a_release_has_no_default_budget(synrd):
+    status, _, err = synrd(RELEASE)
+    assert status == 2 and "needs its budget" in err
+
+
 def test_without_the_extra_one_line_says_how_to_install_it(synrd, monkeypatch):
     monkeypatch.setitem(sys.modules, "opendp", None)
     status, _, err = synrd(f"{RELEASE} --synth=mst --eps=1")
@@ -100,11 +105,16 @@ def test_there_is_no_seed(synrd):
 
 
 @pytest.mark.release
+def test_a_release_needs_neither_a_method_nor_findings(tmp_path):
+    table = synthesize(survey(), eps=1, rows=50, ledger=tmp_path / "ledger.json")
+    (entry,) = json.loads((tmp_path / "ledger.json").read_text())["releases"]
+    assert (len(table), entry["synthesizer"]) == (50, "aim-findings")
+
+
+@pytest.mark.release
 def test_synthesize_refuses_what_the_command_would():
     with pytest.raises(SynrdError, match="Check each against the codebook"):
         released(survey(domains_checked=False))
-    with pytest.raises(SynrdError, match=r"needs findings=\["):
-        released(survey(), "aim-findings", findings=None)
     with pytest.raises(SynrdError, match="not a DataFrame"):
         released(people(9), findings=None)
     with pytest.raises(SynrdError, match="an eps of at least"):

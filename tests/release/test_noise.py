@@ -110,9 +110,10 @@ def test_the_secure_noise_ends_with_its_block():
 def test_a_method_that_escapes_the_secure_noise_releases_nothing(monkeypatch, tmp_path):
     seeded = mst.fit
 
-    def fit_in_a_thread(*arguments, **keywords):
+    def fit_in_a_thread(*arguments, accountant, rng, **keywords):
         with ThreadPoolExecutor(1) as pool:
-            return pool.submit(seeded, *arguments, steps=5, **keywords).result()
+            own = pool.submit(Accountant, accountant.budget, rng, is_pure=False).result()
+        return seeded(*arguments, accountant=own, rng=rng, steps=5)
 
     monkeypatch.setattr(mst, "fit", fit_in_a_thread)
     with pytest.raises(SynrdError, match="not the secure noise"):
@@ -123,7 +124,7 @@ def test_a_method_that_escapes_the_secure_noise_releases_nothing(monkeypatch, tm
 def spending(rho, *, budget=None, also_chooses=False):
     """A method that sets its own budget."""
 
-    def fit(codes, sizes, *, epsilon, delta, rng):
+    def fit(codes, sizes, *, accountant, rng):
         accountant = Accountant(budget or rho, rng, is_pure=False)
         accountant.gaussian(len(codes), sensitivity=1, sigma=sigma_for(rho))
         if also_chooses:

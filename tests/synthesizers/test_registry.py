@@ -15,6 +15,7 @@ import pytest
 import scipy
 
 from synrd_pytest.errors import FitError, SynrdError
+from synrd_pytest.methods.accountant import Accountant
 from synrd_pytest.synthesizers import builtin, versions
 from synrd_pytest.synthesizers.adapters import library, source
 from synrd_pytest.synthesizers.registry import resolve
@@ -25,13 +26,15 @@ from tests.synthesizers.jobs import JOB, SCHEMA, all_rows, job, same
 def method(monkeypatch):
     """A built-in method called "toy", which notes its keywords and returns sorted rows."""
 
-    def fit(codes, sizes, *, epsilon, delta, rng, rounds=3, rate=0.5, fast=False, **tuned):
+    def fit(codes, sizes, *, accountant, rng, domains, rounds=3, rate=0.5, fast=False, **tuned):
         module.got = {"rounds": rounds, "rate": rate, "fast": fast, **tuned}
+        module.domains = domains
         module.during_fit()
         ordered = codes[np.argsort(codes[:, 0])]
         return SimpleNamespace(sample=lambda rows, rng: ordered.repeat(rows // len(codes), axis=0))
 
     module = SimpleNamespace(PRIVACY="None.", CAVEATS=["A toy."], fit=fit, during_fit=lambda: None)
+    module.accountant_for = Accountant.zcdp
     monkeypatch.setitem(sys.modules, "toy_method", module)
     monkeypatch.setitem(builtin.MODULES, "toy", "toy_method")
     return module
@@ -87,7 +90,7 @@ def test_a_tuned_method_gets_the_findings_columns(method):
     method.TUNED_TO_FINDINGS = True
     resolve("toy", {}).draw(job(workload=(("wage", "region"), ("age",))))
     assert method.got["uses"] == ((2, 0), (1,))
-    assert method.got["domains"] == tuple(SCHEMA.values())
+    assert method.domains == tuple(SCHEMA.values())
 
 
 def test_sorted_rows_are_shuffled_before_they_are_cut(method):

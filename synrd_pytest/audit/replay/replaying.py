@@ -203,6 +203,7 @@ class _Replay:
             workload=_workload(scene.schema),
             outside=self.outside,
             keeps_order=True,
+            breakdowns=tuple(scene.schema)[:1],
         )
 
 
