@@ -160,7 +160,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "download": {"action": "store_true", "help": "Download the tables that are missing."},
     "discoveries": {
         "action": "store_true",
-        "help": "Also look for effects that are only in the synthetic data.",
+        "help": "Scan every table for false discoveries, and name the worst.",
     },
     "audit": {
         "action": "store_true",

@@ -16,6 +16,7 @@ from benchmarks.runs import OFFLINE
 from synrd_pytest.errors import TableMissing
 from synrd_pytest.methods import rounding
 from synrd_pytest.options import Settings
+from synrd_pytest.parity.associations import PairTests
 from synrd_pytest.parity.discoveries import Scan
 from synrd_pytest.run.cell import Cell
 from synrd_pytest.run.loading import LoadedStudy
@@ -30,10 +31,11 @@ def unshuffled(groups, rng):
 def scan_fits(subject, name, options):
     """The scan's record for each fit on its own."""
     synthesizer, records = registry.resolve(name, {}), []
+    tests = PairTests(subject.study.columns, subject.table)
     for job in Cell(subject, synthesizer, options.eps, Settings(seed=options.seed)).jobs():
-        scan = Scan(subject.study.columns, subject.table)
+        scan = Scan(tests)
         for table in synthesizer.draw(job).tables(job):
-            scan.add(table)
+            scan.add(tests.of_table(table))
         records.append(scan.record((job.study, name, job.epsilon), {}, scan.rates({})))
     return records
 

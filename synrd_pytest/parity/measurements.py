@@ -193,6 +193,23 @@ class Discoveries(ScanRates):
     worst: list[PairRecord]
 
 
+class InventedRates(TypedDict):
+    """How often a pair of columns that is not significant in the real table is in a synthetic one.
+
+    `unassociated_pairs` counts the pairs behind both rates, and is None if they were not measured.
+    """
+
+    unassociated_pairs: Annotated[int, Meta(ge=0)] | None
+    invented_rate: Rate | None
+    resample_invented_rate: Rate | None
+
+
+class Invented(InventedRates):
+    study: str
+    synthesizer: str
+    epsilon: Epsilon
+
+
 class CopyRecord(TypedDict):
     """Whether a table holds near copies of real rows.
 

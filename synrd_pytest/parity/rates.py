@@ -9,7 +9,14 @@ from typing import TypeVar
 
 from scipy import special
 
-from synrd_pytest.parity.measurements import FitRates, Interval, ParityRates, RateName, Result
+from synrd_pytest.parity.measurements import (
+    FitRates,
+    Interval,
+    InventedRates,
+    ParityRates,
+    RateName,
+    Result,
+)
 
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)
@@ -56,6 +63,26 @@ def samples(results: Iterable[Result], rate: RateName) -> list[StudyRates]:
 def rates_of(results: Sequence[Result]) -> ParityRates:
     """Both rates: the mean over studies of the mean over their findings."""
     return both(samples(results, "conclusion_rate"), samples(results, "tolerance_rate"))
+
+
+def invented_over(studies: Sequence[InventedRates | None]) -> InventedRates:
+    """The means over the studies that have an unassociated pair. None is a study with no scan.
+
+    Nothing is given unless all were scanned, so that it is always of the same studies as the rates.
+    """
+    scanned = [each for each in studies if each is not None]
+    if not scanned or len(scanned) < len(studies):
+        return {"unassociated_pairs": None, "invented_rate": None, "resample_invented_rate": None}
+
+    def mean_of(rates: Iterable[float | None]) -> float | None:
+        known = [rate for rate in rates if rate is not None]
+        return fmean(known) if known else None
+
+    return {
+        "unassociated_pairs": sum(each["unassociated_pairs"] or 0 for each in scanned),
+        "invented_rate": mean_of(each["invented_rate"] for each in scanned),
+        "resample_invented_rate": mean_of(each["resample_invented_rate"] for each in scanned),
+    }
 
 
 def both(conclusion: Sequence[StudyRates], tolerance: Sequence[StudyRates]) -> ParityRates:

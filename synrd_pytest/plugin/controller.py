@@ -89,7 +89,7 @@ class Controller:
         self._state.inventory = parcel["inventory"]
         if earlier := self._pieces.get(report.nodeid):
             # A plugin has run the test again. Only its first run recorded the cell's fits.
-            for key in ("studies", "fits", "fidelity", "rules", "discoveries"):
+            for key in ("studies", "fits", "fidelity", "rules", "invented", "discoveries"):
                 parcel["evidence"][key] = parcel["evidence"][key] or earlier[key]
         self._pieces[report.nodeid] = parcel["evidence"]
         if time.monotonic() - self._saved > _CHECKPOINT_SECONDS:

@@ -32,6 +32,7 @@ class Answer(NamedTuple):
     leader: SynthesizerRun | None = None
     caveats: tuple[str, ...] = ()
     context: str = ""
+    invented: str = ""
     alarm: str = ""
     audit: str = ""
     verdicts: str = ""
@@ -47,8 +48,8 @@ class Standing(NamedTuple):
     uneven: bool
 
     @property
-    def rates(self) -> tuple[str, str]:
-        return words.rates_with_intervals(self.summary)
+    def rates(self) -> tuple[str, str, str]:
+        return *words.rates_with_intervals(self.summary), words.invented(self.summary)
 
 
 def answer_of(grid: Grid) -> Answer:
@@ -86,6 +87,7 @@ def answer_of(grid: Grid) -> Answer:
         leader=leader,
         caveats=tuple(_caveats(grid, leader.synthesizer)),
         context=" ".join(context),
+        invented=_invented(grid, leader),
         alarm=alarm,
         audit=audit,
         verdicts=f"{verdicts}: {words.verdicts(own)}",
@@ -121,6 +123,7 @@ def terms(grid: Grid, epsilon: str = "ε") -> dict[str, str]:
     return {
         "Conclusion": "the share of synthetic tables on which a finding's claim holds.",
         "Tolerance": "the share on which its statistics stay near the real ones.",
+        "Invented": _meaning_of_invented(grid),
         "Reproduced": (
             f"both reach {grid.threshold:g}. A finding has drifted if only the first does.\n"
             "Otherwise it is lost, or fragile if it was declared weak on the real table."
@@ -129,6 +132,20 @@ def terms(grid: Grid, epsilon: str = "ε") -> dict[str, str]:
         "Floor": f"`{FLOOR}` draws each column alone, so it keeps no association.",
         "Ceiling": f"`{CEILING}` redraws the real rows, with no privacy at all.",
     }
+
+
+def _meaning_of_invented(grid: Grid) -> str:
+    meaning = "the share of unrelated pairs of columns that test as related."
+    scored = {run: each for run, each in grid.overall.items() if each["findings"]}
+    lacking = [run for run, each in scored.items() if each["unassociated_pairs"] is None]
+    if len(lacking) == len(scored):
+        return f"{meaning}\nIt was not measured."
+    lines = [meaning, f"In parentheses is the same for `{CEILING}`, which is what chance gives."]
+    if lacking:
+        lines.append(f"It was not measured for {_named(grid, lacking, list(scored))}.")
+    if any(each["unassociated_pairs"] == 0 for each in grid.document["by_study"]):
+        lines.append("A study in which every pair is related has no such rate.")
+    return "\n".join(lines)
 
 
 def title_of(grid: Grid) -> str:
@@ -162,6 +179,17 @@ def _headline(grid: Grid, ranked: list[SynthesizerRun]) -> str:
     return (
         f"At {grid.budgets([leader.epsilon])}, {grid.names[leader.synthesizer]} {keeps} "
         f"{_share(grid, leader)} of conclusions, and {tolerance} of findings within tolerance."
+    )
+
+
+def _invented(grid: Grid, leader: SynthesizerRun) -> str:
+    summary = grid.overall[leader]
+    own, chance = summary["invented_rate"], summary["resample_invented_rate"]
+    if own is None or chance is None or grid.controls.get(leader.synthesizer) == CEILING:
+        return ""
+    return (
+        f"{grid.names[leader.synthesizer]} invents an association in {words.whole_percent(own)} "
+        f"of unrelated pairs, and {CEILING} in {words.whole_percent(chance)}."
     )
 
 

@@ -36,7 +36,7 @@ def frame_of(document: Document, level: str) -> pd.DataFrame:
             for at, end in enumerate(("low", "high")):
                 ends = [pair[at] if pair else None for pair in values]
                 columns[key.replace("interval", end)] = pd.Series(ends, dtype=float)
-        elif hints[key] in (float, float | None):
+        elif hints[key] in (float, float | None, int | None):
             columns[key] = pd.Series(values, dtype=float)
         elif hints[key] in _SINGLE:
             columns[key] = pd.Series(

@@ -106,7 +106,11 @@ def _lead(grid: Grid, answer: Answer) -> Iterator[str]:
     if grid.document["partial"] or cautions_of(grid.document).unscored:
         lines.append("**Partial results:** see what was left out, below.")
     lines += [f"**Caveat:** {prose(caveat)}" for caveat in answer.caveats]
-    lines += [prose(line) for line in (answer.context, answer.alarm, answer.audit) if line]
+    lines += [
+        prose(line)
+        for line in (answer.context, answer.invented, answer.alarm, answer.audit)
+        if line
+    ]
     yield _within(_ROOM["answer"], (f"{line}\n" for line in lines)).strip()
     if answer.epsilon is not None:
         yield from _board(grid, "board", answer.epsilon)
@@ -128,7 +132,7 @@ def _board(grid: Grid, section: str, epsilon: float | None) -> Iterator[str]:
         if each.uneven:
             name += " †"
         rows.append([name, budget, *each.rates, each.audit, text(words.seconds(each.cpu_seconds))])
-    head = ["Synthesizer", "ε", "Conclusion", "Tolerance", "Audit", "CPU per fit"]
+    head = ["Synthesizer", "ε", "Conclusion", "Tolerance", "Invented", "Audit", "CPU per fit"]
     yield _table(section, head, rows)
     if any(each.uneven for each in board):
         yield UNEVEN
@@ -259,18 +263,19 @@ def _studies(grid: Grid) -> Iterator[str]:
         for name, own in runs.items()
     ]
     rows = (
-        [text(study), *("<br>".join(_pair(grid, study, r) for r in own) for own in runs.values())]
+        [text(study), *("<br>".join(_cell(grid, study, r) for r in own) for own in runs.values())]
         for study in grid.studies
     )
-    legend = "Conclusion / tolerance, with one line for each ε."
+    legend = "Conclusion / tolerance / invented (resample's), with one line for each ε."
     yield _folded("Rates by study", f"{legend}\n\n{_table('studies', ['Study', *head], rows)}")
 
 
-def _pair(grid: Grid, study: str, run: SynthesizerRun) -> str:
+def _cell(grid: Grid, study: str, run: SynthesizerRun) -> str:
     cell = grid.by_study.get(study, {}).get(run)
     if cell is None or cell["conclusion_rate"] is None:
         return "-"
-    return f"{words.rate(cell['conclusion_rate'])} / {words.rate(cell['tolerance_rate'])}"
+    rates = words.rate(cell["conclusion_rate"]), words.rate(cell["tolerance_rate"])
+    return " / ".join([*rates, words.invented(cell)])
 
 
 def _notable(grid: Grid) -> Iterator[str]:

@@ -23,6 +23,7 @@ _MOST_WORST = 3
 _MOST_SCANS = 3
 _MOST_STUDY_ROWS = 30
 _MOST_OF_A_KIND = 3
+_RATES = ("conclusion", "tolerance", "invented")
 _ELSEWHERE = "in the HTML report (--synrd-html)"
 
 Style = Literal["bold", "red", "green", "yellow"] | None
@@ -126,6 +127,7 @@ def _lead(grid: Grid, answer: Answer) -> Iterator[Line]:
     for caveat in answer.caveats:
         yield from wrap(f"Caveat: {caveat}", "yellow")
     yield from wrap(answer.context)
+    yield from wrap(answer.invented)
     yield from wrap(answer.alarm, "red")
     yield from wrap(answer.audit)
 
@@ -161,35 +163,46 @@ def _rates(grid: Grid, answer: Answer) -> Iterator[Line]:
 
 def _leaderboard(grid: Grid) -> Iterator[Line]:
     board = standings(grid)
-    rows = [["synthesizer", "eps", "conclusion", "tolerance", "audit", "CPU/fit"]]
+    rows = [["synthesizer", "eps", *_RATES, "audit", "CPU/fit"]]
     for each in board:
         name, role = grid.names[each.run.synthesizer], grid.role(each.run.synthesizer)
         name += (f" ({role})" if role else "") + (" †" if each.uneven else "")
         cpu = words.seconds(each.cpu_seconds)
         rows.append([name, epsilon_label(each.run.epsilon), *each.rates, each.audit, cpu])
-    if not grid.audits:
-        rows = [[*row[:4], row[5]] for row in rows]
-    head, *body = _aligned(rows, names=2)
-    yield from (Line(head, "bold"), *map(Line, body))
+    # Beside three rates there is no room for the audits, nor for the times if names are long.
+    tables = [[[*row[:5], row[6]] for row in rows]]
+    if grid.audits or sum(_widths(tables[0])) + 5 > WIDTH:
+        rest = slice(5 if grid.audits else 6, None)
+        tables = [[row[:5] for row in rows], [[*row[:2], *row[rest]] for row in rows]]
+    for table in tables:
+        head, *body = _aligned(table, names=2)
+        yield from (Line(head, "bold"), *map(Line, body))
     if any(each.uneven for each in board):
         yield from wrap(UNEVEN, "yellow")
 
 
 def _by_study(grid: Grid, runs: list[SynthesizerRun], *, with_overall: bool) -> Iterator[Line]:
-    rows = [["study", "synthesizer", "eps", "conclusion", "tolerance"]]
+    """Each run heads its own rows, which leaves room for the names of the studies."""
+    rows: list[list[str]] = []
+    styles: list[Style] = []
     for run in runs:
         cells = [(study, own[run]) for study, own in grid.by_study.items() if run in own]
+        rows.append([grid.label(run), *_RATES])
+        styles.append("bold")
         for study, rates in [*cells, ("overall", grid.overall[run])] if with_overall else cells:
-            label = grid.names[run.synthesizer], epsilon_label(run.epsilon)
-            rows.append([study, *label, *words.rates_with_intervals(rates)])
-    for row, text in zip(rows, _aligned(rows, names=3), strict=True):
-        yield Line(text, "bold" if row[0] in ("study", "overall") else None)
+            rows.append([study, *words.rates_with_intervals(rates), words.invented(rates)])
+            styles.append("bold" if rates is grid.overall[run] else None)
+    return map(Line, _aligned(rows, names=1), styles)
+
+
+def _widths(rows: list[list[str]]) -> list[int]:
+    return [max(map(len, column)) for column in zip(*rows, strict=True)]
 
 
 def _aligned(rows: list[list[str]], names: int) -> list[str]:
     """A table. Of its first columns, which hold `names`, the widest is cut until the table fits."""
     rows = [list(map(_printable, row)) for row in rows]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    widths = _widths(rows)
     while sum(widths) + len(widths) - 1 > WIDTH and max(widths[:names]) > _SHORTEST_NAME:
         widths[widths.index(max(widths[:names]))] -= 1
     return [" ".join(map(_fitted, row, widths)).rstrip() for row in rows]

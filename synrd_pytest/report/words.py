@@ -11,6 +11,7 @@ from synrd_pytest.labels import epsilon_label, listed, power_of_e
 from synrd_pytest.parity.measurements import (
     FindingVerdict,
     Interval,
+    InventedRates,
     ParityRates,
     Result,
     StatisticRecord,
@@ -65,6 +66,13 @@ def rates_with_intervals(rates: ParityRates) -> tuple[str, str]:
         rate(rates["conclusion_rate"], rates["conclusion_interval"]),
         rate(rates["tolerance_rate"], rates["tolerance_interval"]),
     )
+
+
+def invented(rates: InventedRates) -> str:
+    """The rate of invented associations, and then `resample`'s."""
+    if rates["invented_rate"] is None:
+        return "-"
+    return f"{rate(rates['invented_rate'])} ({rate(rates['resample_invented_rate'])})"
 
 
 def whole_percent(value: float) -> str:

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any, cast
 
 from synrd_pytest.labels import SynthesizerRun
-from synrd_pytest.parity.measurements import Result
-from synrd_pytest.parity.rates import counted, grouped, rates_of
+from synrd_pytest.parity.measurements import Invented, InventedRates, Result
+from synrd_pytest.parity.rates import counted, grouped, invented_over, rates_of
 from synrd_pytest.results.document import FORMAT, Document, Evidence, SettingsRecord, Summary
 from synrd_pytest.results.notices import sentence
 from synrd_pytest.results.warnings import warnings_of
@@ -30,8 +30,11 @@ def assemble(settings: SettingsRecord, pieces: Iterable[Evidence]) -> Document:
         "format": FORMAT,
         "private": _is_private(evidence, pieces),
         "settings": settings,
-        "summary": [_summary(results) for results in runs.values()],
-        "by_study": [{"study": cell[0], **_summary(results)} for cell, results in cells.items()],
+        "summary": [_summary(results, evidence["invented"]) for results in runs.values()],
+        "by_study": [
+            {"study": cell[0], **_summary(results, evidence["invented"])}
+            for cell, results in cells.items()
+        ],
         "partial": list(map(sentence, evidence["partial_details"])),
         "warnings": list(map(sentence, warnings)),
         "warning_details": warnings,
@@ -74,12 +77,21 @@ def _first_of_each(records: list[Any], identity: Any) -> list[Any]:
     return [by_identity[each][0] for each in sorted(by_identity)]
 
 
-def _summary(results: list[Result]) -> Summary:
+def invented_in(results: list[Result], scans: Iterable[Invented]) -> InventedRates:
+    """The invented associations in the studies behind the rates of one synthesizer and budget."""
+    runs = set(map(SynthesizerRun.of, results))
+    own = {scan["study"]: scan for scan in scans if SynthesizerRun.of(scan) in runs}
+    studies = dict.fromkeys(each["study"] for each in counted(results) or results)
+    return invented_over(list(map(own.get, studies)))
+
+
+def _summary(results: list[Result], scans: list[Invented]) -> Summary:
     return {
         "synthesizer": results[0]["synthesizer"],
         "epsilon": results[0]["epsilon"],
         "findings": len(counted(results)),
         **rates_of(results),
+        **invented_in(results, scans),
     }
 
 

@@ -13,6 +13,8 @@ from synrd_pytest.parity.measurements import (
     Discoveries,
     Epsilon,
     Fidelity,
+    Invented,
+    InventedRates,
     Levels,
     ParityRates,
     Rate,
@@ -43,7 +45,7 @@ class SettingsRecord(TypedDict):
     outside: str
 
 
-class Summary(ParityRates):
+class Summary(InventedRates, ParityRates):
     synthesizer: str
     epsilon: Epsilon
     findings: int
@@ -158,6 +160,7 @@ class Evidence(TypedDict):
     fits: list[FitRecord]
     studies: list[StudyRecord]
     synthesizers: list[SynthesizerRecord]
+    invented: list[Invented]
     discoveries: list[Discoveries]
     skipped: list[Skipped]
     fidelity: list[Fidelity]

@@ -132,7 +132,7 @@ def _without_repeated_controls(pieces: list[Any]) -> list[Any]:
     seen: set[tuple[Any, ...]] = set()
     for piece in pieces:
         cells = set()
-        for key in ("results", "fits", "fidelity", "rules", "discoveries"):
+        for key in ("results", "fits", "fidelity", "rules", "invented", "discoveries"):
             own = [(each["study"], *SynthesizerRun.of(each)) for each in piece[key]]
             piece[key] = [r for r, cell in zip(piece[key], own, strict=True) if cell not in seen]
             cells.update(own)

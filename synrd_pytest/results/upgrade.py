@@ -2,8 +2,11 @@
 
 from typing import Any
 
-from synrd_pytest.parity.measurements import Slot
-from synrd_pytest.results.assemble import is_private
+import msgspec
+
+from synrd_pytest.labels import SynthesizerRun
+from synrd_pytest.parity.measurements import Discoveries, Invented, Result, Slot
+from synrd_pytest.results.assemble import invented_in, is_private
 from synrd_pytest.results.notices import notice
 
 _RATE_GATES = {
@@ -80,9 +83,36 @@ def upgrade(document: dict[str, Any]) -> dict[str, Any]:
     for gate in _records(document, "gates"):
         failures = [notice("other", text) for text in _texts(gate, "failures")]
         _fill(gate, **_gate_kind(gate), failure_details=failures, warning_details=[])
+    if "invented" not in document:
+        _fill_invented(document)
     keys = ("studies", "results", "skipped", "partial_details")
     _fill(document, private=is_private(*(_records(document, key) for key in keys)))
     return document
+
+
+def _fill_invented(document: dict[str, Any]) -> None:
+    """Earlier releases measured invented associations only under --synrd-discoveries."""
+    try:
+        details = msgspec.convert(document.get("discoveries"), list[Discoveries])
+        results = msgspec.convert(document.get("results"), list[Result]) if details else []
+    except msgspec.ValidationError:
+        details, results = [], []
+    scans: list[Invented] = [
+        {
+            "study": each["study"],
+            "synthesizer": each["synthesizer"],
+            "epsilon": each["epsilon"],
+            "unassociated_pairs": each["unassociated_pairs"],
+            "invented_rate": each["rate"],
+            "resample_invented_rate": each["resample"]["rate"],
+        }
+        for each in details
+    ]
+    document["invented"] = scans
+    for summary in [*_records(document, "summary"), *_records(document, "by_study")]:
+        run, study = (summary.get("synthesizer"), summary.get("epsilon")), summary.get("study")
+        own = [r for r in results if SynthesizerRun.of(r) == run and study in (None, r["study"])]
+        _fill(summary, **invented_in(own, scans))
 
 
 def _was_bundled(study: dict[str, Any]) -> bool:

@@ -33,7 +33,7 @@ from synrd_pytest.run.cell import (
     FitCounter,
     evaluate_fits,
 )
-from synrd_pytest.run.discoveries import DiscoverySearch, ScanWatcher
+from synrd_pytest.run.discoveries import DiscoverySearch
 from synrd_pytest.run.loading import LoadedStudy
 from synrd_pytest.run.outputs import cache_here, temporary_folder
 from synrd_pytest.run.probing import probe
@@ -82,7 +82,7 @@ class Runner:
         self._behaviour: dict[Finding, Behaviour | SynrdError] = {}
         self._private_studies: set[str] = set()
         self._recorded: set[CellKey] = set()
-        self._search = DiscoverySearch()
+        self._search = DiscoverySearch(thorough=options.discoveries)
         self._closing = ExitStack()
         self.synthesizers: dict[str, Synthesizer] = {}
         for name, choice in options.synthesizers.items():
@@ -197,17 +197,19 @@ class Runner:
         if is_first:
             watchers += [recorder, FitCounter(self.progress.advance, len(jobs))]
         scanner = None
-        if self.options.discoveries and (is_first or any(each.declared.null for each in real)):
-            watchers.append(scanner := ScanWatcher(cell.loaded))
         with self.one_thread():
+            if is_first or (self.options.discoveries and any(each.declared.null for each in real)):
+                watchers.append(scanner := self._search.watcher(cell))
             behaviour = self.behaviour(cell.loaded, real)
             draws = self.draw_all(cell.synthesizer, jobs)
             evaluation = evaluate_fits(cell.loaded, jobs, draws, list(real), watchers)
             self._recorded.add(cell.key)
             evidence = recorder.evidence() if is_first else no_evidence()
             if scanner and not evaluation.failure:
-                scan = self._search.record(cell, scanner.scan, real, evaluation.observations)
-                evidence["discoveries"] = [scan]
+                evidence["invented"] = [self._search.invented(cell, scanner.scan)]
+                if self.options.discoveries:
+                    scan = self._search.record(cell, scanner.scan, real, evaluation.observations)
+                    evidence["discoveries"] = [scan]
             results = {
                 each: _result(cell, each, real[each], evaluation, behaviour[each]) for each in real
             }

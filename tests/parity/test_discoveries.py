@@ -7,10 +7,11 @@ from synrd_pytest import Categorical, Continuous, Integer
 from synrd_pytest.domains.schema import Schema
 from synrd_pytest.methods import rounding
 from synrd_pytest.options import Settings
-from synrd_pytest.parity import discoveries
+from synrd_pytest.parity import associations
+from synrd_pytest.parity.associations import PairTests
 from synrd_pytest.parity.discoveries import Scan
 from synrd_pytest.run.cell import Cell, evaluate_fits
-from synrd_pytest.run.discoveries import DiscoverySearch, ScanWatcher
+from synrd_pytest.run.discoveries import DiscoverySearch
 from synrd_pytest.run.loading import LoadedStudy
 from synrd_pytest.study import bundled
 from synrd_pytest.synthesizers import registry
@@ -20,9 +21,10 @@ BIT = Categorical([0, 1])
 
 def scanned(columns, real, *synthetic):
     schema = Schema(columns)
-    scan = Scan(schema, schema.conform(pd.DataFrame(real), "real"))
+    tests = PairTests(schema, schema.conform(pd.DataFrame(real), "real"))
+    scan = Scan(tests)
     for table in synthetic:
-        scan.add(schema.conform(pd.DataFrame(table), "synthetic"))
+        scan.add(tests.of_table(schema.conform(pd.DataFrame(table), "synthetic")))
     return scan.record(("study", "synthesizer", 1.0), {}, scan.rates({}))
 
 
@@ -57,7 +59,7 @@ def test_an_association_that_fades_is_no_discovery():
     ],
 )
 def test_the_correlation_is_spearmans_in_the_order_of_the_values(domain, values, monkeypatch):
-    monkeypatch.setattr(discoveries, "_VALUES_AT_ONCE", 128)
+    monkeypatch.setattr(associations, "_VALUES_AT_ONCE", 128)
     rng = np.random.default_rng(0)
     level = rng.integers(4, size=300)
     y = level + rng.integers(6, size=300)
@@ -108,9 +110,10 @@ def test_the_scan_separates_mst_from_a_sampler_that_does_not_shuffle(monkeypatch
 
     def discoveries_now():
         # No cache: it would hand the sound sampler's rows to the broken one.
-        watcher, draws = ScanWatcher(subject), ((mst.draw(job), False) for job in cell.jobs())
+        search = DiscoverySearch(thorough=True)
+        watcher, draws = search.watcher(cell), ((mst.draw(job), False) for job in cell.jobs())
         evaluate_fits(subject, cell.jobs(), draws, [], [watcher])
-        return DiscoverySearch().record(cell, watcher.scan, {}, {})
+        return search.record(cell, watcher.scan, {}, {})
 
     sound = discoveries_now()
     monkeypatch.setattr(

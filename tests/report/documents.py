@@ -33,7 +33,7 @@ def sample():
 def narrowed(keep):
     """The sample, with the records that `keep` accepts."""
     document, evidence = sample(), no_evidence()
-    for key in ("results", "fits", "discoveries", "synthesizers"):
+    for key in ("results", "fits", "invented", "discoveries", "synthesizers"):
         evidence[key] = list(filter(keep, document[key]))
     evidence["studies"] = document["studies"]
     return assemble(document["settings"], [evidence])
@@ -71,7 +71,7 @@ def whole_grid(studies=15, findings=170, source=None):
     source, evidence, rng = source or sample(), no_evidence(), random.Random(0)
     first = {
         key: [r for r in source[key] if (r["synthesizer"], r["epsilon"]) == ("resample", 1)]
-        for key in ("results", "fits", "discoveries")
+        for key in ("results", "fits", "invented", "discoveries")
     }
     ids = [f"author{2000 + at}findings" for at in range(studies)]
     evidence["studies"] = [source["studies"][0] | {"study": study} for study in ids]
@@ -85,6 +85,7 @@ def whole_grid(studies=15, findings=170, source=None):
                 cell = {"study": study, "synthesizer": name, "epsilon": epsilon}
                 evidence["fits"] += [each | cell for each in first["fits"][:3]]
                 evidence["fits"][-3:] = [each | {"checks": None} for each in evidence["fits"][-3:]]
+                evidence["invented"].append(first["invented"][0] | cell)
                 evidence["discoveries"].append(first["discoveries"][0] | cell)
                 for number in range(at, findings, studies):
                     result = first["results"][number % len(first["results"])] | cell
