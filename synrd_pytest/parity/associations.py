@@ -28,7 +28,7 @@ class Associations(NamedTuple):
 
 
 class _Column(NamedTuple):
-    """Each row's code, which is below `size`, and the codes other than "missing" in order."""
+    """Each row's code, below `size`, and in order the codes before "missing", which is last."""
 
     codes: Array
     rising: Array
@@ -43,7 +43,7 @@ class PairTests:
     """
 
     def __init__(self, schema: Schema, real: pd.DataFrame, widest: int | None = None) -> None:
-        self._schema = schema
+        self._schema, self._sizes = schema, schema.sizes
         self._rising = [domain.rising_codes() for domain in schema.values()]
         self._groups = _dealt(len(schema), widest or len(schema))
         self._within = [np.triu_indices(len(group), 1) for group in self._groups]
@@ -51,7 +51,7 @@ class PairTests:
         self._pairs = np.hstack([group[np.array(within)] for group, within in groups])
         binned = self._binned(schema.encode(real).T)
         self._by_value = [
-            at
+            (at, name)
             for at, (name, domain) in enumerate(schema.items())
             if _bins_hide_ranks(domain, real[name], binned[at])
         ]
@@ -73,12 +73,11 @@ class PairTests:
         return self._test([c._replace(codes=c.codes.take(rows)) for c in self._real_columns])
 
     def _binned(self, codes: Sequence[Array] | Array) -> list[_Column]:
-        return list(map(_Column, codes, self._rising, self._schema.sizes))
+        return list(map(_Column, codes, self._rising, self._sizes))
 
     def _with_values(self, binned: list[_Column], table: pd.DataFrame) -> list[_Column]:
-        for at, (name, domain) in enumerate(self._schema.items()):
-            if at in self._by_value:
-                binned[at] = _by_value(domain, table[name])
+        for at, name in self._by_value:
+            binned[at] = _by_value(self._schema[name], table[name])
         return binned
 
     def _test(self, columns: list[_Column]) -> Associations:
@@ -120,18 +119,18 @@ def _counts(column: _Column) -> Array:
     return np.bincount(column.codes, minlength=column.size)[column.rising]
 
 
-def _centred_ranks(column: _Column) -> tuple[Array, Array | None]:
-    """Each code's mid-rank less the mean, and whether it is a value, unless every row has one."""
-    counts, ranks, is_value = _counts(column), np.zeros(column.size), np.zeros(column.size)
-    totals, known = counts.cumsum(), counts.sum()
-    ranks[column.rising], is_value[column.rising] = totals - (counts + known) / 2, 1
-    return ranks, is_value if known < len(column.codes) else None
+def _centred_ranks(column: _Column) -> tuple[Array, bool]:
+    """Each code's mid-rank less the mean, or 0 for "missing", and whether a value is missing."""
+    counts, ranks = _counts(column), np.zeros(column.size)
+    known = int(counts.sum())
+    ranks[column.rising] = counts.cumsum() - (counts + known) / 2
+    return ranks, known < len(column.codes)
 
 
 def _correlations(columns: list[_Column]) -> tuple[Array, Array]:
     """For each two columns, the rank correlation and the number of rows that have both."""
-    levels, are_values = zip(*map(_centred_ranks, columns), strict=True)
-    gappy = [at for at, each in enumerate(are_values) if each is not None]
+    levels, has_gaps = zip(*map(_centred_ranks, columns), strict=True)
+    gappy = np.flatnonzero(has_gaps)
     # All the complete columns share the first row of `present`.
     row_of = np.zeros(len(columns), int)
     row_of[gappy] = range(1, len(gappy) + 1)
@@ -144,8 +143,8 @@ def _correlations(columns: list[_Column]) -> tuple[Array, Array]:
         for at, column in enumerate(columns):
             codes = column.codes[start : start + step]
             levels[at].take(codes, out=ranks[at], mode="clip")  # The default mode copies.
-            if row_of[at]:
-                are_values[at].take(codes, out=present[row_of[at]], mode="clip")
+            if has_gaps[at]:
+                present[row_of[at]] = codes < len(column.rising)
         counts += (present @ present.T)[row_of][:, row_of]
         sums += (ranks @ present.T)[:, row_of]
         products += ranks @ ranks.T

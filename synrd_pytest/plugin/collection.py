@@ -125,7 +125,8 @@ def _bind(item: pytest.Function, state: State) -> None:
         before, _, after = case.rpartition(setting.id)
         case = before.removesuffix("-") + after if before else after.removeprefix("-")
     finding = finding_of_item(item, case)
-    if setting and finding not in state.catalogue:
+    # Only the baseline gate reads the hash of a finding's code.
+    if setting and state.options.can_meet_a_baseline and finding not in state.catalogue:
         finding = replace(finding, code=code_of(finding, item.cls))
     finding = state.catalogue.add(finding)
     if item.nodeid.startswith("::"):

@@ -140,7 +140,7 @@ def _meaning_of_invented(grid: Grid) -> str:
     lacking = [run for run, each in scored.items() if each["unassociated_pairs"] is None]
     if len(lacking) == len(scored):
         return f"{meaning}\nIt was not measured."
-    lines = [meaning, f"In parentheses is the same for `{CEILING}`, which is what chance gives."]
+    lines = [meaning, f"The share for `{CEILING}` is in parentheses."]
     if lacking:
         lines.append(f"It was not measured for {_named(grid, lacking, list(scored))}.")
     if any(each["unassociated_pairs"] == 0 for each in grid.document["by_study"]):

@@ -263,19 +263,34 @@ def _studies(grid: Grid) -> Iterator[str]:
         for name, own in runs.items()
     ]
     rows = (
-        [text(study), *("<br>".join(_cell(grid, study, r) for r in own) for own in runs.values())]
+        [
+            text(study),
+            _invented_by_chance(grid, study),
+            *("<br>".join(_cell(grid, study, run) for run in own) for own in runs.values()),
+        ]
         for study in grid.studies
     )
-    legend = "Conclusion / tolerance / invented (resample's), with one line for each ε."
-    yield _folded("Rates by study", f"{legend}\n\n{_table('studies', ['Study', *head], rows)}")
+    legend = "Conclusion/tolerance/invented in percent, with one line for each ε."
+    table = _table("studies", ["Study", "Invented by chance", *head], rows)
+    yield _folded("Rates by study", f"{legend} Chance is what `resample` invents.\n\n{table}")
 
 
 def _cell(grid: Grid, study: str, run: SynthesizerRun) -> str:
     cell = grid.by_study.get(study, {}).get(run)
     if cell is None or cell["conclusion_rate"] is None:
         return "-"
-    rates = words.rate(cell["conclusion_rate"]), words.rate(cell["tolerance_rate"])
-    return " / ".join([*rates, words.invented(cell)])
+    rates = cell["conclusion_rate"], cell["tolerance_rate"], cell["invented_rate"]
+    return "/".join(map(_points, rates))
+
+
+def _invented_by_chance(grid: Grid, study: str) -> str:
+    """A study has several such rates only if runs with other seeds were joined."""
+    rates = {cell["resample_invented_rate"] for cell in grid.by_study.get(study, {}).values()}
+    return ", ".join(map(_points, sorted(rate for rate in rates if rate is not None))) or "-"
+
+
+def _points(rate: float | None) -> str:
+    return "-" if rate is None else words.whole_percent(rate).removesuffix("%")
 
 
 def _notable(grid: Grid) -> Iterator[str]:

@@ -22,7 +22,7 @@ from synrd_pytest.errors import SynrdError
 from synrd_pytest.parity.measurements import Behaviour, ProbeOutcome
 from synrd_pytest.parity.observe import Analyst, Observation, observe_all
 from synrd_pytest.run.loading import LoadedStudy
-from synrd_pytest.study.definition import code_of, is_own_code
+from synrd_pytest.study.definition import is_own_code
 from synrd_pytest.study.findings import Finding
 
 # The share of each column's values that each probe shuffles. Baselines hold what findings gave on
@@ -42,7 +42,7 @@ def probe(
         if mistake := _why_it_cannot_fail(loaded, finding, real[finding], list(seen)):
             found[finding] = SynrdError(f"finding {finding.id} cannot fail: {mistake}")
         else:
-            found[finding] = {"probes": list(map(_probe_record, seen)), "code": code_of(finding)}
+            found[finding] = {"probes": list(map(_probe_record, seen)), "code": finding.code}
     return found
 
 

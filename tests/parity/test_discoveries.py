@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from synrd_pytest import Categorical, Continuous, Integer
+from synrd_pytest import Categorical, Continuous, Integer, Study, Unit
 from synrd_pytest.domains.schema import Schema
 from synrd_pytest.methods import rounding
 from synrd_pytest.options import Settings
@@ -11,7 +11,7 @@ from synrd_pytest.parity import associations
 from synrd_pytest.parity.associations import PairTests
 from synrd_pytest.parity.discoveries import Scan
 from synrd_pytest.run.cell import Cell, evaluate_fits
-from synrd_pytest.run.discoveries import DiscoverySearch
+from synrd_pytest.run.discoveries import FEW_TABLES, DiscoverySearch
 from synrd_pytest.run.loading import LoadedStudy
 from synrd_pytest.study import bundled
 from synrd_pytest.synthesizers import registry
@@ -101,6 +101,66 @@ def test_tables_with_nothing_to_correlate():
     table = {"a": [0, 1, 1], "same": [1] * 3, "gone": [None] * 3}
     got = scanned(columns, table, table, {name: values[:1] for name, values in table.items()})
     assert (got["unassociated_pairs"], got["rate"], got["reversed_rate"]) == (3, 0, None)
+
+
+@pytest.mark.parametrize("missing", [0, 50])
+def test_a_column_whose_bins_hold_nearly_all_rows_together_is_ranked_by_its_values(missing):
+    rng = np.random.default_rng(0)
+    income = np.r_[[np.nan] * missing, rng.lognormal(size=499 - missing), 90_000]
+    real = {"income": income, "y": (income > 1) * 1}
+    columns = {"income": Continuous(0, 100_000, missing=True), "y": BIT}
+    (pair,) = scanned(columns, real, real | {"y": 1 - real["y"]})["worst"]
+    exact = stats.spearmanr(income, real["y"], nan_policy="omit").statistic
+    assert (pair["fault"], pair["real"]) == ("reversed", pytest.approx(exact))
+
+
+def test_a_wide_table_has_a_fair_sample_of_its_pairs_tested():
+    rng = np.random.default_rng(0)
+    # Each column is a copy of its nine neighbours, so 3% of all pairs are the same column twice.
+    bits = rng.integers(2, size=(200, 30)).repeat(10, axis=1)
+    table = pd.DataFrame(bits).add_prefix("c")
+    tests = PairTests(Schema(dict.fromkeys(table, BIT)), table, widest=40)
+    found = tests.real.correlations
+    assert 18 * 300 < len(found) < 20 * 300
+    assert np.mean(found > 0.99) == pytest.approx(9 / 299, abs=0.01)
+    for pair in range(0, len(found), 500):
+        assert found[pair] == pytest.approx(table[tests.names(pair)].corr().iloc[0, 1])
+
+
+def people(unit):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({name: rng.integers(2, size=100).repeat(4) for name in "abcdefgh"})
+    table["income"] = rng.lognormal(size=100).repeat(4)
+    columns = dict.fromkeys("abcdefgh", BIT) | {"income": Continuous(0, 1000)}
+    study = Study("s", data=table.assign(id=np.arange(400) // 4), columns=columns, unit=unit)
+    return LoadedStudy(study, study.load())
+
+
+def invented_by(name, loaded):
+    """A cell's record, and the scan of the same tables with no short cut."""
+    synthesizer, search = registry.resolve(name, {}), DiscoverySearch(thorough=False)
+    cell = Cell(loaded, synthesizer, 1.0, Settings(fits=2, bootstraps=FEW_TABLES + 2))
+    watcher, draws = search.watcher(cell), [synthesizer.draw(job) for job in cell.jobs()]
+    evaluate_fits(loaded, cell.jobs(), ((draw, False) for draw in draws), [], [watcher])
+    tests = PairTests(loaded.study.columns, loaded.table)
+    plain = Scan(tests)
+    for job, draw in zip(cell.jobs(), draws, strict=True):
+        for index in range(FEW_TABLES):
+            plain.add(tests.of_table(loaded.study.from_units(draw.table(job, index))))
+    return search.invented(cell, watcher.scan), plain.rates({})["rate"]
+
+
+@pytest.mark.parametrize("unit", ["row", Unit("id", max_rows=4)])
+def test_the_short_cuts_give_the_rates_of_the_tables_that_findings_see(unit):
+    loaded = people(unit)
+    (record, own), (_, chance) = (invented_by(name, loaded) for name in ("binned", "resample"))
+    assert (record["invented_rate"], record["resample_invented_rate"]) == (own, chance)
+    assert own != chance
+
+
+def test_the_reference_redraws_whole_people():
+    rows, whole = (invented_by("resample", people(u))[0] for u in ("row", Unit("id", max_rows=4)))
+    assert whole["resample_invented_rate"] > rows["resample_invented_rate"] + 0.1
 
 
 def test_the_scan_separates_mst_from_a_sampler_that_does_not_shuffle(monkeypatch):

@@ -1,5 +1,7 @@
 import pytest
 
+from synrd_pytest import Results
+from synrd_pytest.cli import main
 from tests.plugin.project import FINDINGS
 
 NULL = '''
@@ -37,6 +39,7 @@ def test_a_forger_is_caught_in_the_file_and_on_the_terminal(project):
     assert forged["nulls"] == {"age_is_unrelated": 1}
     assert forged["resample"] == {key: control[key] for key in forged["resample"]}
     assert control["rate"] < 0.5
+    assert [each["invented_rate"] for each in run.document["summary"]] == [1, control["rate"]]
     run.stdout.fnmatch_lines(
         [
             "False discoveries (resample's rates in brackets)",
@@ -50,6 +53,39 @@ def test_a_forger_is_caught_in_the_file_and_on_the_terminal(project):
     )
 
 
+def test_every_view_of_a_plain_run_has_the_invented_rate_beside_resamples(project):
+    project.write()
+    (project.path / "forger.py").write_text(FORGER)
+    reports = ("--synrd-markdown=r.md", "--synrd-html=r.html")
+    run = project.run("--synth=forger:Forger,resample", "--synrd-bootstraps=7", *reports)
+    forged, control = run.document["summary"]
+    chance = control["invented_rate"]
+    assert (forged["invented_rate"], forged["unassociated_pairs"]) == (1, 2)
+    assert forged["resample_invented_rate"] == control["resample_invented_rate"] == chance < 0.5
+    assert run.document["discoveries"] == []
+    assert f"1.00 ({chance:.2f})" in run.text
+    assert f"| 1.00 ({chance:.2f}) |" in (project.path / "r.md").read_text("utf-8")
+    assert f'1.00 <small class="interval">({chance:.2f})' in (project.path / "r.html").read_text(
+        "utf-8"
+    )
+    for level in ("summary", "studies"):
+        frame = Results.load(project.path / "out.json").to_frame(level)
+        assert frame.invented_rate.tolist() == [1, chance]
+        assert frame.unassociated_pairs.tolist() == [2, 2]
+
+
+def test_shards_give_the_invented_rates_of_the_whole_run(project):
+    project.write()
+    project.write(study="other")
+    whole = project.run("--synth=mst").document
+    for shard in (1, 2):
+        project.run("--synth=mst", f"--synrd-shard={shard}/2", json=f"{shard}.json")
+    assert main(["merge", "1.json", "2.json", "--output=all.json"]) == 0
+    merged = project.read("all.json")
+    assert len(whole["invented"]) == 2
+    assert (merged["invented"], merged["summary"]) == (whole["invented"], whole["summary"])
+
+
 @pytest.mark.slow
 def test_workers_give_the_same_discoveries_and_the_scan_changes_no_result(project):
     project.write(FINDINGS + NULL)
@@ -61,6 +97,7 @@ def test_workers_give_the_same_discoveries_and_the_scan_changes_no_result(projec
     parallel = project.run(*asked, "--synrd-discoveries", "--cache-clear", "-n", "2").document
     assert [each["epsilon"] for each in serial["discoveries"]] == [1, 2]
     assert parallel["discoveries"] == serial["discoveries"]
+    assert project.run(*asked, "-n", "2").document["invented"] == plain.document["invented"]
     assert (serial["results"], len(serial["fits"])) == (plain.document["results"], 6)
 
 
@@ -96,4 +133,4 @@ def test_a_failed_fit_gives_no_discoveries(project):
     run = project.run("--synth=mst", "--synrd-discoveries", "--synrd-timeout=1e-5")
     assert run.ret == pytest.ExitCode.TESTS_FAILED
     assert "timed out" in run.text
-    assert run.document["discoveries"] == []
+    assert run.document["discoveries"] == run.document["invented"] == []

@@ -57,9 +57,9 @@ def test_the_view_has_both_rates_and_the_worst_findings_in_80_columns(project):
     result.stdout.fnmatch_lines(
         [
             "At eps e^-1, independent keeps 50% of conclusions, *",
-            "study * synthesizer eps  conclusion        tolerance",
-            "toy * independent e^-1 0.50 [[]*, *] 0.* [[]*, *]",
-            "overall * independent e^-1 0.50 *",
+            "independent at eps e^-1 * conclusion        tolerance         invented",
+            "toy * 0.50 [[]*, *] 0.* [[]*, *] 0.?? (0.??)",
+            "overall * 0.50 *",
             "eps: the privacy budget.*",
             "toy::gap",
             "  The second group scores higher.",

@@ -193,6 +193,8 @@ def league():
         evidence["fidelity"].append(
             cell | {"fit": 0, "rows": 600, "pair_error": 0.2, "columns": columns, "detail": None}
         )
+        invented = {"invented_rate": 0.5 if name == "weak" else 0.2, "resample_invented_rate": 0.2}
+        evidence["invented"].append(cell | invented | {"unassociated_pairs": 2})
         share = 0.25 if name == "weak" else 0.0
         evidence["rules"].append(
             cell | {"rule": "no idle hours", "share": share, "by_fit": [share]}

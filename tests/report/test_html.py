@@ -26,7 +26,7 @@ def test_the_first_screen_has_the_verdict_the_answer_and_the_rates(show, screen)
     assert texts(page, "#board tbody th") == ["top ceiling", "tuned caveat", "weak", "bottom floor"]
     assert in_sight(page, "#alarm")
     assert texts(page, "#answer .bad") == ["The audit found a privacy violation in weak."]
-    assert texts(page, "#board tbody tr")[2].endswith("violation 12 s")
+    assert texts(page, "#board tbody tr")[2].endswith("0.50 (0.20) violation 12 s")
     assert not overflows(page)
     if screen is LAPTOP:
         assert in_sight(page, "#terms li, #chart .tick, #warnings li, .reasons li")
