@@ -11,6 +11,7 @@ PAGES = "\n".join(page.read_text("utf-8") for page in (ROOT / "docs").rglob("*.m
 SCRIPTS = sorted(set(re.findall(r"python -m (benchmarks\.[a-z_]+\.[a-z_]+)", PAGES)))
 PLUGINS_AND_CLASSES = [
     "benchmarks.methods.opendp_gap",
+    "benchmarks.methods.shuffled_columns",
     "benchmarks.methods.without_uses",
     "benchmarks.running.bare_loop",
     "benchmarks.running.laborious",

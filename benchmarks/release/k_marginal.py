@@ -21,9 +21,10 @@ from sdnist.metrics.kmarginal import KMarginal  # It cannot be imported before D
 def as_nist_writes_it(path, density):
     """Text in which a missing value is N, and a code has no point. DENSITY follows from PUMA."""
     table = pd.read_parquet(path)
-    for name in table.columns.drop(["PUMA", "PINCP"]):
+    for name in table.columns.difference(["PUMA", "PINCP"]):
         table[name] = table[name].astype("Int64")
-    return table.astype(object).fillna("N").assign(DENSITY=table.PUMA.astype(str).map(density))
+    text = table.astype(object).fillna("N")
+    return text.assign(DENSITY=table.PUMA.astype(str).map(density)) if "PUMA" in table else text
 
 
 def score(path, root, density):
@@ -31,7 +32,8 @@ def score(path, root, density):
         text = Path(folder, "table.csv")
         as_nist_writes_it(path, density).to_csv(text, index=False)
         data = Dataset(text, SimpleLogger(), TestDatasetName.national2019, root, download=False)
-        return KMarginal(data.d_target_data, data.d_synthetic_data, ["PUMA"]).compute_score()
+        groups = ["PUMA"] if "PUMA" in data.features else []
+        return KMarginal(data.d_target_data, data.d_synthetic_data, groups).compute_score()
 
 
 if __name__ == "__main__":
