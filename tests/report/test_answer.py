@@ -55,6 +55,7 @@ def test_the_terminal_leads_with_the_answer_and_ends_with_the_gate():
         "Caveat: It is tuned to the findings. "
         "That is between the floor (25%) and the ceiling (100%). "
         "Next is weak, with 38%; their intervals overlap, so the order may be luck. "
+        "tuned invents an association in 20% of unrelated pairs, and resample in 20%. "
         "The audit found a privacy violation in weak. "
         "The audit found no violation in tuned, which is no proof of privacy. "
         "Warning: weak at eps 1: up to 7.6% of a fit's rows"
