@@ -27,7 +27,9 @@ study = Study(
     survey="Elections to the House of Representatives and voting records, 1948-1990",
     data=lambda: close_elections_lmb.load_pandas().data.dropna(),
     columns={
-        "score": Continuous(-30, 130),  # the member's voting record; higher is more liberal
+        "score": Continuous(
+            -30, 130, bins=20
+        ),  # the member's voting record; higher is more liberal
         "demvoteshare": SHARE,  # the Democrat's share of the vote
         "lagdemvoteshare": SHARE,  # and in the election before
     },

@@ -39,7 +39,7 @@ study = Study(
         "race": Categorical(
             {0: "White", 1: "Black", 2: "Hispanic", 3: "Asian", 4: "multiracial", 5: "other"}
         ),
-        "SES": Continuous(0, 5),  # a socioeconomic composite, shifted to start at 0
+        "SES": Continuous(0, 5, bins=20),  # a socioeconomic composite, shifted to start at 0
         "base_level": Integer(0, 13),  # the highest maths course in grade 9
     },
 )

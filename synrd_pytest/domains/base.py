@@ -34,6 +34,8 @@ class Domain(ABC):
     missing: bool
     # What a file or a DataFrame may hold in place of a missing value.
     missing_codes: tuple[str | float, ...] = ()
+    # Whether it is a wide range with no `bins=`, for which a built-in method chooses its own.
+    has_open_bins = False
 
     def _declare_missing(self, missing: Any) -> None:
         kind = type(self).__name__
@@ -81,6 +83,14 @@ class Domain(ABC):
     def decode(self, codes: Array, rng: np.random.Generator) -> Any:
         """Give a value for each code, drawn uniformly where the code is a bin."""
 
+    def encode_packed(self, packed: Array) -> Array:
+        """The code of each value in the result of `pack`."""
+        return packed
+
+    def decode_packed(self, codes: Array, rng: np.random.Generator) -> Array:
+        """The values of `decode`, as `pack` holds them."""
+        return codes.astype(np.min_scalar_type(self.size))
+
     @abstractmethod
     def ends(self, codes: Array, upper: Array) -> Any:
         """Like `decode`, but give each bin's lowest value, or its highest where `upper` is true."""
@@ -107,6 +117,10 @@ class Domain(ABC):
 
     def rounding(self) -> Self:
         """The same domain, except that it moves a value between two steps to the nearer one."""
+        return self
+
+    def on_grid(self) -> Self:
+        """The domain as rules and findings are tried on it: in fine cells, if its bins are open."""
         return self
 
     def hint(self, value: Any) -> str:

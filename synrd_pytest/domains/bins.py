@@ -96,6 +96,8 @@ class Bins:
         self.size = self._count + len(others)
         self._starts = np.array([*edges[:-1], *[edges[0]] * len(others)])
         self._widths = np.array([*np.diff(edges), *[0.0] * len(others)])
+        if self._grain is None:
+            self._widths[: self._count][self.are_points] = 0
         self._own_values = np.array([*self.edges[:-1], *others])
         self._stepped_over: list[tuple[int, float]] = []
         if self._grain is not None:
@@ -130,10 +132,23 @@ class Bins:
         """Whether any bin holds more than one value."""
         return bool(self._widths.max() > (self._grain is not None))
 
+    @property
+    def are_points(self) -> Array:
+        """Whether each bin holds a single number."""
+        if self._grain is None:
+            return self.edges[1:] <= np.nextafter(self.edges[:-1], np.inf)
+        return self.tops() == self.edges[:-1]
+
+    def count_points(self) -> Array:
+        """How many numbers each bin can give."""
+        if self._grain is None:
+            return np.where(self.are_points, 1, np.inf)
+        return self._widths[: self._count]
+
     def tops(self) -> Array:
         """Each bin's last point, or its right edge where there is no grain."""
         if self._grain is None:
-            return self.edges[1:]
+            return np.where(self.are_points, self.edges[:-1], self.edges[1:])
         return self._grain.point(self._grain.nearest(self.edges[1:]) - 1)
 
     def codes_of(self, values: Array) -> Array:

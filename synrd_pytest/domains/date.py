@@ -28,7 +28,7 @@ class Date(Numeric):
     A day is a `datetime.date`, or text such as "2020-12-31". A time of day in the data is dropped.
     With `step="month"` or `"year"`, each value is the same day of its month or year as `low`, or
     the month's last day if `low` is. `days` lists the only days that occur, in place of a step.
-    Up to 100 values each have a level of their own; more are cut into 20 bins. `bins`, `spikes` and
+    Up to 100 values each have a level of their own; more are cut into bins. `bins`, `spikes` and
     `missing` are those of `Continuous`, with days in place of numbers.
 
     >>> Date("2020-01-01", "2020-12-31", bins=2).code_labels()
@@ -38,6 +38,7 @@ class Date(Numeric):
     """
 
     whole = True
+    has_zero = False
     _gap_ratio = 10
 
     def __init__(

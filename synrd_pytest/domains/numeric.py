@@ -12,6 +12,7 @@ import pandas as pd
 from synrd_pytest.domains.base import Array, Domain, Missing, OutsideDomain, plain
 from synrd_pytest.domains.bins import Bins, Range, without_gaps
 from synrd_pytest.domains.grains import Grain, Steps, WholeNumbers
+from synrd_pytest.domains.grid import grid_starts
 from synrd_pytest.domains.spelling import is_spelled_as_code, sure_number
 from synrd_pytest.errors import SynrdError
 
@@ -29,6 +30,9 @@ class Numeric(Domain):
     # How many times as wide as the other bins together a bin must be, to be taken for a gap.
     _gap_ratio = 1000
     _rounds = False
+    # Whether 0 means "none", so that values may crowd towards it and heap on round numbers.
+    has_zero = True
+    _means: Array | None = None
 
     def __init__(
         self,
@@ -61,10 +65,11 @@ class Numeric(Domain):
         self._gaps: list[tuple[float, float]] = []
         self.edges = self._given_edges(bins) if self.has_given_edges else self._even_edges(bins)
         if self.grain is not None and self._missing_numbers:
-            first, end = self._range.positions()
-            if len(self._range.points_among(self._missing_numbers)) == end - first:
+            first, end = self.span.positions()
+            if len(self.span.points_among(self._missing_numbers)) == end - first:
                 raise SynrdError(f"{self!r}: missing= lists every value of the range")
         self._lay_out_codes()
+        self.has_open_bins = bins is None and self.has_bins
 
     def _number(self, value: Any, role: str) -> float:
         finite = isinstance(value, Real) and math.isfinite(value)
@@ -100,17 +105,18 @@ class Numeric(Domain):
         return self.step is not None or not isinstance(self.grain, WholeNumbers | None)
 
     @property
-    def _range(self) -> Range:
+    def span(self) -> Range:
+        """The range, without the spikes."""
         return Range(self.low, self.high, self.grain)
 
     def _even_edges(self, bins: Any) -> Array:
         if bins is not None and (not isinstance(bins, Integral) or int(bins) < 1):
             raise SynrdError(f"{self!r}: bins= takes a count or a list of edges, not {bins!r}")
-        return self._range.even_edges(None if bins is None else int(bins))
+        return self.span.even_edges(None if bins is None else int(bins))
 
     def _given_edges(self, bins: Any) -> Array:
         edges = [self._number(edge, "an edge") for edge in bins]
-        last_edges = (self.high, self.high + self.whole, self._range.end)
+        last_edges = (self.high, self.high + self.whole, self.span.end)
         spans = len(edges) > 1 and edges[0] == self.low and edges[-1] in last_edges
         if not spans or (np.diff(np.array(edges, float)) <= 0).any():
             raise SynrdError(f"{self!r}: the edges in bins= must rise from low to high")
@@ -122,13 +128,56 @@ class Numeric(Domain):
         if kept[-1] < self.high:
             self._gaps.append((kept[-1] - self.whole, self.high))
             self.high = kept[-1] - self.whole
-        return self._range.edges_from(kept[:-1])
+        return self.span.edges_from(kept[:-1])
 
     def _lay_out_codes(self) -> None:
         self._bins = Bins(
-            self._range, self.edges, self.spikes, self._missing_numbers, missing=self.missing
+            self.span, self.edges, self.spikes, self._missing_numbers, missing=self.missing
         )
         self.edges = self._bins.edges
+
+    @property
+    def bins(self) -> Bins:
+        """The map between packed values and codes."""
+        return self._bins
+
+    def with_bins(self, starts: Array) -> Self:
+        """A copy whose bins start at `low` and at those of these numbers that are in the range."""
+        inside = starts[(starts > self.low) & (starts <= self.high)]
+        twin = copy.copy(self)
+        twin.edges = self.span.edges_from(np.unique([self.low, *inside]).tolist())
+        twin.has_open_bins, twin._means = False, None
+        twin._lay_out_codes()
+        return twin
+
+    def with_means(self, means: Array) -> Self:
+        """A copy whose `scale` has these amounts in place of the middles of its bins."""
+        twin = copy.copy(self)
+        twin._means = means
+        return twin
+
+    def grid(self) -> Self:
+        """A copy in the fine cells that follow from the range."""
+        return self.with_bins(grid_starts(self.span, has_zero=self.has_zero))
+
+    def above_zero(self) -> Self:
+        """A copy without its first bin, if that holds nothing but 0."""
+        if not (self.has_zero and self.low == 0 and self._bins.are_points[0] and self.size > 1):
+            return self
+        twin = copy.copy(self)
+        twin.low, twin.edges = plain(self.edges[1]), self.edges[1:]
+        twin._lay_out_codes()
+        return twin
+
+    def on_grid(self) -> Self:
+        return self.grid() if self.has_open_bins else self
+
+    def is_in_a_bin(self, numbers: Array) -> Array:
+        """Whether each packed number is a value of the range, and neither a spike nor missing."""
+        holds = (numbers >= self.low) & (numbers <= self.high)
+        if self.grain is not None:
+            holds &= self.grain.point(self.grain.nearest(numbers)) == numbers
+        return holds & ~np.isin(numbers, [*self.spikes, *self._missing_numbers])
 
     @property
     def size(self) -> int:
@@ -145,15 +194,15 @@ class Numeric(Domain):
 
     def count_values(self) -> int:
         """How many values a domain with a grain holds."""
-        first, end = self._range.positions()
-        taken = self._range.points_among([*self.spikes, *self._missing_numbers])
+        first, end = self.span.positions()
+        taken = self.span.points_among([*self.spikes, *self._missing_numbers])
         return end - first - len(taken) + len(self.spikes)
 
     def all_values(self) -> list[Any]:
         """The values of a domain with a grain, from the lowest."""
         assert self.grain is not None
         points = np.setdiff1d(
-            self.grain.point(np.arange(*self._range.positions())), self._missing_numbers
+            self.grain.point(np.arange(*self.span.positions())), self._missing_numbers
         )
         values = np.union1d(points, self.spikes)
         return (values.astype(np.int64) if self.holds_integers else self._values(values)).tolist()
@@ -177,8 +226,8 @@ class Numeric(Domain):
         allowed = (numbers >= self.low) & (numbers <= self.high)
         if self.is_stepped:
             assert self.grain is not None
-            values = self._range.nearest(numbers)
-            is_near = (numbers >= self.low) & (numbers < self._range.end)
+            values = self.span.nearest(numbers)
+            is_near = (numbers >= self.low) & (numbers < self.span.end)
             is_point = self.grain.point(self.grain.nearest(numbers)) == values
             allowed = (is_point & self.grain.holds(numbers)) | (is_near & self._rounds)
         elif self.whole:
@@ -213,7 +262,7 @@ class Numeric(Domain):
                 )
         if not (self.is_stepped and self.low <= number <= self.high):
             return ""
-        nearest = self._show(self._range.nearest(np.array([number]))[0])
+        nearest = self._show(self.span.nearest(np.array([number]))[0])
         return f"the nearest value that it holds is {nearest}. {self._off_grain_remedy()}"
 
     def _off_grain_remedy(self) -> str:
@@ -221,7 +270,7 @@ class Numeric(Domain):
 
     def clip(self, column: pd.Series) -> pd.Series:
         numbers = self._numbers(column)
-        values = self._range.nearest(numbers)
+        values = self.span.nearest(numbers)
         for kept in (*self.spikes, *self._missing_numbers):
             is_nearer = (abs(numbers - kept) < abs(numbers - values)) & (kept in self.spikes)
             values = np.where(is_nearer | (numbers == kept), kept, values)
@@ -259,6 +308,12 @@ class Numeric(Domain):
     def decode(self, codes: Array, rng: np.random.Generator) -> Array:
         return self.unpack(self._bins.draw(codes, rng))
 
+    def encode_packed(self, packed: Array) -> Array:
+        return self._bins.codes_of(packed)
+
+    def decode_packed(self, codes: Array, rng: np.random.Generator) -> Array:
+        return self._bins.draw(codes, rng)
+
     def ends(self, codes: Array, upper: Array) -> Array:
         return self.unpack(self._bins.ends(codes, upper))
 
@@ -283,7 +338,7 @@ class Numeric(Domain):
 
     def scale(self) -> tuple[list[float], int]:
         middles = self.edges[:-1] / 2 + self._bins.tops() / 2
-        return [*middles, *self.spikes], len(middles)
+        return [*(middles if self._means is None else self._means), *self.spikes], len(middles)
 
     def describe(self) -> dict[str, Any]:
         return {
@@ -307,7 +362,7 @@ class Numeric(Domain):
 class Integer(Numeric):
     """Whole numbers from `low` to `high`, both included.
 
-    Up to 100 values each have a level of their own; more are cut into 20 bins. `step`, `bins`,
+    Up to 100 values each have a level of their own; more are cut into bins. `step`, `bins`,
     `spikes` and `missing` are those of `Continuous`.
 
     >>> Integer(18, 99, bins=[18, 65, 99]).code_labels()
@@ -323,11 +378,12 @@ class Continuous(Numeric):
     """Numbers from `low` to `high`, both included.
 
     With `step`, such as 0.01 for money, each value is a whole number of steps above `low`, and up
-    to 100 such values each have a level of their own. `bins` is a count of equal bins (20 by
-    default) or their edges, from `low` to `high`; a bin holds its left edge. Each of `spikes`, such
-    as an income of exactly 0, has a level of its own and is reproduced exactly. It may lie outside
-    the range. `missing=True` allows missing values, and `missing=["N", -9]` also reads those codes
-    as missing.
+    to 100 such values each have a level of their own. Without `bins`, a built-in method chooses its
+    own privately, and other synthesizers get 20 equal ones. `bins` is a count of equal bins or
+    their edges, from `low` to `high`; a bin holds its left edge. Each of `spikes`, such as an
+    income of exactly 0, has a level of its own and is reproduced exactly. It may lie outside the
+    range. `missing=True` allows missing values, and `missing=["N", -9]` also reads those codes as
+    missing.
 
     >>> Continuous(0, 20, bins=2, spikes=[0]).code_labels()
     ['bin 0 to 10', 'bin 10 to 20', 'value 0']

@@ -51,6 +51,15 @@ class Schema(Mapping[str, Domain]):
         """The schema for rows from code that knows no steps: they are rounded, not refused."""
         return Schema({name: domain.rounding() for name, domain in self.items()})
 
+    @property
+    def has_open_bins(self) -> bool:
+        """Whether the bins of any column are left to the methods."""
+        return any(domain.has_open_bins for domain in self.values())
+
+    def on_grid(self) -> "Schema":
+        """The schema in which each column with open bins has the cells of its public grid."""
+        return Schema({name: domain.on_grid() for name, domain in self.items()})
+
     def conform(
         self, frame: pd.DataFrame, source: str, row: Callable[[int], int] = lambda at: at + 1
     ) -> pd.DataFrame:
@@ -85,6 +94,12 @@ class Schema(Mapping[str, Domain]):
         for position, (name, domain) in enumerate(self.items()):
             codes[:, position] = domain.encode(table[name])
         return codes
+
+    def encode_packed(self, columns: Sequence[Array]) -> list[Array]:
+        """The codes of each column in the result of `pack`."""
+        return [
+            domain.encode_packed(each) for domain, each in zip(self.values(), columns, strict=True)
+        ]
 
     def decode(self, columns: Sequence[Array], rng: np.random.Generator) -> pd.DataFrame:
         """A table from one array of codes for each column (`codes.T`)."""

@@ -75,6 +75,7 @@ class DrawStore:
             [job.study, table_digest(job), float(job.epsilon), float(job.delta)],
             [int(each) for each in (job.fit, job.seed, job.bootstraps, job.table_rows)],
             [job.outside, job.keeps_order, job.breakdowns],
+            [domain.has_open_bins for domain in job.schema.values()],
             repr(job.layout.unit) if job.layout else None,
             job.workload if synthesizer.reads_workload else None,
             [job.constraints.digest(), job.spare_rows] if job.constraints else None,

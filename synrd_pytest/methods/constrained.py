@@ -109,7 +109,7 @@ class Constrained:
         for column, chances_of in self._steps:
             chances, groups = _used(*chances_of(codes))
             shares[column] = np.bincount(groups) @ chances / len(codes)
-            _fill(codes[:, column], chances, groups, rng)
+            deal(codes[:, column], chances, groups, rng)
         return [shares[column] for column in range(len(self._sizes))]
 
     def _drawn(self, rows: int, rng: np.random.Generator) -> Codes:
@@ -121,7 +121,7 @@ class Constrained:
                 if step.column not in self._weights:
                     sizes = np.bincount(groups) / len(block)
                     self._weights[step.column] = _scaling(chances, sizes, self._shares[step.column])
-                _fill(block[:, step.column], chances * self._weights[step.column], groups, rng)
+                deal(block[:, step.column], chances * self._weights[step.column], groups, rng)
         return codes
 
     def _allowed_chances(self, step: Step, codes: Codes) -> tuple[Table, NDArray[np.intp]]:
@@ -162,9 +162,8 @@ def _used(chances: Table, groups: Codes) -> tuple[Table, NDArray[np.intp]]:
     return chances[used], index
 
 
-def _fill(
-    column: Codes, chances: Table, groups: NDArray[np.intp], rng: np.random.Generator
-) -> None:
+def deal(column: Codes, chances: Table, groups: NDArray[np.intp], rng: np.random.Generator) -> None:
+    """Fill in a column, as near to each group's row of chances as whole numbers allow."""
     counts = round_counts(np.bincount(groups), chances, rng)
     places, values = np.nonzero(counts)
     column[shuffle_within_groups(groups, rng)] = values.repeat(counts[places, values])

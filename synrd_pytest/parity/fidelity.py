@@ -9,8 +9,9 @@ from itertools import islice
 from statistics import fmean
 
 import numpy as np
+import pandas as pd
 
-from synrd_pytest.domains import Array
+from synrd_pytest.domains import Array, Domain, Numeric
 from synrd_pytest.domains.schema import Schema
 from synrd_pytest.methods.marginals import cells, count_pairs
 from synrd_pytest.parity.measurements import ColumnFidelity
@@ -21,6 +22,27 @@ MOST_PAIRS = 300
 _MOST_CELLS = 2**16
 _PLACES = 6
 _ROWS_AT_ONCE = 2**18
+_CROWDED_SHARE = 0.5
+_QUANTILES = (0.01, *np.linspace(0.05, 0.95, 19), 0.99)
+
+
+def telling_levels(domain: Domain, real: pd.Series) -> Domain:
+    """The domain itself, unless its bins are open and one of the equal ones holds most real rows.
+
+    Those would hide nearly any error. The levels are then runs of cells of the public grid, near
+    the real quantiles. They serve only for scoring, and no synthesizer is given them.
+    """
+    if not (isinstance(domain, Numeric) and domain.has_open_bins):
+        return domain
+    values = domain.pack(real)
+    values = values[domain.is_in_a_bin(values)]
+    if np.bincount(domain.encode_packed(values), minlength=1).max() <= _CROWDED_SHARE * len(values):
+        return domain
+    grid = domain.grid()
+    cells = np.quantile(grid.encode_packed(values), _QUANTILES, method="lower").astype(int)
+    # A cell that holds several quantiles, and the last, also end a level.
+    ends = [*cells[1:][np.diff(cells) == 0] + 1, cells[-1] + 1]
+    return domain.with_bins(grid.edges[[*cells, *ends]])
 
 
 class FidelityMeter:

@@ -16,7 +16,6 @@ import pandas as pd
 
 from synrd_pytest.errors import SynrdError, describe
 from synrd_pytest.methods.constraints import Constraints
-from synrd_pytest.methods.marginals import Codes
 from synrd_pytest.parity.observe import Analyst
 from synrd_pytest.release.people import check_unit
 from synrd_pytest.release.public_process import (
@@ -33,7 +32,7 @@ from synrd_pytest.run.loading import explaining_load
 from synrd_pytest.study.findings import in_workload
 from synrd_pytest.study.sources import data_folder
 from synrd_pytest.study.study import Study
-from synrd_pytest.synthesizers.protocol import Workload
+from synrd_pytest.synthesizers.protocol import Draw, Workload
 from synrd_pytest.synthesizers.rules.sampler import check_drawable
 from synrd_pytest.workload.inference import Inference
 
@@ -58,12 +57,12 @@ class PublicDeclaration:
 class SplitStudy:
     """`public` may be published. `table`, from `source`, is for the fit alone.
 
-    `draw` turns a model's way to draw codes into a table of some units. `declared_in` is the file
+    `draw` turns a model's way to draw rows into a table of some units. `declared_in` is the file
     that declares the study, if one does.
     """
 
     public: PublicDeclaration
-    draw: Callable[[Callable[[int], Codes], int], pd.DataFrame]
+    draw: Callable[[Callable[[int], Draw], int], pd.DataFrame]
     table: pd.DataFrame
     source: Path | pd.DataFrame
     declared_in: Path | None
@@ -227,16 +226,16 @@ def _declaration_of(collected: Collected, is_tuned: bool) -> PublicDeclaration:
     )
 
 
-def _draw(call: _Call, draw_codes: Callable[[int], Codes], units: int) -> pd.DataFrame:
-    return call(_table_of, draw_codes(units + call(_spare_rows, units)), units)
+def _draw(call: _Call, draw_rows: Callable[[int], Draw], units: int) -> pd.DataFrame:
+    return call(_table_of, draw_rows(units + call(_spare_rows, units)), units)
 
 
 def _spare_rows(collected: Collected, units: int) -> int:
     return collected.sampler.spare_rows(units)
 
 
-def _table_of(collected: Collected, codes: Codes, units: int) -> pd.DataFrame:
-    return collected.sampler.table(codes, units, np.random.default_rng())
+def _table_of(collected: Collected, draw: Draw, units: int) -> pd.DataFrame:
+    return collected.sampler.table(draw, units, np.random.default_rng())
 
 
 def _no_table() -> pd.DataFrame:

@@ -47,12 +47,12 @@ class Spend:
 
 @dataclass(frozen=True)
 class PrivateFit:
-    """All that a release may use of the real rows. `draw` gives a number of rows of codes.
+    """All that a release may use of the real rows. `draw` gives a number of shuffled rows.
 
     `tuned_for` holds the sets of the job's columns that the method was told about.
     """
 
-    draw: Callable[[int], Codes]
+    draw: Callable[[int], Draw]
     noisy_rows: int | None
     spend: Spend
     tuned_for: list[list[str]]
@@ -88,27 +88,27 @@ class SecureMethod(builtin.BuiltIn):
 
     def fit(self, job: Job, public_rows: int | None) -> PrivateFit:
         """Fit once. A method that takes its row count as public sees `public_rows` rows."""
-        codes = job.schema.encode(job.table)
         if self.needs_public_rows:
             assert public_rows is not None
             # This generator is used for nothing else, since its state depends on the true count.
-            codes = np.asfortranarray(_entropy().choice(codes, public_rows, replace=False))
+            kept = _entropy().choice(len(job.table), public_rows, replace=False)
+            job = replace(job, table=job.table.take(kept))
         # `rng` makes the choices that need no secrecy, such as the rounding of synthetic counts.
         rng = _entropy()
         with secure_fit() as secure:
-            model = self._model(codes, job, rng)
-        spend = _checked_spend(secure, model.spent, job.epsilon, job.delta)
+            fit = self._fit(job, rng)
+        spend = _checked_spend(secure, fit.model.spent, job.epsilon, job.delta)
         uses, names = self._findings(job).get("uses", ()), list(job.schema)
+        sample = _even_sampler(fit.model, fit.domains, uses, rng)
         return PrivateFit(
-            draw=_even_sampler(model, list(job.schema.values()), uses, rng),
+            draw=lambda rows: fit.rows_of(sample(rows), rng),
             noisy_rows=_noisy_rows(secure),
             spend=spend,
             tuned_for=[[names[at] for at in used] for used in uses],
         )
 
     def _draw(self, job: Job) -> Draw:
-        codes = self.fit(job, len(job.table)).draw(job.rows)
-        return Draw("codes", list(_entropy().permutation(codes).T), 0.0, 0.0)
+        return self.fit(job, len(job.table)).draw(job.rows)
 
 
 def _entropy() -> np.random.Generator:

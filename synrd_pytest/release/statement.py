@@ -179,7 +179,10 @@ def _method(release: Release) -> Iterator[str]:
 
 def _domains(release: Release) -> Iterator[str]:
     yield "## The domains"
-    yield "The publisher declared these as public. Within a bin, values are drawn evenly."
+    yield (
+        "The publisher declared these as public. Values are drawn evenly within a stated bin, "
+        "unless it is far wider than the others and the method measured its shape, within ε."
+    )
     rows = [
         (_code(name), _values(domain), _missing_values(domain))
         for name, domain in release.columns.items()
@@ -207,7 +210,9 @@ def _values(domain: Domain) -> str:
         text += f" in steps of {step}"
     if "days" in about:
         text += f", only on {_listed(about['days'])}"
-    if domain.has_bins:
+    if domain.has_open_bins:
+        text += ", in bins that the method chose, and with a shape that it measured, within ε"
+    elif domain.has_bins:
         text += f", in bins that start at {_listed(about['edges'][:-1])}"
     if about["spikes"]:
         text += f", with a level of its own for {_listed(about['spikes'])}"

@@ -11,10 +11,11 @@ from pathlib import Path
 import pandas as pd
 
 from synrd_pytest.domains import Array
+from synrd_pytest.domains.schema import Schema
 from synrd_pytest.errors import SynrdError, TableMissing, describe
 from synrd_pytest.parity.copies import CopyCheck
 from synrd_pytest.parity.detail import GroupMeter, VarietyMeter
-from synrd_pytest.parity.fidelity import FidelityMeter, rounded
+from synrd_pytest.parity.fidelity import FidelityMeter, rounded, telling_levels
 from synrd_pytest.parity.measurements import Levels
 from synrd_pytest.results.column_errors import slot_of
 from synrd_pytest.results.document import StudyRecord
@@ -46,9 +47,23 @@ class LoadedStudy:
         return self.study.to_units(self.table)
 
     @cached_property
+    def scored_study(self) -> Study:
+        """The study in the levels by which synthetic tables are compared with the real one."""
+        columns = self.study.columns
+        if not columns.has_open_bins:
+            return self.study
+        levels = {name: telling_levels(each, self.table[name]) for name, each in columns.items()}
+        return self.study.with_columns(Schema(levels))
+
+    @property
+    def scored_columns(self) -> Schema:
+        """The columns of `units` in those levels."""
+        return self.scored_study.unit_columns
+
+    @cached_property
     def codes(self) -> list[Array]:
-        """The codes of each column of `units`."""
-        return list(self.study.unit_columns.encode(self.units).T)
+        """The codes of each column of `units`, in its `scored_columns`."""
+        return list(self.scored_columns.encode(self.units).T)
 
     @cached_property
     def workload(self) -> Workload:
@@ -85,15 +100,15 @@ class LoadedStudy:
 
     @cached_property
     def meter(self) -> FidelityMeter:
-        return FidelityMeter(self.study.unit_columns, self.codes)
+        return FidelityMeter(self.scored_columns, self.codes)
 
     @cached_property
     def group_meter(self) -> GroupMeter:
-        return GroupMeter(self.study.unit_columns, self.codes)
+        return GroupMeter(self.scored_columns, self.codes)
 
     @cached_property
     def variety_meter(self) -> VarietyMeter:
-        return VarietyMeter(self.study.unit_columns, self.units, self.codes)
+        return VarietyMeter(self.scored_columns, self.units, self.codes)
 
     @cached_property
     def record(self) -> StudyRecord:
@@ -126,7 +141,7 @@ class LoadedStudy:
         return file.relative_to(here).as_posix() if file.is_relative_to(here) else file.name
 
     def _levels(self) -> dict[str, Levels]:
-        columns = zip(self.study.unit_columns.items(), self.meter.shares, strict=True)
+        columns = zip(self.scored_columns.items(), self.meter.shares, strict=True)
         return {
             name: {
                 "column": self.study.long_column(name),

@@ -8,6 +8,7 @@ from platform import python_version
 from statistics import fmean
 from typing import cast
 
+import numpy as np
 import pandas as pd
 
 from synrd_pytest.domains import Array
@@ -146,12 +147,18 @@ class FitRecorder(CellWatcher):
 
     def _codes(self, job: Job, draw: Draw) -> list[Array]:
         """The codes of all the rows of a draw."""
-        if draw.form == "codes":
-            return list(draw.arrays)
+        scored = self._cell.loaded.scored_columns
         if draw.form == "rows":
             return [column.take(draw.arrays[0]) for column in self._cell.loaded.codes]
-        pairs = zip(job.schema.values(), draw.arrays, strict=True)
-        return [domain.encode(pd.Series(domain.unpack(array))) for domain, array in pairs]
+        if draw.form == "packed":
+            return scored.encode_packed(draw.arrays)
+        rng = np.random.default_rng(job.seed)
+        return [
+            codes
+            if own is scored[name]
+            else scored[name].encode_packed(own.decode_packed(codes, rng))
+            for (name, own), codes in zip(job.schema.items(), draw.arrays, strict=True)
+        ]
 
     def _add_fit(self, job: Job) -> FitRecord:
         record: FitRecord = {

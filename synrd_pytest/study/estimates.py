@@ -3,6 +3,7 @@
 These are tuples of plain numbers, so that a job can carry them and a cache key can hash them.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 
@@ -24,6 +25,14 @@ class Equation(NamedTuple):
     contrasts: tuple[Coding, ...] = ()
     filters: tuple[Coding, ...] = ()
     controls: tuple[Coding, ...] = ()
+
+    def recoded(self, change: Callable[[int, tuple[float, ...]], tuple[float, ...]]) -> "Equation":
+        """The equation with other values in each coding, given its column and its own values."""
+        outcome, *others = (
+            tuple(Coding(at, change(at, values)) for at, values in codings)
+            for codings in ((self.outcome,), self.contrasts, self.filters, self.controls)
+        )
+        return Equation(outcome[0], *others)
 
 
 class Coefficient(NamedTuple):

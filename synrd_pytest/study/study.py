@@ -1,5 +1,6 @@
 """A study: one table, its public domains, and where it was published."""
 
+import copy
 import inspect
 import os
 import re
@@ -211,6 +212,17 @@ class Study:
     def unit_columns(self) -> Schema:
         """The columns that synthesizers see. They follow from the declaration alone."""
         return self.layout.columns if self.layout else self.columns
+
+    def with_columns(self, columns: Schema) -> "Study":
+        """The same study with other bins, for trying its rules and findings on invented rows."""
+        twin = copy.copy(self)
+        twin.columns = columns
+        twin.layout = None if self.unit is None else WideLayout(self.unit, columns)
+        return twin
+
+    def on_grid(self) -> "Study":
+        """The study in which each column with open bins has the cells of its public grid."""
+        return self.with_columns(self.columns.on_grid()) if self.columns.has_open_bins else self
 
     @property
     def unit_breakdowns(self) -> tuple[str, ...]:

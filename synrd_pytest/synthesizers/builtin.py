@@ -4,21 +4,26 @@ import inspect
 import signal
 import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from importlib import import_module
 from types import ModuleType
 from typing import Any
 
 import numpy as np
 
+from synrd_pytest.domains import Domain
 from synrd_pytest.errors import FitError, describe, timed_out
+from synrd_pytest.methods.binning.stage import ROWS_TO_LEARN_FROM, Binning
+from synrd_pytest.methods.binning.survey import Counter
 from synrd_pytest.methods.constrained import Constrained, Stepwise
 from synrd_pytest.methods.marginals import Codes
 from synrd_pytest.study.estimates import Coefficient
 from synrd_pytest.synthesizers.options import keyword_defaults, parse
 from synrd_pytest.synthesizers.protocol import About, Draw, Job, Synthesizer
 from synrd_pytest.synthesizers.row_order import shuffled
+from synrd_pytest.synthesizers.shapes import shaped_columns
 from synrd_pytest.synthesizers.versions import own_code, package_version
 
 MODULES = {
@@ -39,8 +44,26 @@ _NOISE = {
     f"{_ACCOUNTANT}.laplace": "values",
     f"{_ACCOUNTANT}.exponential": "scores",
 }
-_FROM_THE_JOB = {"uses", "estimates", "domains", "constraints", "breakdowns", "together"}
+_OF_FINDINGS = {"uses", "estimates"}
+_FROM_THE_JOB = {*_OF_FINDINGS, "domains", "constraints", "breakdowns", "together"}
 _LONGEST_ALARM = 10**8
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A method's model, and the domains that it saw, whose bins `binning` may have chosen."""
+
+    model: Any
+    domains: Sequence[Domain]
+    binning: Binning | None
+
+    def rows_of(self, codes: Codes, rng: np.random.Generator) -> Draw:
+        """The model's rows in random order: as values where the bins are the fit's own."""
+        if self.binning:
+            return Draw("packed", shuffled(self.binning.values_of(codes, rng), rng), 0.0, 0.0)
+        pairs = zip(codes.T, self.domains, strict=True)
+        columns = [np.ascontiguousarray(each, np.min_scalar_type(d.size)) for each, d in pairs]
+        return Draw("codes", shuffled(columns, rng), 0.0, 0.0)
 
 
 class BuiltIn(Synthesizer):
@@ -50,6 +73,7 @@ class BuiltIn(Synthesizer):
     which can be less than the budget. It gets those of `domains`, `constraints`, `breakdowns` and
     `together` that it names, and `uses` and any `estimates` if the module sets
     `TUNED_TO_FINDINGS`. Its other keywords that have a plain default are the user's options.
+    A `fit` that takes `domains` also has the shape inside a very wide stated bin measured for it.
     A module that is not Gaussian DP or zCDP for adding or removing a row must set `CLAIM` and
     `NEIGHBOURS`.
     """
@@ -91,34 +115,49 @@ class BuiltIn(Synthesizer):
             raise FitError(describe(error)) from error
 
     def _draw(self, job: Job) -> Draw:
-        cpu_started = time.thread_time()
+        cpu_started, started = time.thread_time(), time.perf_counter()
         rng = np.random.default_rng(job.seed)
-        codes, started = job.schema.encode(job.table), time.perf_counter()
-        model = self._model(codes, job, rng)
+        fit = self._fit(job, rng)
         fitted = time.perf_counter()
-        pairs = zip(model.sample(job.rows + job.spare_rows, rng).T, job.schema.sizes, strict=True)
-        columns = [np.ascontiguousarray(each, np.min_scalar_type(size)) for each, size in pairs]
-        columns = shuffled(columns, rng)
-        return Draw(
-            "codes",
-            columns,
+        draw = fit.rows_of(fit.model.sample(job.rows + job.spare_rows, rng), rng)
+        return replace(
+            draw,
             fit_seconds=fitted - started,
             sample_seconds=time.perf_counter() - fitted,
             cpu_seconds=time.thread_time() - cpu_started,
         )
 
-    def _model(self, codes: Codes, job: Job, rng: np.random.Generator) -> Any:
-        """The model of these rows, for an evaluation and for a release alike."""
-        module, sizes = self._module, job.schema.sizes
+    def _fit(self, job: Job, rng: np.random.Generator) -> Fit:
+        """The model of the job's rows, for an evaluation and for a release alike."""
+        module = self._module
         named = inspect.signature(module.fit).parameters
-        keywords = {key: value for key, value in _declared(job).items() if key in named}
-        keywords |= self.about.options | self._findings(job)
         accountant = module.accountant_for(job.epsilon, job.delta, rng)
-        model = module.fit(codes, sizes, accountant=accountant, rng=rng, **keywords)
+        public, binning = _declared(job) | self._findings(job), None
+        if shaped := shaped_columns(job.schema, job.layout, in_stated_bins="domains" in named):
+            values = job.schema.pack(job.table, "the table")
+            counter = Counter(accountant, is_replaced=self.about.neighbours == "replace")
+            estimates = public.get("estimates", ())
+            binning = Binning(
+                public["domains"], values, shaped, counter, job.constraints, estimates
+            )
+            public |= {"domains": tuple(binning.domains), "constraints": binning.constraints}
+            public |= {"estimates": binning.estimates} if estimates else {}
+            codes = binning.codes_of(values)
+        else:
+            codes = job.schema.encode(job.table)
+        domains, constraints = public["domains"], public["constraints"]
+        sizes = tuple(domain.size for domain in domains)
+        told = {key: each for key, each in public.items() if key in named or key in _OF_FINDINGS}
+        model = module.fit(
+            codes, sizes, accountant=accountant, rng=rng, **self.about.options, **told
+        )
         # A model that is not stepwise is a pool of rows, which was drawn under the constraints.
-        if job.constraints and isinstance(model, Stepwise):
-            return Constrained(model, sizes, job.constraints, rng)
-        return model
+        if constraints and isinstance(model, Stepwise):
+            model = Constrained(model, sizes, constraints, rng)
+        if binning:
+            sample = getattr(model, "sample_by_rounding", model.sample)
+            binning.learn(sample(ROWS_TO_LEARN_FROM, rng))
+        return Fit(model, domains, binning)
 
     def _findings(self, job: Job) -> dict[str, Any]:
         if not self.reads_workload:

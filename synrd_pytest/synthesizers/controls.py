@@ -2,12 +2,14 @@
 
 import time
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
 from synrd_pytest.domains import Array
 from synrd_pytest.synthesizers.options import parse
 from synrd_pytest.synthesizers.protocol import About, Draw, Job, Synthesizer
+from synrd_pytest.synthesizers.shapes import binning_without_noise, shaped_columns
 from synrd_pytest.synthesizers.versions import own_code, package_version
 
 PRIVACY = {
@@ -32,14 +34,23 @@ class Control(Synthesizer):
         count = len(job.table)
         rng = np.random.default_rng(job.seed)
         rows = rng.integers(count, size=job.rows, dtype=np.min_scalar_type(count))
-        is_binned = self.about.name == "binned"
-        arrays: list[Array] = [rows]
-        if is_binned:
-            arrays = [each.encode(job.table[name]).take(rows) for name, each in job.schema.items()]
-        return Draw(
-            "codes" if is_binned else "rows",
-            arrays,
-            fit_seconds=0.0,
+        draw = (
+            _binned(job, rows, rng)
+            if self.about.name == "binned"
+            else Draw("rows", [rows], 0.0, 0.0)
+        )
+        return replace(
+            draw,
             sample_seconds=time.perf_counter() - started,
             cpu_seconds=time.thread_time() - cpu_started,
         )
+
+
+def _binned(job: Job, rows: Array, rng: np.random.Generator) -> Draw:
+    """Some real rows in their stated bins, or in those that a method would choose with no noise."""
+    if not (shaped := shaped_columns(job.schema, job.layout)):
+        codes = [each.encode(job.table[name]).take(rows) for name, each in job.schema.items()]
+        return Draw("codes", codes, 0.0, 0.0)
+    values = job.schema.pack(job.table, "the table")
+    binning = binning_without_noise(list(job.schema.values()), values, shaped, rng)
+    return Draw("packed", binning.values_of(binning.codes_of(values)[rows], rng), 0.0, 0.0)

@@ -6,6 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
+from synrd_pytest.domains import Numeric
+from synrd_pytest.domains.schema import Schema
 from synrd_pytest.study.estimates import Coding, Coefficient, Equation
 from synrd_pytest.study.findings import Finding
 from synrd_pytest.study.study import Study
@@ -22,11 +24,12 @@ _MOST_ESTIMATES = 48
 class Inference:
     """What running some findings on a probe table shows. It is never given the real table.
 
-    `cases` holds, for each finding, the cases that can be run.
+    `cases` holds, for each finding, the cases that can be run. A column whose bins are open is
+    coded by the cells of its grid.
     """
 
     def __init__(self, study: Study, cases: Mapping[Finding, Sequence[Finding]]) -> None:
-        self._study = study
+        self._declared, self._study = study.columns, study.on_grid()
         self._names = list(study.columns)
         self._cases = cases
         self._all_cases = [case for each in cases.values() for case in each]
@@ -54,11 +57,32 @@ class Inference:
             for equation in equations:
                 weights[equation] += share / len(equations)
         heaviest = sorted(weights, key=lambda equation: -weights[equation])[:_MOST_ESTIMATES]
-        return tuple(Coefficient(weights[each], on_units(self._study, each)) for each in heaviest)
+        return tuple(
+            Coefficient(weights[each], on_units(self._study, self._on_all_cells(each)))
+            for each in heaviest
+        )
+
+    def _on_all_cells(self, equation: Equation) -> Equation:
+        """Where the probe left out a zero, that counts as the next value does."""
+        sizes = self._study.columns.sizes
+        return equation.recoded(
+            lambda at, values: values[: sizes[at] - len(values)] + values,
+        )
 
     @cached_property
     def _probe(self) -> FindingProbe:
-        return FindingProbe(self._study, self._all_cases)
+        probe = FindingProbe(self._study, self._all_cases)
+        if not self._declared.has_open_bins:
+            return probe
+        # A range of wages starts at 0, but a finding that takes their logarithm fails on a 0.
+        positive = {
+            name: cells.above_zero()
+            for name, cells in self._study.columns.items()
+            if isinstance(cells, Numeric) and self._declared[name].has_open_bins
+        }
+        study = self._study.with_columns(Schema({**self._study.columns, **positive}))
+        other = FindingProbe(study, self._all_cases)
+        return other if len(other.weights) > len(probe.weights) else probe
 
     @cached_property
     def _dependence(self) -> dict[Quantity, list[int]]:

@@ -12,6 +12,7 @@ from synrd_pytest.options import Settings
 from synrd_pytest.run.cell import make_job
 from synrd_pytest.run.loading import LoadedStudy
 from synrd_pytest.synthesizers.builtin import BuiltIn
+from synrd_pytest.synthesizers.protocol import Draw
 from synrd_pytest.synthesizers.registry import Labelled
 from synrd_pytest.synthesizers.rules.sampler import Sampler, check_drawable
 from tests.release.surveys import QUICK
@@ -168,9 +169,13 @@ def declared(columns, **keywords):
 
 def from_any_codes(study, units):
     """The table that the sampler makes of a model that knows nothing of the rules."""
-    sampler, sizes, rng = Sampler(study), study.unit_columns.sizes, np.random.default_rng(0)
+    sampler, sizes, rng = (
+        Sampler(study),
+        study.on_grid().unit_columns.sizes,
+        np.random.default_rng(0),
+    )
     codes = rng.integers(sizes, size=(3 * units + sampler.spare_rows(units), len(sizes)))
-    return sampler.table(codes, units, rng)
+    return sampler.table(Draw("codes", list(rng.permutation(codes).T), 0, 0), units, rng)
 
 
 def test_a_rule_over_too_many_cells_for_a_table_is_kept_by_weighting():

@@ -69,6 +69,7 @@ def _scenes(plan: AuditPlan) -> Iterator[tuple[Scene, float]]:
     yield tables.scene_of_pair("large domains"), plan.epsilon
     long = tables.invented("long", tables.large_domains(), 12_000)
     yield replace(long, canaries=dict(list(long.canaries.items())[:2])), plan.epsilon
+    yield tables.invented("open bins", tables.open_domains(), 2_000), large
     yield invented("very wide", 22, 1_000, 3), plan.epsilon
 
 
@@ -200,7 +201,7 @@ class _Replay:
             bootstraps=1,
             table_rows=scene.output_rows,
             timeout=self.timeout,
-            workload=_workload(scene.schema),
+            workload=_workload(scene.schema.on_grid()),
             outside=self.outside,
             keeps_order=True,
             breakdowns=tuple(scene.schema)[:1],

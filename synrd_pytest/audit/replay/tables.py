@@ -105,3 +105,8 @@ def mixed_domains(count: int) -> list[Domain]:
 def large_domains() -> list[Domain]:
     places = [f"place {number:03}" for number in range(150)]
     return [Categorical(places), Integer(0, 99_999, bins=40), Categorical(["a", "b", "c"])]
+
+
+def open_domains() -> list[Domain]:
+    """Wide ranges with no bins, in which a method may look for its own."""
+    return [Categorical(["a", "b", "c"]), Integer(0, 99_999), Continuous(-50, 100, missing=True)]

@@ -29,16 +29,17 @@ class Sampler:
 
     `constraints` go to the model, and `complete` deals with what they cannot express. A rule that
     no table could be made to obey is refused here, before any budget is spent.
+    Where a column's bins are open, its codes here are the cells of its grid.
     """
 
     def __init__(self, study: Study) -> None:
-        self._units, rng = WideRows(study), np.random.default_rng(0)
+        self._units, rng = WideRows(study.on_grid()), np.random.default_rng(0)
         self.constraints: Constraints | None = None
         self._usable_share = 1.0
         if not study.rules and not self._units.has_index:
             return
         self.constraints = constraints_of(self._units, rng)
-        sizes = study.unit_columns.sizes
+        sizes = self._units.schema.sizes
         model = Constrained(Uniform(sizes), sizes, self.constraints, rng)
         for count in _TRIAL_UNITS:
             codes = model.sample(min(count, _MOST_VALUES // len(sizes)), rng)
@@ -63,12 +64,14 @@ class Sampler:
         per_unit = min(4 / self._usable_share, _MOST_SPARE_PER_UNIT)
         return max(units, min(int(per_unit * units), _MOST_VALUES // len(self._units.domains)))
 
-    def complete(self, codes: Codes, units: int, rng: np.random.Generator) -> list[Array]:
-        """The packed values of so many units that obey the rules, from a model's rows of codes.
+    def complete(self, draw: Draw, units: int, rng: np.random.Generator) -> list[Array]:
+        """The packed values of so many units that obey the rules, from a model's rows.
 
         The rows that obey are weighted, so that each column keeps the shares that all rows had.
         """
-        values, is_usable = self._units.obeying_values(codes, rng)
+        drawn = list(draw.arrays) if draw.form == "packed" else None
+        codes = np.array(self._units.schema.encode_packed(drawn) if drawn else draw.arrays).T
+        values, is_usable = self._units.obeying_values(codes, rng, drawn)
         if is_usable.all() and len(codes) == units:
             return values
         targets = shares_of(codes, self._units.schema.sizes)
@@ -82,14 +85,14 @@ class Sampler:
         return [each[chosen] for each in values]
 
     def completed(self, job: Job, draw: Draw) -> Draw:
-        """An evaluation's draw of codes as the values that `complete` gives for it."""
+        """An evaluation's draw as the values that `complete` gives for it."""
         rng = np.random.default_rng([job.seed, 2])
-        values = self.complete(np.array(draw.arrays).T, job.rows, rng)
+        values = self.complete(draw, job.rows, rng)
         return replace(draw, form="packed", arrays=values)
 
-    def table(self, codes: Codes, units: int, rng: np.random.Generator) -> pd.DataFrame:
-        """One long table of so many units, in random order, from a model's rows of codes."""
-        return self._units.table(self.complete(rng.permutation(codes), units, rng))
+    def table(self, draw: Draw, units: int, rng: np.random.Generator) -> pd.DataFrame:
+        """One long table of so many units, from a model's shuffled rows."""
+        return self._units.table(self.complete(draw, units, rng))
 
     def _check_units_stand_alone(self, codes: Codes, values: list[Array]) -> None:
         """Refuse a rule whose answer for a unit changes with the other units in the table."""
@@ -113,7 +116,7 @@ def check_drawable(study: Study, constraints: Constraints | None, real: pd.DataF
     """Refuse a rule that the real units obey only by exact values, which their bins do not give."""
     if constraints is None or not study.rules:
         return
-    units, rng = WideRows(study), np.random.default_rng(0)
+    units, rng = WideRows(study.on_grid()), np.random.default_rng(0)
     tried = real.iloc[rng.permutation(len(real))[:_REAL_UNITS_TRIED]]
     codes, own_values = units.schema.encode(tried), units.schema.pack(tried, "the table")
     # A unit may break a rule because `max_rows` cut it, which is no fault of the bins.

@@ -111,9 +111,15 @@ class WideRows:
                 failures.append(error)
         return table, failures
 
-    def obeying_values(self, codes: Codes, rng: np.random.Generator) -> tuple[list[Array], Truths]:
-        """Values in the bins of these codes, and whether each unit has rows and obeys the rules."""
-        values, rules = self.values_of(codes, rng), list(self.study.rules)
+    def obeying_values(
+        self, codes: Codes, rng: np.random.Generator, drawn: Sequence[Array] | None = None
+    ) -> tuple[list[Array], Truths]:
+        """Values in the bins of these codes, and whether each unit has rows and obeys the rules.
+
+        Values that were `drawn` already are kept wherever they obey.
+        """
+        values = [each.copy() for each in drawn] if drawn else self.values_of(codes, rng)
+        rules = list(self.study.rules)
         is_usable, waiting = self.is_present(codes).any(axis=1), np.arange(len(codes))
         for attempt in range(_REDRAWS + 1):
             found = dict(self.breaches(codes[waiting], [each[waiting] for each in values], rules))

@@ -1,0 +1,1 @@
+"""Choosing bins privately before a method runs, and drawing values within them afterwards."""
