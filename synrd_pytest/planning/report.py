@@ -134,7 +134,7 @@ def _cautions(plan: PowerPlan) -> Iterator[str]:
     if not study["domains_checked"]:
         yield from _wrap(
             "Warning: the domains were guessed from the rows, which is not private, and so were "
-            "their bins, spikes and steps, and any lookups."
+            "their spikes and steps, and any bins or lookups."
         )
     yield from _wrap("This plan is computed from the real table, so it is not itself private.")
 

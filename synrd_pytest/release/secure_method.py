@@ -26,7 +26,7 @@ LARGEST_DELTA = 1e-5
 # A method that takes its row count as public may leave out this share of the rows at most.
 MOST_LEFT_OUT = 0.1
 GUESSED_DOMAINS = (
-    "its domains were guessed from the rows, and so were their bins, spikes and steps, and any "
+    "its domains were guessed from the rows, and so were their spikes and steps, and any bins or "
     "lookups, so they can give people away. Check each against the codebook, and replace or remove "
     "what it does not give. Then remove domains_checked=False"
 )

@@ -140,8 +140,8 @@ def _least_se_ratio(result: Result) -> float:
 def _of_studies(evidence: Evidence) -> Iterator[Notice]:
     if names := [each["study"] for each in evidence["studies"] if not each["domains_checked"]]:
         text = (
-            f"The domains of {listed(names)} were guessed from the rows, and so were their bins, "
-            "spikes and steps, and any lookups. They are not public, and no privacy claim holds. "
+            f"The domains of {listed(names)} were guessed from the rows, and so were their spikes "
+            "and steps, and any bins or lookups. They are not public, and no privacy claim holds. "
             "Check each against a codebook, then remove domains_checked=False."
         )
         yield notice("guessed domains", text, studies=names)

@@ -7,9 +7,8 @@ from collections.abc import Callable, Collection
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from synrd_pytest.domains import Array, Categorical, Continuous, Integer, Numeric
+from synrd_pytest.domains import Array, Categorical, Continuous, Integer
 from synrd_pytest.domains.grains import WholeNumbers
 from synrd_pytest.domains.limits import MAX_LEVELS
 from synrd_pytest.domains.schema import some
@@ -27,7 +26,6 @@ from synrd_pytest.scaffold.excluded_columns import why_integers_are_excluded, wh
 from synrd_pytest.scaffold.names import named_as
 from synrd_pytest.scaffold.proposal import RECODE, Guess, LeftOut
 from synrd_pytest.scaffold.ranges import (
-    check_bins,
     check_outliers,
     guess_range,
     guess_steps,
@@ -264,9 +262,6 @@ def _guess_amounts(values: Array, codes: list[float], whole: bool) -> Guess:
         low, high, keywords = guess_range(answers, bounds, codes, steps)
         step = {"step": steps.spacing}
     guess = Guess(Integer if whole else Continuous, (low, high), {**step, **keywords})
-    domain = guess.domain()
-    assert isinstance(domain, Numeric)
-    guess.notes += check_bins(domain, pd.Series(answers))
     guess.notes += check_outliers(answers, lambda value: repr(tidy(float(value))))
     return guess
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from synrd_pytest.domains import MOST_UNBINNED_INTEGERS, Array, Date, DaysBetween, Integer
+from synrd_pytest.domains import MOST_UNBINNED_INTEGERS, Array, Date, DaysBetween
 from synrd_pytest.domains.date import MONTHS_IN
 from synrd_pytest.domains.grains import Months, WholeNumbers
 from synrd_pytest.domains.schema import some
@@ -17,7 +17,7 @@ from synrd_pytest.files.dates import day_readings, day_text, read_days
 from synrd_pytest.files.sheet import BadCell, StoredColumn
 from synrd_pytest.scaffold.names import named_as
 from synrd_pytest.scaffold.proposal import Guess, Proposal
-from synrd_pytest.scaffold.ranges import check_bins, check_outliers, guess_range, round_bounds
+from synrd_pytest.scaffold.ranges import check_outliers, guess_range, round_bounds
 
 _FEW_DAYS = 12
 _CELLS_TRIED = 200
@@ -63,8 +63,6 @@ def guess_date(column: StoredColumn, answers: Mapping[Any, int]) -> Guess | None
         texts = {key: [*map(day_text, each)] for key, each in keywords.items()}
         guess = Guess(Date, (day_text(low), day_text(high)), {"step": step} if step else {})
         guess.keywords |= texts
-    domain = Date(*guess.arguments, **guess.keywords)
-    guess.notes += check_bins(domain, pd.Series(domain.unpack(real)))
     guess.notes += check_outliers(real, day_text)
     if codes:
         guess.notes.append(
@@ -172,13 +170,13 @@ def _replace(
         name += "2"
     values = lengths.dropna().to_numpy(np.float64)
     low, high, keywords = guess_range(values, round_bounds(values, whole=True), [], WholeNumbers())
-    old, domain = proposal.columns[end], Integer(low, high, **keywords)  # type: ignore[arg-type]
+    old = proposal.columns[end]
     missing = {key: value for key, value in old.keywords.items() if key == "missing"}
     note = (
         f"{end!r} lies close to {start!r}, and two dates that are drawn apart would not. So the "
         f"days between them are drawn, and {end!r} is derived."
     )
-    notes = [note, *check_bins(domain, pd.Series(values)), *check_outliers(values, "{:.0f}".format)]
+    notes = [note, *check_outliers(values, "{:.0f}".format)]
     guess = Guess(DaysBetween, (start, end, low, high), {**keywords, **missing}, notes)
     table[name] = guess.domain().unpack(lengths.to_numpy(np.float64))
     proposal.replace_column(end, {name: guess})

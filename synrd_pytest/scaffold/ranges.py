@@ -1,16 +1,14 @@
-"""Round bounds, spikes and bins for a column of numbers or days."""
+"""Round bounds and spikes for a column of numbers or days."""
 
 import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from synrd_pytest.domains import MOST_UNBINNED_INTEGERS, Array, Numeric
+from synrd_pytest.domains import MOST_UNBINNED_INTEGERS, Array
 from synrd_pytest.domains.grains import Grain, Steps
 from synrd_pytest.domains.spelling import is_spelled_as_code
-from synrd_pytest.scaffold.bins import PROMISED, choose_edges, measure
 from synrd_pytest.scaffold.code import tidy, unit_of
 
 _SPIKE_SHARE = 0.1
@@ -52,28 +50,19 @@ def round_bounds(values: Array, *, whole: bool) -> tuple[float, float]:
 def guess_range(
     answers: Array, bounds: tuple[float, float], codes: Sequence[float], grain: Grain | None
 ) -> tuple[float, float, dict[str, list[Any]]]:
-    """The low and the high of a domain for `answers` within `bounds`, and its spikes and bins.
+    """The low and the high of a domain for `answers` within `bounds`, and its spikes.
 
     Each of `codes`, such as -9 or 999, becomes a spike. The range does not reach out to it.
     """
     if grain is None:
         low, high = bounds
         spikes = _heaps(answers)
-        rest = answers[~np.isin(answers, spikes)]
-        edges = choose_edges(rest, low, high, whole=False) if len(rest) else []
     else:
-        # A grain's positions are whole numbers, and get the bins that those would.
         first, last = int(grain.first_from(bounds[0])), int(grain.last_up_to(bounds[1]))
-        positions = grain.nearest(answers)
         is_binned = last - first >= MOST_UNBINNED_INTEGERS
-        heaps = _heaps(positions) if is_binned else []
-        rest = positions[~np.isin(positions, heaps)]
-        cuts = choose_edges(rest, first, last, whole=True) if is_binned and len(rest) else []
-        if cuts and cuts[-2] < last:
-            cuts[-1] = last
-        (low, high), spikes, edges = (_points(grain, at) for at in ([first, last], heaps, cuts))
-    keywords = {"spikes": sorted({*spikes, *codes}), "bins": edges}
-    return low, high, {key: values for key, values in keywords.items() if values}
+        heaps = _heaps(grain.nearest(answers)) if is_binned else []
+        (low, high), spikes = _points(grain, [first, last]), _points(grain, heaps)
+    return low, high, {"spikes": sorted({*spikes, *codes})} if spikes or codes else {}
 
 
 def _points(grain: Grain, positions: Sequence[float]) -> list[float]:
@@ -85,17 +74,6 @@ def _heaps(values: Array) -> list[float]:
     distinct, counts = np.unique(values, return_counts=True)
     common = (counts >= _SPIKE_SHARE * len(values)) & ((counts >= _SPIKE_ROWS) | (distinct == 0))
     return [int(v) if v.is_integer() and abs(v) < 2**53 else v for v in distinct[common].tolist()]
-
-
-def check_bins(domain: Numeric, column: pd.Series) -> list[str]:
-    """A warning, if drawing within the domain's bins would move the column's mean or spread."""
-    moved = measure(domain, column)
-    if moved.is_within(PROMISED):
-        return []
-    return [
-        f"These bins alone move the mean by {moved.mean:+.2f} standard deviations, and the "
-        f"standard deviation by {moved.spread:+.0%}; add edges, or cap the extreme values."
-    ]
 
 
 def check_outliers(values: Array, show: Callable[[float], str]) -> list[str]:

@@ -20,8 +20,8 @@ from synrd_pytest.scaffold.proposal import Guess, Lookup, Proposal, SkipPattern
 from synrd_pytest.study.units import Unit
 
 NOT_PUBLIC = (
-    "The domains were guessed from the rows, and so were their bins, spikes and steps, and any "
-    "lookups. They are NOT PUBLIC: a range, an edge or a rare category can give someone away, and "
+    "The domains were guessed from the rows, and so were their spikes and steps, and any "
+    "lookups. They are NOT PUBLIC: a range, a spike or a rare category can give someone away, and "
     "no privacy claim holds for them. Check each against the codebook, and replace or remove what "
     "it does not give. Then remove domains_checked=False. Until then, every report says so."
 )

@@ -1,12 +1,14 @@
 """The methods under test, the controls that show the tests can fail, and how to run them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
-from synrd_pytest import Integer
+from synrd_pytest import Continuous, Integer, Unit
 from synrd_pytest.domains.schema import Schema
+from synrd_pytest.study.wide import WideLayout
 from synrd_pytest.synthesizers import registry
 from synrd_pytest.synthesizers.protocol import Job
 
@@ -27,15 +29,37 @@ class Subject:
         return np.vstack([codes[1:] if self.relation == REPLACE else codes, row])
 
 
+def as_levels(codes, sizes):
+    """A schema for rows of codes, the packed values that they stand for, and no layout."""
+    return Schema({f"c{at}": Integer(0, size - 1) for at, size in enumerate(sizes)}), codes.T, None
+
+
+def as_amounts(codes, sizes):
+    """Four columns of three codes, as households of two with wide ranges."""
+    columns = {
+        "rent": Continuous(0, 5_000),
+        "assets": Integer(0, 10**6, bins=[0, 100, 200, 300, 10**6]),
+        "pay": Integer(-500, 10**6),
+    }
+    layout = WideLayout(Unit("home", max_rows=2, fixed=["rent", "assets"]), Schema(columns))
+    rent, assets, first, second = np.take([1_000.0, 0, 4_321], codes.T)
+    return layout.columns, [rent, assets, np.full(len(codes), 2), first, second], layout
+
+
+def with_open_bins(subject):
+    """The method on a table for which it must choose bins."""
+    return replace(subject, run=partial(subject.run, declare=as_amounts))
+
+
 def built_in(name, relation, delta=DELTA, **options):
     """A method as the plugin runs it. The options only cut the work that follows the noise."""
 
-    def run(codes, sizes, epsilon, seed, rows):
-        schema = Schema({f"c{at}": Integer(0, size - 1) for at, size in enumerate(sizes)})
+    def run(codes, sizes, epsilon, seed, rows, declare=as_levels):
+        schema, values, layout = declare(codes, sizes)
         names = tuple(schema)
         job = Job(
             study="privacy",
-            table=schema.unpack(codes.T),
+            table=schema.unpack(values),
             schema=schema,
             epsilon=epsilon,
             delta=DELTA,
@@ -44,6 +68,7 @@ def built_in(name, relation, delta=DELTA, **options):
             bootstraps=1,
             table_rows=rows,
             workload=(names[:2], names[:2], names[-3:]),
+            layout=layout,
         )
         synthesizer = registry.resolve(name, {key: str(value) for key, value in options.items()})
         return np.column_stack(synthesizer.draw(job).arrays)

@@ -34,3 +34,5 @@ def cases(draw):
 
 # A new row unlike all the others moves the scores furthest.
 OUTLIER = Case([3, 3, 3, 3], [(0, 0, 0, 0)], [600], (2, 2, 2, 2), 7.4, 0)
+# These are enough rows for heaping to be measured too.
+AMOUNTS = Case([3, 3, 3, 3], [(0, 0, 0, 0)], [3000], (2, 2, 2, 2), 7.4, 0)

@@ -13,8 +13,8 @@ from synrd_pytest.methods.accountant import Accountant, rho_for
 from synrd_pytest.methods.moments.budget import gaussian_accountant
 from synrd_pytest.synthesizers import builtin, registry
 from tests.methods.recording import record
-from tests.methods.subjects import METHODS
-from tests.methods.tables import OUTLIER, cases
+from tests.methods.subjects import METHODS, with_open_bins
+from tests.methods.tables import AMOUNTS, OUTLIER, cases
 
 
 def cost(release, is_pure):
@@ -57,7 +57,15 @@ def test_the_gaussian_budget_meets_delta_and_is_above_that_of_zcdp(epsilon, delt
 @given(case=cases())
 @example(case=OUTLIER)
 def test_the_noise_drawn_pays_for_the_claim(name, case):
-    method = METHODS[name]
+    assert_pays(name, METHODS[name], case)
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_the_noise_that_chooses_bins_is_paid_for_too(name):
+    assert_pays(name, with_open_bins(METHODS[name]), AMOUNTS)
+
+
+def assert_pays(name, method, case):
     releases, _ = record(method, case.codes, case.sizes, case.epsilon, case.seed)
     spent = sum(cost(release, is_pure=method.delta == 0) for release in releases)
     assert releases

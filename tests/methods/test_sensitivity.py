@@ -9,8 +9,15 @@ from hypothesis.extra.numpy import arrays
 from synrd_pytest.methods.accountant import Accountant
 from synrd_pytest.methods.marginals import count, dependence
 from tests.methods.recording import check_replay
-from tests.methods.subjects import ADD_OR_REMOVE, METHODS, REPLACE, Subject, rows_from
-from tests.methods.tables import OUTLIER, cases
+from tests.methods.subjects import (
+    ADD_OR_REMOVE,
+    METHODS,
+    REPLACE,
+    Subject,
+    rows_from,
+    with_open_bins,
+)
+from tests.methods.tables import AMOUNTS, OUTLIER, cases
 
 
 def replay(subject, case, is_reversed=False):
@@ -25,6 +32,11 @@ def replay(subject, case, is_reversed=False):
 @example(case=OUTLIER, is_reversed=True)
 def test_a_neighbour_changes_only_what_the_noise_hides(name, case, is_reversed):
     replay(METHODS[name], case, is_reversed)
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_choosing_bins_changes_only_what_the_noise_hides(name):
+    replay(with_open_bins(METHODS[name]), AMOUNTS)
 
 
 def histogram(relation, scale=lambda codes: 1.0, finish=lambda noisy, codes: noisy):

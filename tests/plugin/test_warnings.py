@@ -57,7 +57,7 @@ def test_guessed_domains_are_named(project):
     project.write(study + FINDINGS)
     text = " ".join(project.run("--synth=mst").text.split())
     assert "The domains of toy were guessed from the rows" in text
-    assert "their bins, spikes and steps, and any lookups" in text
+    assert "their spikes and steps, and any bins or lookups" in text
 
 
 def test_what_was_inferred_for_a_tuned_synthesizer_is_shown(project):

@@ -79,7 +79,7 @@ def test_it_says_what_it_guessed_and_left_out(capsys):
     for text in (capsys.readouterr().out, Path("test_t.py").read_text(encoding="utf-8")):
         assert "NOT PUBLIC" in text and "an identifier" in text and "free text" in text
         words = " ".join(text.replace("#", "").split())
-        assert "so were their bins, spikes and steps, and any lookups" in words
+        assert "so were their spikes and steps, and any" in words
         assert "replace or remove" in words
 
 

@@ -8,34 +8,16 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks.files.init_bins import binned_errors, generated_tables, offline_tables
-from synrd_pytest import Continuous, Integer, Unit
+from synrd_pytest import Integer, Unit
 from synrd_pytest.cli import main
-from synrd_pytest.scaffold.ranges import check_bins, suspect_codes
+from synrd_pytest.scaffold.ranges import suspect_codes
 from tests.scaffold.test_init import checked, empty_folder, init  # noqa: F401
 
 
-def assert_bins_keep(tables):
-    for name, table in tables:
-        errors = binned_errors(table, Path("t.parquet"))
-        assert errors, name
-        for column, (mean, spread) in errors.items():
-            assert abs(mean) < 0.05 and abs(spread) < 0.15, (name, column)
-
-
-def test_bins_keep_the_mean_and_spread_of_long_tails():
-    assert_bins_keep(generated_tables(sizes=[200, 3000], seeds=1))
-
-
-@pytest.mark.slow
-def test_bins_keep_the_mean_and_spread_of_the_offline_tables():
-    assert_bins_keep(offline_tables())
-
-
-def test_bins_that_would_mislead_are_pointed_out():
-    values = pd.Series([*np.linspace(1, 2, 99), -3.9])
-    assert "These bins alone move" in check_bins(Continuous(-4, 2, bins=[-4, 1.1, 2]), values)[0]
-    assert not check_bins(Continuous(-4, 2, bins=60), values)
+def test_the_bins_of_a_long_tail_are_left_to_the_methods():
+    incomes = np.random.default_rng(0).lognormal(10, 1, 3000)
+    study, _ = init({"income": incomes.round(), "assets": incomes[::-1] / 7})
+    assert [domain.has_open_bins for domain in study.columns.values()] == [True, True]
 
 
 @pytest.mark.parametrize("answers", [range(-3, 4), range(-2, 3), range(1, 10), range(18, 100)])

@@ -44,7 +44,7 @@ def outlines_over(pieces: Numeric, measured: Array) -> Outlines:
         (0.04, np.eye(len(widths))[is_landmark & pieces.bins.are_points], 1),
     ]
     if pieces.has_zero:
-        families += [(0.4, *each) for each in _skewed(edges, usual)]
+        families += [(0.2, *each) for each in _skewed(edges, usual)]
     shares, priors = [], []
     for chance, rows, weights in families:
         inside = rows.sum(axis=1)
@@ -100,12 +100,14 @@ def _boxes(measured: Array, widths: Table) -> Table:
 
 
 def _skewed(edges: Table, usual: Array) -> Iterator[tuple[Table, Table]]:
-    """Log-normal outlines, on each side of zero that the range has."""
+    """Log-normal outlines, and Weibull's with their shorter tails, on each side of zero that the range has."""
     depths, spreads = (each.ravel() for each in np.meshgrid(_LOG_DEPTHS, _LOG_SPREADS))
     for sign in (1, -1):
         sizes = (sign * edges)[::sign]
         if sizes[-1] > 0:
             logs = np.log(np.maximum(sizes / sizes[-1], 1e-300))
             near = depths < -logs[0]
-            chances = _normal(logs, -depths[near], spreads[near])[:, ::sign]
-            yield chances * usual, np.exp(-depths[near] / _USUAL_DEPTH)
+            scores = (logs + depths[near, None]) / spreads[near, None]
+            for below in (ndtr(scores), -np.expm1(-np.exp(scores.clip(max=10)))):
+                chances = np.diff(below, axis=1).clip(0)[:, ::sign]
+                yield chances * usual, np.exp(-depths[near] / _USUAL_DEPTH)

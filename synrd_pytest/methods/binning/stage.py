@@ -20,14 +20,14 @@ _BASE_SHARE, _SHARE_PER_COLUMN, _MOST_SHARE = 0.02, 0.015, 0.097
 _WANTED_SIGMAS = 60
 _SHARE_FOR_STATED_BINS = 0.012
 # Methods measure a column's counts with about this share of what is left, divided by the columns.
-_GAUSSIAN_COUNTS_SHARE, _PURE_COUNTS_SHARE = 1 / 3, 0.7
-_FEWEST_BINS, _MOST_BINS = 8, 32
+_GAUSSIAN_COUNTS_SHARE, _PURE_COUNTS_SHARE = 1 / 3, 0.4
+_FEWEST_BINS, _MOST_BINS = 12, 32
 _BINS_PER_CUBE_ROOT = 3.2
 # A bin needs this many times the method's noise in rows, since noise in a far one moves the mean.
-_SIGMAS_PER_BIN = 5
+_SIGMAS_PER_BIN = 8
 _MOST_BREAKS = 6
-# A model's counts are less sure than its measurements, and are read from a sample of it.
-_MODEL_DOUBT, _LEAST_MODEL_ERROR = 2.0, 0.004
+# However little its noise, a model's counts are taken to be off by this share of the units.
+_LEAST_MODEL_ERROR = 0.0015
 ROWS_TO_LEARN_FROM = 20_000
 
 
@@ -149,7 +149,7 @@ class Binning:
 
     def learn(self, drawn: Codes) -> None:
         """Improve the shapes with rows of the fitted model, which has measured the bins again."""
-        sigma = math.hypot(_MODEL_DOUBT * self._method_sigma, _LEAST_MODEL_ERROR * self._units)
+        sigma = math.hypot(self._method_sigma, _LEAST_MODEL_ERROR * self._units)
         for copies in self._shaped:
             column, codes = self._columns[copies[0]], drawn[:, copies].ravel()
             shares = np.bincount(codes, minlength=column.domain.size) / len(codes)

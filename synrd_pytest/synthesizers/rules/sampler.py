@@ -29,11 +29,10 @@ class Sampler:
 
     `constraints` go to the model, and `complete` deals with what they cannot express. A rule that
     no table could be made to obey is refused here, before any budget is spent.
-    Where a column's bins are open, its codes here are the cells of its grid.
     """
 
     def __init__(self, study: Study) -> None:
-        self._units, rng = WideRows(study.on_grid()), np.random.default_rng(0)
+        self._units, rng = WideRows(study), np.random.default_rng(0)
         self.constraints: Constraints | None = None
         self._usable_share = 1.0
         if not study.rules and not self._units.has_index:
@@ -116,7 +115,7 @@ def check_drawable(study: Study, constraints: Constraints | None, real: pd.DataF
     """Refuse a rule that the real units obey only by exact values, which their bins do not give."""
     if constraints is None or not study.rules:
         return
-    units, rng = WideRows(study.on_grid()), np.random.default_rng(0)
+    units, rng = WideRows(study), np.random.default_rng(0)
     tried = real.iloc[rng.permutation(len(real))[:_REAL_UNITS_TRIED]]
     codes, own_values = units.schema.encode(tried), units.schema.pack(tried, "the table")
     # A unit may break a rule because `max_rows` cut it, which is no fault of the bins.

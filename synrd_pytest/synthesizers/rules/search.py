@@ -16,6 +16,7 @@ from synrd_pytest.synthesizers.rules.wide_rows import WideRows
 
 _MOST_VALUES_TRIED = 20_000_000
 _MOST_PAIRS_OF_SLOTS = 200
+_LONGEST_RUN = 6
 _DRAWS_INSIDE_BINS = 8
 # A cell that seems forbidden gets a second look, since few of its values may obey, as Mondays do.
 _MOST_SECOND_DRAWS, _MOST_VALUES_RETRIED = 96, 2_000_000
@@ -86,34 +87,64 @@ class _Search:
         """The cells in which a unit with rows in these slots can obey, unless they are too many."""
         units = self._units
         columns = units.columns_in(self._rule, slots)
-        shape = [units.schema.sizes[at] for at in columns]
+        sizes = [units.schema.sizes[at] for at in columns]
         binned = [at for at in columns if units.domains[at].has_bins]
         tries = 2 ** len(binned) + (_DRAWS_INSIDE_BINS if binned else 1)
-        if not columns or math.prod(shape) * tries * len(units.domains) > _MOST_VALUES_TRIED:
+        # Where a grid has too many cells to try, each run of so many is tried as one.
+        for run in range(1, _LONGEST_RUN + 1):
+            runs = np.where(np.isin(columns, units.on_grid), run, 1)
+            shape = (-(np.negative(sizes) // runs)).tolist()
+            if math.prod(shape) * tries * len(units.domains) <= _MOST_VALUES_TRIED:
+                break
+        else:
             return None
-        cells = np.indices(shape).reshape(len(shape), -1).T
-        allowed = self._can_obey(slots, cells, tries, binned, self._rng)
+        if not columns or math.prod(sizes) > _MOST_VALUES_TRIED:
+            return None
+        cells = np.indices(shape).reshape(len(shape), -1).T * runs
+        allowed = self._can_obey(slots, cells, run, tries, binned, self._rng)
         if binned and len(doubted := cells[~allowed]):
             affordable = _MOST_VALUES_RETRIED // len(doubted) // len(units.domains)
             if more := min(affordable, _MOST_SECOND_DRAWS):
-                allowed[~allowed] = self._can_obey(slots, doubted, more, [], self._rng.spawn(1)[0])
-        return allowed.reshape(shape)
+                allowed[~allowed] = self._can_obey(
+                    slots, doubted, run, more, [], self._rng.spawn(1)[0]
+                )
+        spread = (np.arange(size) // each for size, each in zip(sizes, runs, strict=True))
+        return allowed.reshape(shape)[np.ix_(*spread)]
 
     def _can_obey(
-        self, slots: _Slots, cells: Codes, tries: int, cornered: list[int], rng: np.random.Generator
+        self,
+        slots: _Slots,
+        cells: Codes,
+        run: int,
+        tries: int,
+        cornered: list[int],
+        rng: np.random.Generator,
     ) -> Truths:
         """For each cell, whether any of so many units in it obeys the rule.
 
         The first tries are the cell's corners in the columns `cornered`, where a rule such as
-        `a <= b` is at its best.
+        `a <= b` is at its best. On a grid, a cell stands for the `run` that starts with it.
         """
         units = self._units
         codes = random_codes(units, len(cells) * tries, rng)
         codes[:, units.columns_in(self._rule, slots)] = cells.repeat(tries, axis=0)
         units.set_present(codes, np.isin(range(units.slots), slots))
-        values, attempt = units.values_of(codes, rng), np.arange(len(codes)) % tries
-        for bit, column in enumerate(cornered):
-            at_end = np.where(attempt < 2 ** len(cornered), (attempt >> bit & 1) * 2 - 1, 0)
+        attempt = np.arange(len(codes)) % tries
+        ends = {
+            column: np.where(attempt < 2 ** len(cornered), (attempt >> bit & 1) * 2 - 1, 0)
+            for bit, column in enumerate(cornered)
+        }
+        for column in units.columns_in(self._rule, slots):
+            if run > 1 and column in units.on_grid:
+                at_end = ends.get(column, np.zeros(len(codes), int))
+                steps = np.where(
+                    at_end, (at_end > 0) * (run - 1), rng.integers(run, size=len(codes))
+                )
+                codes[:, column] = (codes[:, column] + steps).clip(
+                    max=units.schema.sizes[column] - 1
+                )
+        values = units.values_of(codes, rng)
+        for column, at_end in ends.items():
             values[column] = units.values_in(column, codes[:, column], at_end, rng)
         return self._obeys(codes, values).reshape(-1, tries).any(axis=-1)
 

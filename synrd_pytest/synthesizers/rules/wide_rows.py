@@ -21,11 +21,14 @@ _REDRAWS_INSIDE = 16
 class WideRows:
     """The wide rows of a study, as its rules see them. A study with no unit has one slot.
 
-    Values are held as `Schema.pack` holds them, with an array for each wide column.
+    Values are held as `Schema.pack` holds them, with an array for each wide column. The columns
+    at the positions `on_grid` have open bins, so their codes are the cells of their grids.
     """
 
     def __init__(self, study: Study) -> None:
-        self.study, self.schema = study, study.unit_columns
+        self.on_grid = [at for at, d in enumerate(study.unit_columns.values()) if d.has_open_bins]
+        self.study = study = study.on_grid()
+        self.schema = study.unit_columns
         self.domains = list(self.schema.values())
         self._places: dict[str | None, list[int]] = {}
         for at, name in enumerate(self.schema):
