@@ -36,6 +36,8 @@ class Domain(ABC):
     missing_codes: tuple[str | float, ...] = ()
     # Whether it is a wide range with no `bins=`, for which a built-in method chooses its own.
     has_open_bins = False
+    # Whether it is what `on_grid` made of such a range.
+    is_grid = False
 
     def _declare_missing(self, missing: Any) -> None:
         kind = type(self).__name__

@@ -18,7 +18,7 @@ _MANTISSAS = (1, 1.5, 2, 3, 5, 7)
 
 def grid_starts(span: Range, *, has_zero: bool) -> Array:
     """Where the cells start. The ends of the range, and zero, are cells of their own."""
-    step = round_unit(span.high / _FEWEST_EVEN_CELLS - span.low / _FEWEST_EVEN_CELLS)
+    step = float(round_unit(span.high / _FEWEST_EVEN_CELLS - span.low / _FEWEST_EVEN_CELLS))
     starts = step * np.arange(np.ceil(span.low / step), span.high / step)
     if has_zero:
         top = np.floor(np.log10(max(abs(span.low), abs(span.high))))

@@ -146,7 +146,7 @@ class Numeric(Domain):
         inside = starts[(starts > self.low) & (starts <= self.high)]
         twin = copy.copy(self)
         twin.edges = self.span.edges_from(np.unique([self.low, *inside]).tolist())
-        twin.has_open_bins, twin._means = False, None
+        twin.has_open_bins, twin.is_grid, twin._means = False, False, None
         twin._lay_out_codes()
         return twin
 
@@ -170,7 +170,11 @@ class Numeric(Domain):
         return twin
 
     def on_grid(self) -> Self:
-        return self.grid() if self.has_open_bins else self
+        if not self.has_open_bins:
+            return self
+        twin = self.grid()
+        twin.is_grid = True
+        return twin
 
     def is_in_a_bin(self, numbers: Array) -> Array:
         """Whether each packed number is a value of the range, and neither a spike nor missing."""

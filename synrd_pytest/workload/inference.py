@@ -29,7 +29,7 @@ class Inference:
     """
 
     def __init__(self, study: Study, cases: Mapping[Finding, Sequence[Finding]]) -> None:
-        self._declared, self._study = study.columns, study.on_grid()
+        self._study = study.on_grid()
         self._names = list(study.columns)
         self._cases = cases
         self._all_cases = [case for each in cases.values() for case in each]
@@ -72,14 +72,14 @@ class Inference:
     @cached_property
     def _probe(self) -> FindingProbe:
         probe = FindingProbe(self._study, self._all_cases)
-        if not self._declared.has_open_bins:
-            return probe
         # A range of wages starts at 0, but a finding that takes their logarithm fails on a 0.
         positive = {
             name: cells.above_zero()
             for name, cells in self._study.columns.items()
-            if isinstance(cells, Numeric) and self._declared[name].has_open_bins
+            if isinstance(cells, Numeric) and cells.is_grid and cells.low == 0
         }
+        if not positive:
+            return probe
         study = self._study.with_columns(Schema({**self._study.columns, **positive}))
         other = FindingProbe(study, self._all_cases)
         return other if len(other.weights) > len(probe.weights) else probe

@@ -20,6 +20,8 @@ _MOST_RANDOM_ROWS = 120
 _STRONG = 0.45
 # A stretch of a scale is straight if its middle is this close to the line, in pulls of the start.
 _STRAIGHT = 0.12
+# The real rows may fill only a small part of a grid, so there the line must hold more closely.
+_STRAIGHT_ON_GRID = 0.015
 _WINDOWS = 16
 
 
@@ -95,7 +97,7 @@ def _along(probe: FindingProbe, quantities: Sequence[Quantity], start: Row, colu
     ends = sorted({0, codes.tolist().index(start[column]), len(codes) - 1})
     for end in ends:
         pulls[:, codes[end]] = at(codes[end])
-    stretches = list(pairwise(ends))
+    stretches, straight = list(pairwise(ends)), _STRAIGHT_ON_GRID if domain.is_grid else _STRAIGHT
     for tried, (low, high) in enumerate(stretches):
         if high - low < 2:
             continue
@@ -107,7 +109,7 @@ def _along(probe: FindingProbe, quantities: Sequence[Quantity], start: Row, colu
             seen = at(codes[middle])
             # Codes that are left out may lie on both sides of a window of codes that count.
             may_hide = high - low > len(codes) / _WINDOWS and not (seen * first.T * last.T).all()
-            if may_hide or (abs(seen - pulls[:, codes[middle]]) > _STRAIGHT).any():
+            if may_hide or (abs(seen - pulls[:, codes[middle]]) > straight).any():
                 pulls[:, codes[middle]] = seen
                 stretches += [(low, middle), (middle, high)]
     if domain.missing:

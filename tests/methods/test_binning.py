@@ -26,6 +26,7 @@ from synrd_pytest.run.loading import LoadedStudy
 from synrd_pytest.synthesizers import builtin, registry
 from synrd_pytest.synthesizers.rules.sampler import Sampler
 from synrd_pytest.workload.inference import Inference
+from tests.release.conftest import user_data  # noqa: F401
 
 INCOME, WEIGHT = Integer(-9_000, 1_500_000, missing=True), Integer(1, 9_999)
 WORKS = Categorical([0, 1])
@@ -185,6 +186,7 @@ def test_awkward_columns_give_values_of_their_domains(domain, values, epsilon):
         assert abs(np.subtract(*shares)).sum() / 2 < 0.05 * len(real)
 
 
+@pytest.mark.slow
 def test_rules_hold_between_wide_columns_and_keep_their_means():
     rng = np.random.default_rng(0)
     parts = rng.lognormal(9, 0.7, (3, 8_000)).round()
@@ -193,6 +195,7 @@ def test_rules_hold_between_wide_columns_and_keep_their_means():
     rules = {"parts": lambda t: t.pay + t.rent <= t.total}
     table = drawn(real, columns, "mst", rules=rules)
     assert (table.pay + table.rent <= table.total).all()
+    assert not table.duplicated().any()
     assert table.mean().tolist() == pytest.approx(real.mean().tolist(), rel=0.08)
 
 

@@ -115,7 +115,7 @@ def test_a_rule_that_few_values_of_a_bin_obey_forbids_no_bin():
         columns={"day": Date("2020-01-01", "2021-12-31"), "open": FLAG},
         rules={"open on Mondays": lambda t: (t.open == 0) | (t.day.dt.day_of_week == 0)},
     )
-    assert Sampler(study).constraints.hold_for(study.columns.encode(study.load())).all()
+    assert Sampler(study).constraints.hold_for(study.columns.on_grid().encode(study.load())).all()
     assert study.obeys_rules(evaluated(study)).all()
 
 
@@ -202,7 +202,8 @@ def test_no_unit_is_empty_and_a_rule_may_forbid_repeats_within_one():
 
 def test_a_model_whose_rows_all_break_a_rule_still_gives_a_table():
     study = declared({"a": FLAG, "b": FLAG}, rules={"a needs b": lambda t: t.a <= t.b})
-    table = Sampler(study).table(np.tile([1, 0], (50, 1)), 50, np.random.default_rng(0))
+    draw = Draw("codes", [np.ones(50, int), np.zeros(50, int)], 0, 0)
+    table = Sampler(study).table(draw, 50, np.random.default_rng(0))
     assert len(table) == 50 and study.obeys_rules(table).all()
 
 

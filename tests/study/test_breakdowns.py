@@ -11,6 +11,7 @@ from synrd_pytest.options import Settings
 from synrd_pytest.run.cell import make_job
 from synrd_pytest.run.loading import LoadedStudy
 from synrd_pytest.synthesizers import registry
+from tests.release.conftest import user_data  # noqa: F401
 
 COLUMNS = {"works": Categorical([0, 1]), "area": Categorical([1, 2]), "year": Integer(1, 2)}
 ROWS = pd.DataFrame(

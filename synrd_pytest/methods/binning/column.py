@@ -50,7 +50,8 @@ class BinnedColumn:
         return cls(cells, cells.with_bins(starts), survey)
 
     def _lay_out_pieces(self) -> None:
-        self._pieces, self._rows = self._survey.pieces, self._survey.rows
+        self._pieces = self._survey.pieces
+        self._rows: Array = self._survey.rows
         if self._bins is self.cells:
             # Stated bins are drawn from evenly, except for those that are too wide for that.
             starts = self._pieces.edges[:-1]
@@ -65,7 +66,7 @@ class BinnedColumn:
         others = np.arange(len(coarser.edges) - 1, coarser.size)
         return np.concatenate([_holding(coarser, self._pieces.edges[:-1]), others])
 
-    def _means(self, by_piece: Table) -> Table:
+    def _means(self, by_piece: Table) -> Array:
         """The mean in each bin of something that has a value for each piece."""
         bins = self._bin_of[: len(self._rows)]
         return np.bincount(bins, self._rows / np.bincount(bins, self._rows)[bins] * by_piece)
@@ -111,15 +112,15 @@ class BinnedColumn:
     ) -> tuple[Array, Array]:
         """A packed value for each of the method's codes, and its cell.
 
-        `sets` is sets × cells. A row's cell is in its own set, if its bin has such a cell.
+        `sets` is sets × cells. A row gets a cell of its own set, from the nearest bin that has one.
         """
         places, count = self._places, len(self._rows)
         totals = np.bincount(places.piece, places.rows)
         pairs, groups = np.unique(set_of_row * self._bins.size + codes, return_inverse=True)
         own_sets, own_bins = np.divmod(pairs, self._bins.size)
-        in_bin = own_bins[:, None] == self._bin_of
-        is_open = in_bin & sets[own_sets][:, self._cell_of]
-        is_open |= in_bin & ~is_open.any(axis=1, keepdims=True)
+        distances = abs(own_bins[:, None] - self._bin_of)
+        distances += self._bins.size * ~sets[own_sets][:, self._cell_of]
+        is_open = distances == distances.min(axis=1, keepdims=True)
         pieces = np.empty(len(codes), np.intp)
         chances = is_open * np.append(totals, np.ones(self._pieces.size - count))
         if self._model_counts is not None:
@@ -138,7 +139,7 @@ class BinnedColumn:
         return values, self._cell_of[pieces]
 
 
-def _overlaps(first: Table, second: Table) -> Table:
+def _overlaps(first: Array, second: Array) -> Table:
     """If two partitions of the rows are both in rising order: the share in each pair of parts."""
     one, other = (np.append(0, each.cumsum()) / (each.sum() or 1) for each in (first, second))
     return (np.minimum.outer(one[1:], other[1:]) - np.maximum.outer(one[:-1], other[:-1])).clip(0)

@@ -109,7 +109,7 @@ class Roundness:
         return places, np.concatenate([self.kinds_of(self._numbers), plain])
 
 
-def _ratios(wanted: Table, groups: Array, weights: Table) -> Table:
+def _ratios(wanted: Array, groups: Array, weights: Table) -> Table:
     """For each weight, the factor that brings its group's sum to the wanted one."""
     sums = np.bincount(groups, weights, len(wanted))
     return np.divide(wanted, sums, out=np.zeros(len(sums)), where=sums > 1e-100)[groups]

@@ -100,7 +100,7 @@ def _boxes(measured: Array, widths: Table) -> Table:
 
 
 def _skewed(edges: Table, usual: Array) -> Iterator[tuple[Table, Table]]:
-    """Log-normal outlines, and Weibull's with their shorter tails, on each side of zero that the range has."""
+    """Log-normal outlines, and Weibull's with their shorter tails, on each side of zero."""
     depths, spreads = (each.ravel() for each in np.meshgrid(_LOG_DEPTHS, _LOG_SPREADS))
     for sign in (1, -1):
         sizes = (sign * edges)[::sign]

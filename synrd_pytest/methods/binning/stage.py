@@ -1,7 +1,7 @@
 """The first stage of a fit: bins for the columns that have none, and the way back to values."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -81,7 +81,8 @@ class Binning:
             for at, own in enumerate(domains)
         ]
         self.constraints = constraints and replace(
-            constraints, tables=tuple(map(self._table_on_bins, constraints.tables))
+            constraints,
+            tables=tuple(self._in_bins(each, self._columns) for each in constraints.tables),
         )
         self.estimates = tuple(
             each._replace(equations=tuple(e.recoded(self._coding_on_bins) for e in each.equations))
@@ -126,12 +127,13 @@ class Binning:
         for table in (table for at, table in self._by_cell if at in copies):
             flat = table[:count].reshape(count, -1)
             if len(changes := np.flatnonzero((flat[1:] != flat[:-1]).any(axis=1))) <= _MOST_BREAKS:
-                yield from changes + 1
+                yield from (changes + 1).tolist()
 
-    def _table_on_bins(self, table: Allowed) -> Allowed:
+    def _in_bins(self, table: Allowed, columns: Container[int]) -> Allowed:
+        """A table on the grids, with bins in place of the cells of some columns."""
         cells = table.cells
         for axis, at in enumerate(table.columns):
-            if at in self._columns:
+            if at in columns:
                 cells = self._columns[at].allowed(cells, axis)
         return Allowed(table.columns, cells)
 
@@ -157,19 +159,28 @@ class Binning:
             column.learn(shares * self._units, sigma, may_move=not is_named)
 
     def values_of(self, codes: Codes, rng: np.random.Generator) -> list[Array]:
-        """The packed values of rows of the method's codes, in cells that the constraints allow."""
-        columns = self._columns
-        others = [at for at in range(len(self.domains)) if at not in columns]
-        sizes = [
-            columns[at].cells.size if at in columns else own.size
-            for at, own in enumerate(self.domains)
-        ]
-        choices = Choices(self._grid_constraints.tables, sizes, (*others, *columns))
-        cells = np.array(codes, np.min_scalar_type(max(sizes)), order="F")
-        values = {at: self.domains[at].decode_packed(codes[:, at], rng) for at in others}
-        for at, column in columns.items():
-            values[at], cells[:, at] = column.draw(codes[:, at], *choices.given(cells, at), rng)
-        return [values[at] for at in range(len(sizes))]
+        """The packed values of rows of the method's codes, in cells that the constraints allow.
+
+        The columns go from bins to cells one at a time, each given all the others as they stand.
+        """
+        sizes = [domain.size for domain in self.domains]
+        values, waiting = [], set(self._columns)
+        standing = np.array(codes, np.uint16, order="F")
+        for at, domain in enumerate(self.domains):
+            if at not in waiting:
+                values.append(domain.decode_packed(codes[:, at], rng))
+                continue
+            waiting.remove(at)
+            column = self._columns[at]
+            sizes[at] = column.cells.size
+            sets, set_of_row = np.ones((1, sizes[at]), bool), np.zeros(len(codes), np.intp)
+            tables = (each for each in self._grid_constraints.tables if at in each.columns)
+            if own := [self._in_bins(table, waiting) for table in tables]:
+                order = (*(other for other in range(len(sizes)) if other != at), at)
+                sets, set_of_row = Choices(own, sizes, order).given(standing, at)
+            drawn, standing[:, at] = column.draw(codes[:, at], sets, set_of_row, rng)
+            values.append(drawn)
+        return values
 
 
 def _open_share(counter: Counter, units: float, columns: int) -> float:

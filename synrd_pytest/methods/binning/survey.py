@@ -41,7 +41,7 @@ class Counter:
             return math.sqrt(2) * self._sensitivity / cost
         return sigma_for(cost, self._sensitivity)
 
-    def noisy(self, counts: Table, cost: float) -> Table:
+    def noisy(self, counts: Array, cost: float) -> Table:
         """The counts with that noise."""
         sensitivity = self._sensitivity
         if self.accountant.is_pure:

@@ -92,7 +92,7 @@ class _Search:
         tries = 2 ** len(binned) + (_DRAWS_INSIDE_BINS if binned else 1)
         # Where a grid has too many cells to try, each run of so many is tried as one.
         for run in range(1, _LONGEST_RUN + 1):
-            runs = np.where(np.isin(columns, units.on_grid), run, 1)
+            runs = np.where([units.domains[at].is_grid for at in columns], run, 1)
             shape = (-(np.negative(sizes) // runs)).tolist()
             if math.prod(shape) * tries * len(units.domains) <= _MOST_VALUES_TRIED:
                 break
@@ -135,7 +135,7 @@ class _Search:
             for bit, column in enumerate(cornered)
         }
         for column in units.columns_in(self._rule, slots):
-            if run > 1 and column in units.on_grid:
+            if run > 1 and units.domains[column].is_grid:
                 at_end = ends.get(column, np.zeros(len(codes), int))
                 steps = np.where(
                     at_end, (at_end > 0) * (run - 1), rng.integers(run, size=len(codes))

@@ -21,12 +21,11 @@ _REDRAWS_INSIDE = 16
 class WideRows:
     """The wide rows of a study, as its rules see them. A study with no unit has one slot.
 
-    Values are held as `Schema.pack` holds them, with an array for each wide column. The columns
-    at the positions `on_grid` have open bins, so their codes are the cells of their grids.
+    Values are held as `Schema.pack` holds them, with an array for each wide column. Where a
+    column's bins are open, its codes are the cells of its grid.
     """
 
     def __init__(self, study: Study) -> None:
-        self.on_grid = [at for at, d in enumerate(study.unit_columns.values()) if d.has_open_bins]
         self.study = study = study.on_grid()
         self.schema = study.unit_columns
         self.domains = list(self.schema.values())
@@ -44,6 +43,11 @@ class WideRows:
         places = [self._places.get(name, []) for name in self.study.rule_columns[rule]]
         found = (each[slot % len(each)] for slot in slots for each in places if each)
         return tuple(dict.fromkeys(found))
+
+    def relates_grids(self) -> bool:
+        """Whether any rule reads two of a row's columns whose bins are open."""
+        by_rule = (self.columns_in(rule, [0]) for rule in self.study.rules)
+        return any(sum(self.domains[at].is_grid for at in columns) > 1 for columns in by_rule)
 
     def is_present(self, codes: Codes) -> Truths:
         """Units × slots: whether the slot has a row."""
