@@ -22,10 +22,10 @@ def levels(count, names):
 
 
 SCALES = {  # z-scores, shifted to start at 0
-    "X1MTHID": Continuous(0, 3.49, bins=20),  # maths identity
-    "X1MTHEFF": Continuous(0, 4.54, bins=20),  # maths self-efficacy
-    "X1MTHINT": Continuous(0, 4.54, bins=20),  # interest in the maths course
-    "X1SCHOOLBEL": Continuous(0, 5.94, bins=20),  # sense of belonging at school
+    "X1MTHID": Continuous(0, 3.49),  # maths identity
+    "X1MTHEFF": Continuous(0, 4.54),  # maths self-efficacy
+    "X1MTHINT": Continuous(0, 4.54),  # interest in the maths course
+    "X1SCHOOLBEL": Continuous(0, 5.94),  # sense of belonging at school
 }
 ANSWERS = {
     # The student: last year's maths mark, language, plans, and views of peers and the teacher.
@@ -55,6 +55,12 @@ ANSWERS = {
 }
 FEATURES = SCALES | ANSWERS
 
+
+def in_twenty_bins(scales):
+    """The bins are stated apart from SCALES, whose text is part of each finding's hash."""
+    return {name: Continuous(scale.low, scale.high, bins=20) for name, scale in scales.items()}
+
+
 study = Study(
     "jeong2021math",
     citation=(
@@ -68,6 +74,7 @@ study = Study(
         "TARGET": Categorical({0: "lower half", 1: "upper half"}),  # of the maths test
         "RACE_GROUP": Categorical({0: "WA", 1: "BHN"}),
         **FEATURES,
+        **in_twenty_bins(SCALES),
     },
 )
 

@@ -32,9 +32,9 @@ class Sound:
     def fit(self, codes):
         codes = np.array(codes)
         self.spoil(codes)
-        budget = {"epsilon": self.epsilon * self.share, "delta": 1e-9}
+        accountant = mst.accountant_for(self.epsilon * self.share, 1e-9, self.rng)
         sizes = tuple(self.sizes.values()) if isinstance(self.sizes, dict) else tuple(self.sizes)
-        self.model = mst.fit(codes, sizes, rng=self.rng, **budget)
+        self.model = mst.fit(codes, sizes, accountant=accountant, rng=self.rng)
 
     def spoil(self, codes): ...
 

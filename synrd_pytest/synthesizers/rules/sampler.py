@@ -59,8 +59,7 @@ class Sampler:
     def spare_rows(self, units: int) -> int:
         """How many more units to draw, so that enough of them obey the rules."""
         if self._usable_share >= 1 - _NEGLIGIBLE_SHARE:
-            # Rows may crowd into the few cells of two grids in which a rule is hard to obey.
-            return units if self._units.relates_grids() else 0
+            return 0
         per_unit = min(4 / self._usable_share, _MOST_SPARE_PER_UNIT)
         return max(units, min(int(per_unit * units), _MOST_VALUES // len(self._units.domains)))
 

@@ -44,11 +44,6 @@ class WideRows:
         found = (each[slot % len(each)] for slot in slots for each in places if each)
         return tuple(dict.fromkeys(found))
 
-    def relates_grids(self) -> bool:
-        """Whether any rule reads two of a row's columns whose bins are open."""
-        by_rule = (self.columns_in(rule, [0]) for rule in self.study.rules)
-        return any(sum(self.domains[at].is_grid for at in columns) > 1 for columns in by_rule)
-
     def is_present(self, codes: Codes) -> Truths:
         """Units × slots: whether the slot has a row."""
         if self.has_index:
