@@ -18,6 +18,7 @@ _MOST_DECADES = 8
 # shows heaping, and the difference that is then believed for each kind.
 _ROWS_APART, _CLEAR, _BELIEVED = 15, 3.5, 2.0
 _NARROWEST_SHARE_OF_UNIT = 0.02
+_REACH = 0.25
 _RAKING_ROUNDS = 20
 
 
@@ -81,9 +82,9 @@ class Roundness:
         is_believed = abs(counts - expected) > _BELIEVED * sigma
         wanted = np.where(is_believed | (counts < expected / 2), counts.clip(0), expected)
         wanted[-1] = expected[-1]
-        # A heap draws on the rows within one unit of it.
+        # A heap draws on the rows within one unit of it, but not on those of quite another size.
         own = places.piece[: len(self._numbers)]
-        widths = np.diff(pieces.edges)[own] / self._units
+        widths = np.diff(pieces.edges)[own] / np.minimum(self._units, _REACH * abs(self._numbers))
         pull = np.append(rows[own] / widths.clip(_NARROWEST_SHARE_OF_UNIT), np.zeros(len(rows)))
         excess = (wanted - expected).clip(0)
         weights = places.rows + pull * _ratios(excess, kinds, pull)
