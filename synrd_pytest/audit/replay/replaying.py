@@ -69,7 +69,8 @@ def _scenes(plan: AuditPlan) -> Iterator[tuple[Scene, float]]:
     yield tables.scene_of_pair("large domains"), plan.epsilon
     long = tables.invented("long", tables.large_domains(), 12_000)
     yield replace(long, canaries=dict(list(long.canaries.items())[:2])), plan.epsilon
-    yield tables.invented("open bins", tables.open_domains(), 2_000), large
+    unbinned = tables.invented("open bins", tables.open_domains(), 300)
+    yield replace(unbinned, canaries=dict(list(unbinned.canaries.items())[:2])), large
     yield invented("very wide", 22, 1_000, 3), plan.epsilon
 
 

@@ -16,6 +16,8 @@ _LOG_SPREADS = np.array([0.3, 0.42, 0.55, 0.7, 0.85, 1.0, 1.2, 1.5, 1.9])
 # How far the logarithm of a median may lie below that of the range's end.
 _LOG_DEPTHS = np.arange(0.25, 16, 0.25)
 _USUAL_DEPTH = 5.0
+# An interval that is more of the range than this is mostly empty, so its rows lie at its inner end.
+_LONG_INTERVAL, _FALL = 0.2, 6.0
 _RUNS = (1, 2, 4, 8, 16)
 # A side of zero that is less of the range than this, as losses are among incomes, is an exception.
 _SHORT_SIDE = 0.1
@@ -40,7 +42,7 @@ def outlines_over(pieces: Numeric, measured: Array) -> Outlines:
         (0.1, (widths * usual)[None] / (widths @ usual), 1),
         (0.4, *_bells(edges, usual)),
         (0.03, *_local_bells(edges, edges[[*firsts, -1]])),
-        (0.03, _boxes(measured, widths), 1),
+        (0.03, _boxes(measured, widths, edges), 1),
         (0.04, np.eye(len(widths))[is_landmark & pieces.bins.are_points], 1),
     ]
     if pieces.has_zero:
@@ -89,13 +91,21 @@ def _local_bells(edges: Table, cuts: Table) -> tuple[Table, int]:
     runs = [np.arange(0, len(cuts) - run, max(1, run // 2)) for run in _RUNS]
     firsts = np.concatenate(runs)
     low, high = cuts[firsts], cuts[firsts + np.repeat(_RUNS, list(map(len, runs)))]
-    is_wide = high - low > 1e-14
-    return _normal(edges, (low + high)[is_wide] / 2, (high - low)[is_wide] / 4), 1
+    is_local = (high - low > 1e-14) & (high - low < _LONG_INTERVAL * (edges[-1] - edges[0]))
+    return _normal(edges, (low + high)[is_local] / 2, (high - low)[is_local] / 4), 1
 
 
-def _boxes(measured: Array, widths: Table) -> Table:
-    """An even spread over each measured interval, some of which are single points."""
+def _boxes(measured: Array, widths: Table, edges: Table) -> Table:
+    """A spread over each measured interval, some of which are single points.
+
+    It is even, unless the interval is long. Then it falls towards the nearer end of the range.
+    """
     boxes = (np.unique(measured)[:, None] == measured) * (widths + 1e-300)
+    places = ((edges[:-1] + edges[1:]) / 2 - edges[0]) / (edges[-1] - edges[0])
+    lengths = boxes.sum(axis=1) / (edges[-1] - edges[0])
+    for at in np.flatnonzero(lengths > _LONG_INTERVAL):
+        outward = np.sign(np.average(places, weights=boxes[at]) - 0.5)
+        boxes[at] *= np.exp(-outward * _FALL * places / lengths[at])
     return boxes / boxes.sum(axis=1, keepdims=True)
 
 
