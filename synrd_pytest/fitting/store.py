@@ -209,6 +209,7 @@ def _write_draw(path: Path, draw: Draw, *, private: bool, **notes: str) -> None:
         "outside_share": draw.outside_share,
         "cpu_seconds": draw.cpu_seconds,
         "clumping": draw.clumping,
+        "parts": draw.parts,
         "notes": notes,
     }
     with atomic.replacing(path, private=private) as draft, draft.open("wb") as file:

@@ -12,11 +12,11 @@ import numpy as np
 from synrd_pytest.domains import Domain
 from synrd_pytest.methods.marginals import Codes, Table
 
-# A pool of 16 times the rows has a sixteenth of their variance.
-_HALVINGS = 4
-_BLOCK_ROWS = 2**15
+# A pool of k times the rows has 1/k of their variance. A larger table gets a smaller multiple.
+_HALVINGS, _POOL_ROWS = (2, 4), 2**15
+_BLOCK_ROWS = 2**14
 _PAIRS_PER_STEP = 16
-_MOST_STEPS = 512
+_MOST_STEPS = 64
 _MOST_INDICATORS = 8
 _MOST_FEATURES = 128
 
@@ -29,11 +29,11 @@ def balanced(
     rng: np.random.Generator,
 ) -> Codes:
     """Rows of `draw`, balanced in each column's counts and in the covariances of `related`."""
-    blocks = []
+    blocks, halvings = [], int(np.clip(np.log2(_POOL_ROWS / max(rows, 1)), *_HALVINGS))
     for start in range(0, rows, _BLOCK_ROWS):
-        pool = draw(min(_BLOCK_ROWS, rows - start) << _HALVINGS)
+        pool = draw(min(_BLOCK_ROWS, rows - start) << halvings)
         halver = _Halver(pool, domains, related)
-        for _ in range(_HALVINGS):
+        for _ in range(halvings):
             pool = halver.half(pool, rng)
         blocks.append(pool)
     return np.concatenate(blocks)

@@ -39,3 +39,10 @@ def require_positive(method: str, **options: object) -> None:
     for name, value in options.items():
         if not isinstance(value, Real) or not 0 < float(value) < math.inf:
             raise SynrdError(f"{method}.{name} must be a finite number above 0, not {value!r}")
+
+
+def require_between(method: str, low: float, high: float, **options: float) -> None:
+    """Refuse any of these options that is not from `low` to `high`."""
+    for name, value in options.items():
+        if not low <= value <= high:
+            raise SynrdError(f"{method}.{name} must be from {low} to {high}, not {value!r}")

@@ -1,20 +1,16 @@
 """A built-in method as a release runs it: with secure noise, and with its spend checked twice."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 from scipy.special import log_ndtr
 
-from synrd_pytest.domains import Domain
 from synrd_pytest.domains.limits import MAX_ROWS
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.methods.accountant import SecureFit, rho_for, secure_fit
-from synrd_pytest.methods.balancing import balanced
-from synrd_pytest.methods.marginals import Codes, Columns
 from synrd_pytest.synthesizers import builtin, controls
 from synrd_pytest.synthesizers.protocol import Draw, Job
 
@@ -98,13 +94,12 @@ class SecureMethod(builtin.BuiltIn):
         with secure_fit() as secure:
             fit = self._fit(job, rng)
         spend = _checked_spend(secure, fit.model.spent, job.epsilon, job.delta)
-        uses, names = self._findings(job).get("uses", ()), list(job.schema)
-        sample = _even_sampler(fit.model, fit.domains, uses, rng)
+        names = list(job.schema)
         return PrivateFit(
-            draw=lambda rows: fit.rows_of(sample(rows), rng),
+            draw=partial(fit.table, rng=rng),
             noisy_rows=_noisy_rows(secure),
             spend=spend,
-            tuned_for=[[names[at] for at in used] for used in uses],
+            tuned_for=[[names[at] for at in used] for used in fit.uses],
         )
 
     def _draw(self, job: Job) -> Draw:
@@ -113,17 +108,6 @@ class SecureMethod(builtin.BuiltIn):
 
 def _entropy() -> np.random.Generator:
     return np.random.default_rng()
-
-
-def _even_sampler(
-    model: Any, domains: Sequence[Domain], uses: Sequence[Columns], rng: np.random.Generator
-) -> Callable[[int], Codes]:
-    """The model's way to draw rows that adds the least sampling noise."""
-    if hasattr(model, "sample_by_rounding"):
-        return partial(model.sample_by_rounding, rng=rng)
-    related = list(dict.fromkeys(column for used in uses for column in used))
-    draw = partial(model.sample, rng=rng)
-    return partial(balanced, draw, domains=domains, related=related, rng=rng)
 
 
 def _noisy_rows(secure: SecureFit) -> int | None:

@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from importlib import import_module
 from types import ModuleType
 from typing import Any
@@ -15,10 +16,12 @@ import numpy as np
 
 from synrd_pytest.domains import Domain
 from synrd_pytest.errors import FitError, describe, timed_out
+from synrd_pytest.methods.balancing import balanced
 from synrd_pytest.methods.binning.stage import ROWS_TO_LEARN_FROM, Binning
 from synrd_pytest.methods.binning.survey import Counter
 from synrd_pytest.methods.constrained import Constrained, Stepwise
-from synrd_pytest.methods.marginals import Codes
+from synrd_pytest.methods.marginals import Codes, Columns
+from synrd_pytest.methods.moments.chain import Chain
 from synrd_pytest.study.estimates import Coefficient
 from synrd_pytest.synthesizers.options import keyword_defaults, parse
 from synrd_pytest.synthesizers.protocol import About, Draw, Job, Synthesizer
@@ -31,6 +34,7 @@ MODULES = {
     "aim": "synrd_pytest.methods.aim",
     "privbayes": "synrd_pytest.methods.privbayes",
     "privmrf": "synrd_pytest.methods.privmrf",
+    "moments": "synrd_pytest.methods.moments.method",
     "aim-findings": "synrd_pytest.methods.aim_findings",
     "independent": "synrd_pytest.methods.independent",
 }
@@ -51,11 +55,26 @@ _LONGEST_ALARM = 10**8
 
 @dataclass(frozen=True)
 class Fit:
-    """A method's model, and the domains that it saw, whose bins `binning` may have chosen."""
+    """A method's model, and the domains that it saw, whose bins `binning` may have chosen.
+
+    `uses` holds the sets of columns that it was tuned for. If `rounds_counts`, the model has its
+    own way to draw rows with little sampling noise.
+    """
 
     model: Any
     domains: Sequence[Domain]
     binning: Binning | None
+    uses: Sequence[Columns]
+    rounds_counts: bool
+
+    def table(self, rows: int, rng: np.random.Generator) -> Draw:
+        """One table as a release draws it, with the least sampling noise that the model allows."""
+        if self.rounds_counts:
+            return self.rows_of(self.model.sample_by_rounding(rows, rng), rng)
+        used = [column for columns in self.uses for column in columns]
+        related = list(dict.fromkeys([*used, *range(len(self.domains))]))
+        draw = partial(self.model.sample, rng=rng)
+        return self.rows_of(balanced(draw, rows, self.domains, related, rng), rng)
 
     def rows_of(self, codes: Codes, rng: np.random.Generator) -> Draw:
         """The model's rows in random order: as values where the bins are the fit's own."""
@@ -74,6 +93,8 @@ class BuiltIn(Synthesizer):
     `together` that it names, and `uses` and any `estimates` if the module sets
     `TUNED_TO_FINDINGS`. Its other keywords that have a plain default are the user's options.
     A `fit` that takes `domains` also has the shape inside a very wide stated bin measured for it.
+    If it sets `DRAWS_AS_RELEASED`, an evaluation draws each table as a release would. Otherwise it
+    cuts one long draw into tables, as the published benchmark did.
     A module that is not Gaussian DP or zCDP for adding or removing a row must set `CLAIM` and
     `NEIGHBOURS`.
     """
@@ -94,6 +115,7 @@ class BuiltIn(Synthesizer):
             noise=_NOISE,
         )
         self.reads_workload = getattr(module, "TUNED_TO_FINDINGS", False)
+        self._draws_as_released = getattr(module, "DRAWS_AS_RELEASED", False)
         self.keeps_rules = name != FLOOR
         # Hash the files now: by the first fit they may no longer be what was imported.
         self.code_version()
@@ -119,7 +141,11 @@ class BuiltIn(Synthesizer):
         rng = np.random.default_rng(job.seed)
         fit = self._fit(job, rng)
         fitted = time.perf_counter()
-        draw = fit.rows_of(fit.model.sample(job.rows + job.spare_rows, rng), rng)
+        if self._draws_as_released:
+            rows = job.table_rows + job.spare_rows // job.bootstraps
+            draw = Draw.joined([fit.table(rows, rng) for _ in range(job.bootstraps)])
+        else:
+            draw = fit.rows_of(fit.model.sample(job.rows + job.spare_rows, rng), rng)
         return replace(
             draw,
             fit_seconds=fitted - started,
@@ -151,13 +177,16 @@ class BuiltIn(Synthesizer):
         model = module.fit(
             codes, sizes, accountant=accountant, rng=rng, **self.about.options, **told
         )
+        rounds_counts = hasattr(model, "sample_by_rounding")
         # A model that is not stepwise is a pool of rows, which was drawn under the constraints.
         if constraints and isinstance(model, Stepwise):
+            # That rounds within groups of rows with the same chances, and a chain has few such.
+            rounds_counts = not isinstance(model, Chain)
             model = Constrained(model, sizes, constraints, rng)
         if binning:
             sample = getattr(model, "sample_by_rounding", model.sample)
             binning.learn(sample(ROWS_TO_LEARN_FROM, rng))
-        return Fit(model, domains, binning)
+        return Fit(model, domains, binning, public.get("uses", ()), rounds_counts)
 
     def _findings(self, job: Job) -> dict[str, Any]:
         if not self.reads_workload:

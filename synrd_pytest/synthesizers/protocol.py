@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple, Protocol, TypeVar
 
 import numpy as np
@@ -69,6 +69,7 @@ class Draw:
     synthesizer printed. `outside_share` is the share of its rows that were dropped or clipped, and
     `cpu_seconds` is the processor time of the fit and the draw, where that is known. `clumping`
     says by column how far other people's rows were from a random order before the shuffle.
+    The rows are in so many equal `parts`, each of which was drawn and shuffled as one table.
     """
 
     form: Literal["codes", "packed", "rows"]
@@ -79,6 +80,18 @@ class Draw:
     outside_share: float = 0.0
     cpu_seconds: float | None = None
     clumping: dict[str, float] = field(default_factory=dict)
+    parts: int = 1
+
+    @staticmethod
+    def joined(draws: Sequence["Draw"]) -> "Draw":
+        """One draw whose parts are these, which have the same form and length."""
+        columns = zip(*(draw.arrays for draw in draws), strict=True)
+        return replace(draws[0], arrays=list(map(np.concatenate, columns)), parts=len(draws))
+
+    def split(self) -> list["Draw"]:
+        """The reverse of `joined`."""
+        parts = zip(*(np.split(array, self.parts) for array in self.arrays), strict=True)
+        return [replace(self, arrays=arrays, parts=1) for arrays in parts]
 
     def count(self, job: Job) -> int:
         """The number of whole tables held, up to B. A short draw is one table."""

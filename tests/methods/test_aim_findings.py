@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.optimize import minimize
+from synrd_pytest.methods.moments.design import MomentQuery
 
 from synrd_pytest import Categorical, Continuous, Date, Integer
 from synrd_pytest.analysis import ols
@@ -13,7 +14,6 @@ from synrd_pytest.errors import SynrdError
 from synrd_pytest.methods import aim_findings
 from synrd_pytest.methods.moments import regression
 from synrd_pytest.methods.moments.calibration import tilted
-from synrd_pytest.methods.moments.design import MomentQuery
 from synrd_pytest.methods.moments.features import MOST_LEVELS, describe, smoothed_shares
 from synrd_pytest.methods.moments.plan import allocate, plan
 from synrd_pytest.methods.moments.regression import Population, thinned

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from synrd_pytest.methods.moments.design import MomentQuery
 
 from synrd_pytest import Categorical, Continuous, Integer
 from synrd_pytest.audit.bounds import gaussian_mu
 from synrd_pytest.methods import aim_findings
-from synrd_pytest.methods.moments.design import MomentQuery
 from synrd_pytest.methods.moments.features import describe
 from synrd_pytest.methods.moments.plan import plan
 from synrd_pytest.methods.moments.scores import InfluenceQuery

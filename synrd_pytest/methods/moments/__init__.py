@@ -1,1 +1,1 @@
-"""A chain of multinomial regressions, fitted to noisy moments: the parts of `aim-findings`."""
+"""A chain of multinomial regressions, fitted to noisy moments: `moments` and `aim-findings`."""

@@ -1,7 +1,6 @@
 """The functions of a column that analyses are likely to read, from its domain and noisy counts."""
 
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +14,7 @@ MOST_LEVELS = 40
 # beside its value. The rank stands in for logarithms and other monotone transforms.
 _RANK = 0.5
 _THRESHOLD = 0.5
-_LEVEL = 0.01
+_LEVEL = 0.3
 _MISSING = 0.3
 # Values count up to this many standard deviations, since the far tails are mostly noise.
 _FURTHEST = 5.0
@@ -28,14 +27,17 @@ _CONCAVE = 3.0
 # A level that is lost in the noise is expected to hold this much of the noise.
 _TYPICAL = 0.02
 _STEPS = 25
+# A share is padded by this part of its noise, and then some, so that no feature is huge.
+_PADDING, _LEAST_SHARE = 0.1, 1e-4
 
 
 @dataclass(frozen=True)
 class ModelColumn:
     """A column as the model sees it. Its codes are its levels, unless there are too many of them.
 
-    `features` has a row for each level. Under `shares` they have mean 0 and variance 1, and are
-    uncorrelated. `relevance` falls from 1. `error` is the noise in each share.
+    `features` has a row for each level, and with a constant they span every function of the levels.
+    Under `shares` they have mean 0, and are nearly uncorrelated with variance 1. `relevance` falls
+    from 1. `error` is the noise in each share.
     """
 
     level_of: NDArray[np.intp]
@@ -45,20 +47,20 @@ class ModelColumn:
     features: Table
     relevance: Table
 
-    def centred(self, shares: Table) -> Self:
-        """The column with its features centred on better estimates of its shares."""
-        return replace(self, features=self.features - shares @ self.features)
 
-
-def describe(domain: Domain, noisy: Table, sigma: float, rows: float) -> ModelColumn:
+def describe(
+    domain: Domain, noisy: Table, sigma: float, rows: float, most_levels: int = MOST_LEVELS
+) -> ModelColumn:
     """A column's levels and features."""
     values, ordered = _scale(domain)
     code_shares = smoothed_shares(noisy, sigma, rows, ordered)
-    level_of = _levels(values, code_shares)
+    level_of = _levels(values, code_shares, most_levels)
     shares = np.bincount(level_of, code_shares).astype(np.float64)
     error = sigma / rows * np.sqrt(np.bincount(level_of))
     values = np.bincount(level_of, code_shares * values) / shares
-    features, relevance = _principal(_readings(values, shares, error), shares)
+    padded = shares + np.minimum(_PADDING * error, 0.05) + _LEAST_SHARE
+    padded /= padded.sum()
+    features, relevance = _principal(_readings(values, shares, error), shares, padded)
     return ModelColumn(level_of, code_shares, shares, error, features, relevance)
 
 
@@ -72,18 +74,18 @@ def _scale(domain: Domain) -> tuple[Table, int]:
     return values / (np.nanmax(np.abs(values)) or 1), ordered
 
 
-def _levels(values: Table, shares: Table) -> NDArray[np.intp]:
+def _levels(values: Table, shares: Table, most: int) -> NDArray[np.intp]:
     """Each code's level: runs of a long scale are merged, and so are the rarest of many names."""
-    if len(values) <= MOST_LEVELS:
+    if len(values) <= most:
         return np.arange(len(values))
     if np.isnan(values).all():
-        return np.minimum(np.argsort(np.argsort(-shares)), MOST_LEVELS - 1)
+        return np.minimum(np.argsort(np.argsort(-shares)), most - 1)
     # Half by rows and half by codes, so that the tails keep some levels of their own.
     mass = shares + 1 / len(shares)
     order = np.argsort(values)
     runs = np.empty(len(values), np.intp)
-    runs[order] = (mass[order].cumsum() - mass[order] / 2) / 2 * (MOST_LEVELS - 1)
-    runs[np.isnan(values)] = MOST_LEVELS
+    runs[order] = (mass[order].cumsum() - mass[order] / 2) / 2 * (most - 1)
+    runs[np.isnan(values)] = most
     return np.unique(runs, return_inverse=True)[1]
 
 
@@ -115,12 +117,14 @@ def _standard(functions: Table, mass: Table, shares: Table) -> Table:
     return standard
 
 
-def _principal(readings: Table, shares: Table) -> tuple[Table, Table]:
+def _principal(readings: Table, shares: Table, padded: Table) -> tuple[Table, Table]:
     """The principal components of the readings, and their variances relative to the first."""
-    root = np.sqrt(shares)[:, None]
-    vectors, spreads, _ = np.linalg.svd((readings - shares @ readings) * root, full_matrices=False)
-    kept = spreads > max(1e-6, 1e-3 * spreads[0])
-    return vectors[:, kept] / root, (spreads[kept] / (spreads[0] or 1)) ** 2
+    root = np.sqrt(padded)[:, None]
+    centred = (readings - padded @ readings) * root
+    # The constant gets the variance -1, and so is the one component that is left out.
+    variances, vectors = np.linalg.eigh(centred @ centred.T - root @ root.T)
+    features, variances = vectors[:, :0:-1] / root, variances[:0:-1].clip(1e-12)
+    return features - shares @ features, (variances / variances.max(initial=0)).clip(1e-6)
 
 
 def smoothed_shares(noisy: Table, sigma: float, rows: float, ordered: int) -> Table:

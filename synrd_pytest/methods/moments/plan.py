@@ -1,99 +1,96 @@
-"""Which moments to measure, and how precisely. Only `uses` and noisy counts are read."""
+"""Which moments matter, and how a budget is shared among them. No real row is read."""
 
 import heapq
 import math
-from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import TypeAlias
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from operator import itemgetter
+from typing import NamedTuple
 
 import numpy as np
 
 from synrd_pytest.methods.marginals import Columns, Table
+from synrd_pytest.methods.moments.terms import Term
 
-# A product of features of different columns, each as (column, feature).
-Term: TypeAlias = tuple[tuple[int, int], ...]
-
-_MOST_FACTORS = 4
-_TERMS_A_SET = 2500
-_TERMS_A_COLUMN = 500
+_MOST_FACTORS = 3
+_CANDIDATES = 600
 _LEAST_WEIGHT = 1e-7
 # A set of k columns weighs each factor beyond the second by (_INTERACTING / k)², at most 1.
 _INTERACTING = 2.5
-# The weights of a mean, which the counts already tell, and of a pair that no finding uses.
-_MEAN = 0.3
-_BACKGROUND = 1e-4
-# The likely size of a correlation, and how it falls with each further factor.
-_CORRELATION = 0.15
-_FALL = 0.4
-# That size also goes with this power of the features' relevance.
-_SMOOTH = 0.4
-# What is known beforehand counts for half, as effects have heavier tails than a normal's.
-_TRUST = 0.5
+# A breakdown's features weigh this many times as much, and what differs between its groups at
+# least this much of what holds in all of them.
+_BREAKDOWN, _WITHIN_GROUPS = 3.0, 0.1
+# Weights fall this little with the distance between columns. Where there are far more pairs than
+# the budget can pay for, some are then measured well, and not all of them in vain.
+_NEARNESS = 0.1
 
 
-@dataclass(frozen=True)
-class Moment:
-    """The mean of a term, its share of the budget, and its likely size before it is measured."""
+class Interest(NamedTuple):
+    """Some columns that are analysed together, each with how much it matters.
 
-    term: Term
-    share: float
-    prior: float
+    `weight` is that of a pair of columns that matter fully, and `of_means` that of one alone.
+    With `is_shared`, the weight is shared out, so that a set of few moments gets more for each.
+    """
+
+    emphases: Mapping[int, float]
+    weight: float = 1.0
+    of_means: float = 1.0
+    has_interactions: bool = True
+    is_shared: bool = False
 
 
-def emphasis(columns: Columns, lead: float) -> dict[int, float]:
-    """How much a finding depends on each column of its set: most on the first."""
-    return {column: float(place**-lead) for place, column in enumerate(columns, start=1)}
+def term_weights(
+    relevance: Sequence[Table],
+    order: Sequence[int],
+    interests: Sequence[Interest],
+    breakdowns: Columns,
+) -> dict[int, dict[Term, float]]:
+    """For each column, the terms of earlier columns that may predict it, and how much each matters.
 
-
-def column_weights(count: int, uses: Sequence[Columns], lead: float) -> Table:
-    """How much all findings together depend on each column."""
-    weights = np.zeros(count)
-    for columns in uses:
-        for column, weight in emphasis(columns, lead).items():
-            weights[column] += weight
+    A moment is the mean of a term times one of the column's features. Its weight is the term's,
+    times that feature's `relevance`. The first term is the constant.
+    """
+    place = {column: at for at, column in enumerate(order)}
+    weights: dict[int, dict[Term, float]] = {at: defaultdict(float, {(): 0.0}) for at in order}
+    for interest in interests:
+        members = sorted(interest.emphases, key=place.__getitem__)
+        found = list(_weighted_terms(relevance, members, interest, breakdowns))
+        cost = 1.0
+        if interest.is_shared:
+            sizes = {column: np.sqrt(relevance[column]).sum() for column in members}
+            cost = math.sqrt(max(1.0, sum(sizes[at] * math.sqrt(own) for at, _, own in found)))
+        for column, term, weight in found:
+            is_far = term and term[0][0] not in breakdowns
+            distance = place[column] - place[term[0][0]] if is_far else 1
+            weights[column][term] += interest.weight * weight / cost * distance**-_NEARNESS
     return weights
 
 
-def fitting_order(count: int, uses: Sequence[Columns], lead: float) -> list[int]:
-    """Columns that tend to lead their sets go last, so that outcomes are fitted given the rest."""
-    mean = column_weights(count, uses, lead) / np.maximum(1, column_weights(count, uses, 0))
-    return sorted(range(count), key=lambda column: mean[column])
-
-
-def plan(
-    relevance: Sequence[Table],
-    uses: Sequence[Columns],
-    order: Sequence[int],
-    *,
-    lead: float,
-    precision: float,
-) -> dict[int, list[Moment]]:
-    """The moments to measure with each column, which is the last in `order` of their factors.
-
-    `precision` is the inverse variance that one moment would have if it got the whole budget.
-    """
-    place = {column: at for at, column in enumerate(order)}
-    weights: dict[Term, float] = defaultdict(float)
-    for term, weight in _weighted_terms(relevance, uses, lead):
-        weights[tuple(sorted(term, key=lambda factor: place[factor[0]]))] += weight
-    by_column: dict[int, list[Term]] = defaultdict(list)
-    for term in sorted(weights, key=lambda term: -weights[term]):
-        by_column[term[-1][0]].append(term)
-    terms = [term for each in by_column.values() for term in each[:_TERMS_A_COLUMN]]
-    priors = np.array([_prior(term, relevance) for term in terms])
-    shares = allocate(np.array([weights[term] for term in terms]), _TRUST / priors**2 / precision)
-    moments: dict[int, list[Moment]] = {column: [] for column in order}
-    for term, share, prior in zip(terms, shares, priors, strict=True):
-        if share > 0:
-            moments[term[-1][0]].append(Moment(term, share, prior))
-    return moments
+def _weighted_terms(
+    relevance: Sequence[Table], members: Sequence[int], interest: Interest, breakdowns: Columns
+) -> Iterator[tuple[int, Term, float]]:
+    further = min(1.0, _INTERACTING / len(members)) ** 2 * interest.has_interactions
+    products: list[tuple[float, Term]] = []
+    for column in members:
+        emphasis = interest.emphases[column]
+        yield column, (), emphasis * interest.of_means
+        yield from ((column, term, emphasis * weight) for weight, term in products)
+        factors = (emphasis * relevance[column] * _BREAKDOWN ** (column in breakdowns)).tolist()
+        least = products[-1][0] if len(products) == _CANDIDATES else _LEAST_WEIGHT
+        longer = []
+        for weight, term in [(1.0, ()), *products]:
+            is_group = len(term) == 1 and term[0][0] in breakdowns
+            fall = max(further, _WITHIN_GROUPS / _BREAKDOWN * is_group) if term else 1
+            for feature, factor in enumerate(factors if len(term) < _MOST_FACTORS else ()):
+                if weight * fall * factor < least:
+                    break
+                longer.append((weight * fall * factor, (*term, (column, feature))))
+        # Among terms of equal weight, those of the nearest columns are kept.
+        products = heapq.nlargest(_CANDIDATES, [*longer, *products], key=itemgetter(0))
 
 
 def allocate(weights: Table, known: Table) -> Table:
     """The shares, summing to 1, that minimise Σ weight / (known + share), by water-filling."""
-    if not len(weights):
-        return weights
     roots = np.sqrt(weights)
     depth = known / roots
     # Depths count from the shallowest, or the budget would be lost in their rounding.
@@ -102,45 +99,3 @@ def allocate(weights: Table, known: Table) -> Table:
     level = np.min((1 + (depth * roots)[order].cumsum()) / roots[order].cumsum())
     shares: Table = np.maximum(level - depth, 0) * roots
     return shares / float(shares.sum())
-
-
-def _weighted_terms(
-    relevance: Sequence[Table], uses: Sequence[Columns], lead: float
-) -> list[tuple[Term, float]]:
-    found: list[tuple[Term, float]] = []
-    for columns, findings in Counter(uses).items():
-        further = min(1.0, _INTERACTING / len(columns)) ** 2
-        terms = _products(relevance, emphasis(columns, lead), further)
-        if len(columns) > 1:
-            terms = {t: w * 2**lead if len(t) > 1 else w * _MEAN for t, w in terms.items()}
-        # A finding that rests on few moments is the cheaper one to keep.
-        cost = math.sqrt(max(1.0, sum(map(math.sqrt, terms.values()))))
-        found += [(term, findings * weight / cost) for term, weight in terms.items()]
-    # Any other pair gets what the findings can spare.
-    pairs = _products(relevance, dict.fromkeys(range(len(relevance)), 1.0), 0.0)
-    return found + [(term, _BACKGROUND * weight) for term, weight in pairs.items()]
-
-
-def _products(
-    relevance: Sequence[Table], emphases: Mapping[int, float], further: float
-) -> dict[Term, float]:
-    """The heaviest products of features. Each factor beyond the second weighs `further`."""
-    found: list[tuple[float, Term]] = [(1.0, ())]
-    least = _LEAST_WEIGHT
-    for column, emphasised in emphases.items():
-        factors = (emphasised * relevance[column]).tolist()
-        for weight, term in [each for each in found if len(each[1]) < _MOST_FACTORS]:
-            reach = weight * further if len(term) > 1 else weight
-            for feature, factor in enumerate(factors):
-                if reach * factor <= least:
-                    break
-                found.append((reach * factor, (*term, (column, feature))))
-        if len(found) > _TERMS_A_SET:
-            found = heapq.nlargest(_TERMS_A_SET, found, key=lambda each: each[0])
-            least = found[-1][0]
-    return {term: weight for weight, term in found if term}
-
-
-def _prior(term: Term, relevance: Sequence[Table]) -> float:
-    smoothness = math.prod(relevance[column][feature] for column, feature in term) ** _SMOOTH
-    return float(_CORRELATION * _FALL ** max(0, len(term) - 2) * smoothness)

@@ -86,8 +86,8 @@ class Sampler:
     def completed(self, job: Job, draw: Draw) -> Draw:
         """An evaluation's draw as the values that `complete` gives for it."""
         rng = np.random.default_rng([job.seed, 2])
-        values = self.complete(draw, job.rows, rng)
-        return replace(draw, form="packed", arrays=values)
+        parts = (self.complete(part, job.rows // draw.parts, rng) for part in draw.split())
+        return Draw.joined([replace(draw, form="packed", arrays=values) for values in parts])
 
     def table(self, draw: Draw, units: int, rng: np.random.Generator) -> pd.DataFrame:
         """One long table of so many units, from a model's shuffled rows."""

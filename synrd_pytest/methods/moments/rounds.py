@@ -1,0 +1,91 @@
+"""Fitting a chain in rounds: measure what it gets wrong, shrink the noise, and move it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from synrd_pytest.methods.accountant import Accountant, sigma_for
+from synrd_pytest.methods.marginals import Codes, Columns, Table
+from synrd_pytest.methods.moments.chain import blank_levels
+from synrd_pytest.methods.moments.learning import Learner
+from synrd_pytest.methods.moments.plan import allocate
+from synrd_pytest.methods.moments.query import Reading, ResidualQuery
+from synrd_pytest.methods.moments.shrinkage import Effects, Strengths, shrunk
+
+# The early rounds mostly aim the last one, so they get less of the budget and fewer rows.
+_SHARES = (0.1, 0.25, 0.65)
+_EARLY_POPULATION = 5000
+# The model's rows for each real one: in the pool that aims a query, and where it is moved.
+_POOL_PER_ROW, _POOL_ROWS = 3, (3000, 40_000)
+_POPULATION_PER_ROW, _LEAST_POPULATION = 2, 3000
+# Moments are met to within this many standard errors, as far as single precision allows.
+_TOLERANCE, _LEAST_TOLERANCE = 0.2, 2e-4
+
+
+@dataclass(frozen=True)
+class Rounds:
+    """The `learners` of all the columns, in the order of drawing. `rows` is their noisy number."""
+
+    learners: Sequence[Learner]
+    rows: float
+    clip: float
+    population: int
+    rng: np.random.Generator
+
+    def run(self, levels: Codes, accountant: Accountant, rho: float) -> None:
+        """Spend ρ on the real rows' `levels`."""
+        pool, strengths = self._pool(), Strengths()
+        for number, share in enumerate(_SHARES, start=1):
+            sigma = sigma_for(rho * share)
+            query = self._query(strengths, pool, sigma / self.rows)
+            sums = accountant.gaussian(query.answer(levels), sensitivity=1, sigma=sigma)
+            readings = query.readings(sums / self.rows, sigma / self.rows)
+            effects, strengths = self._shrunk(readings)
+            self._move(effects, self.population if number == len(_SHARES) else _EARLY_POPULATION)
+            pool = self._pool()
+
+    def _query(self, strengths: Strengths, pool: Codes, sigma: float) -> ResidualQuery:
+        weights, known = zip(*(learner.wishes(strengths) for learner in self.learners), strict=True)
+        shares = allocate(_joined(weights), _joined(known) * sigma**2)
+        parts = [
+            part
+            for learner, own in zip(self.learners, _split(shares, weights), strict=True)
+            for part in learner.question(own, pool)
+        ]
+        return ResidualQuery(parts, pool, self.clip)
+
+    def _shrunk(self, readings: Sequence[Reading]) -> tuple[list[Table], Strengths]:
+        numbers: dict[Columns, int] = {}
+        noisy = []
+        for learner, own, margin in zip(self.learners, readings[::2], readings[1::2], strict=True):
+            learner.margin.learn(margin)
+            noisy.append(learner.effects(own, numbers))
+        joined = Effects(*map(np.concatenate, zip(*noisy, strict=True)))
+        effects, strengths = shrunk(joined, list(numbers), self.rows)
+        return _split(effects, [each.values for each in noisy]), strengths
+
+    def _move(self, effects: Sequence[Table], most_rows: int) -> None:
+        wanted = max(_LEAST_POPULATION, int(_POPULATION_PER_ROW * self.rows))
+        population = blank_levels(min(wanted, most_rows, self.population), len(self.learners))
+        tolerance = max(_TOLERANCE / self.rows**0.5, _LEAST_TOLERANCE)
+        for learner, own in zip(self.learners, effects, strict=True):
+            learner.move(own, population, tolerance)
+            learner.draw(population, self.rng)
+
+    def _pool(self) -> Codes:
+        """Fresh rows of the model. Drawing them also mends what the last rows' luck did to it."""
+        rows = int(np.clip(_POOL_PER_ROW * self.rows, *_POOL_ROWS))
+        pool = blank_levels(rows, len(self.learners))
+        for learner in self.learners:
+            learner.draw(pool, self.rng)
+        return pool
+
+
+def _joined(tables: Sequence[Table]) -> Table:
+    return np.concatenate([table.ravel() for table in tables])
+
+
+def _split(joined: Table, like: Sequence[Table]) -> list[Table]:
+    pieces = np.split(joined, np.cumsum([table.size for table in like])[:-1])
+    return [piece.reshape(table.shape) for piece, table in zip(pieces, like, strict=True)]
