@@ -230,9 +230,10 @@ LISTS: dict[str, dict[str, Any]] = {
         "action": "append",
         "metavar": "NAMES",
         "help": "Use these synthesizers, separated by commas. The built-in methods are mst, aim, "
-        "privbayes, privmrf and aim-findings. The controls are resample, binned and independent. "
-        "`synrd list` shows those of other libraries, which may end in @VERSION. Give your own as "
-        "package.module:Class, cmd:COMMAND or files:DIR. Put LABEL= before one to rename it.",
+        "privbayes, privmrf, moments and aim-findings. The controls are resample, binned and "
+        "independent. `synrd list` shows those of other libraries, which may end in @VERSION. Give "
+        "your own as package.module:Class, cmd:COMMAND or files:DIR. Put LABEL= before one to "
+        "rename it.",
     },
     "eps": {
         "action": "append",

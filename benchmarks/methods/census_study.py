@@ -8,7 +8,7 @@ import json
 import os
 from pathlib import Path
 
-from synrd_pytest import Categorical, Integer, Kind, Study, finding
+from synrd_pytest import Categorical, Integer, Study
 
 CODEBOOK = json.loads(Path(os.environ["CENSUS_CODEBOOK"]).read_text("utf-8"))
 # The codebook also serves NIST's excerpts of Massachusetts and Texas, whose areas begin so.
@@ -35,9 +35,3 @@ study = Study(
     columns={name: domain(name) for name in os.environ["CENSUS_COLUMNS"].split()},
     breakdowns=os.environ["CENSUS_BREAKDOWNS"].split(),
 )
-
-
-@finding(Kind.DESCRIPTIVE, scored=False)
-def test_has_rows(table, stat):
-    """A findings file needs a finding. This one is not scored, so no method is told of it."""
-    assert stat("rows", len(table)) > 0

@@ -24,7 +24,7 @@ DRAWS_AS_RELEASED = True
 accountant_for = moments.accountant_for
 
 # Beside a finding's first pair of columns: the weight of its first mean, and of any other pair.
-_MEAN = 0.3
+_MEAN = 1.0
 _UNPLANNED, _UNPLANNED_WITH_BREAKDOWNS = 0.003, 0.05
 
 

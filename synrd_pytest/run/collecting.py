@@ -88,7 +88,7 @@ def finding_of_item(item: pytest.Function, case: str) -> Finding:
 
 
 def collect(source: str) -> Collected:
-    """The findings of a bundled study's id, or of a file's path."""
+    """The findings of a bundled study's id, or of a file's path. A study may have none."""
     path = Path(source).expanduser()
     if source in bundled.paths() and not path.is_file():
         return _collect_file(bundled.path_of(source))
@@ -139,13 +139,13 @@ def runnable_cases(findings: Iterable[Finding]) -> dict[Finding, list[Finding]]:
 
 
 def _collect_file(path: Path) -> Collected:
-    imported = set(sys.modules)
+    imported, files = set(sys.modules), _Files()
     with ONE_AT_A_TIME, pytest.MonkeyPatch.context() as patch:
         patch.delenv("PYTEST_ADDOPTS", raising=False)
-        items = _items([str(path.absolute())])
-    if not items:
-        raise SynrdError(f"{path} has no findings")
-    module = items[0].module
+        items = _items([str(path.absolute())], files)
+    module = files.last and files.last.obj
+    if module is None or not isinstance(getattr(module, "study", None), Study):
+        raise SynrdError(f"{path} has no findings, and no Study that is called `study`")
     if module.__name__ not in imported:  # A later call must see the file as it is then.
         sys.modules.pop(module.__name__, None)
     return _collected(module, items)
@@ -195,6 +195,16 @@ class _Collector:
         place = report.longrepr if report.skipped else None
         if isinstance(place, tuple) and declares_findings(file := Path(place[0])):
             self.skipped = f"cannot load {file}: {file.name} was skipped ({why_skipped(report)})"
+
+
+class _Files:
+    """A pytest plugin that keeps the last file that was collected."""
+
+    last: pytest.Module | None = None
+
+    def pytest_collectstart(self, collector: pytest.Collector) -> None:
+        if isinstance(collector, pytest.Module):
+            self.last = collector
 
 
 def _argument_names(mark: pytest.Mark) -> Sequence[str]:

@@ -80,7 +80,8 @@ METHODS = {
     "independent": built_in("independent", ADD_OR_REMOVE),
     "mst": built_in("mst", ADD_OR_REMOVE, steps=20),
     "aim": built_in("aim", ADD_OR_REMOVE, steps=5, final_steps=20),
-    "aim-findings": built_in("aim-findings", ADD_OR_REMOVE),
+    "moments": built_in("moments", ADD_OR_REMOVE, population=200),
+    "aim-findings": built_in("aim-findings", ADD_OR_REMOVE, population=200),
     "privmrf": built_in("privmrf", ADD_OR_REMOVE, steps=5, final_steps=20),
     "privbayes": built_in("privbayes", REPLACE, delta=0),
 }

@@ -1,22 +1,19 @@
-"""aim-findings keeps what findings read, and its parts agree with slow, plain versions."""
+"""aim-findings keeps what findings read."""
 
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.optimize import minimize
-from synrd_pytest.methods.moments.design import MomentQuery
 
-from synrd_pytest import Categorical, Continuous, Date, Integer
+from synrd_pytest import Categorical, Continuous, Integer
 from synrd_pytest.analysis import ols
 from synrd_pytest.audit.bounds import gaussian_mu
 from synrd_pytest.domains.schema import Schema
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.methods import aim_findings
-from synrd_pytest.methods.moments import regression
+from synrd_pytest.methods.moments import method as moments
 from synrd_pytest.methods.moments.calibration import tilted
-from synrd_pytest.methods.moments.features import MOST_LEVELS, describe, smoothed_shares
-from synrd_pytest.methods.moments.plan import allocate, plan
-from synrd_pytest.methods.moments.regression import Population, thinned
+from synrd_pytest.methods.moments.features import MOST_LEVELS
+from synrd_pytest.methods.moments.plan import term_weights
 from synrd_pytest.study.estimates import Coding, Coefficient, Equation
 from synrd_pytest.synthesizers import registry, versions
 
@@ -141,10 +138,13 @@ def test_a_target_beyond_every_row_does_not_put_all_the_weight_on_one():
 
 
 @pytest.mark.parametrize("uses", [[], [("constant",)]])
-def test_with_nothing_to_go_by_it_relates_all_the_columns(confounded, uses):
+def test_with_nothing_to_go_by_it_is_moments(confounded, uses):
     table = confounded[0].assign(constant=1)
     schema = Schema({"x": SCORE, "y": SCORE, "constant": Integer(1, 1)})
-    plain = fit(table, schema, [("x", "y")])
+    rng = np.random.default_rng(0)
+    public = {"domains": list(schema.values()), "population": 4000, "rng": rng}
+    accountant = moments.accountant_for(1, 1e-9, rng)
+    plain = moments.fit(schema.encode(table), schema.sizes, accountant=accountant, **public)
     assert rows_of(fit(table, schema, uses), schema, 500).equals(rows_of(plain, schema, 500))
 
 
@@ -183,109 +183,16 @@ def test_a_change_to_any_part_makes_cached_draws_stale(monkeypatch):
     assert set(folder.glob("[a-z]*.py")) <= hashed
 
 
-def test_smoothing_empties_a_noisy_tail_and_keeps_a_real_peak():
-    counts = np.array([900, 3000, 500, 2000, 300, 60, 10, 0, 0, 0, 0, 0, 0, 0])
-    noisy = counts + np.random.default_rng(0).normal(0, 30, (40, len(counts)))
-    found = np.array([smoothed_shares(each, 30, counts.sum(), len(counts)) for each in noisy])
-    mean = found.mean(axis=0) * counts.sum()
-    assert mean[:5] == pytest.approx(counts[:5], abs=30)
-    assert mean[7:].sum() < noisy.clip(0)[:, 7:].sum(axis=1).mean() / 2
-
-
-@pytest.mark.parametrize(
-    ("domain", "is_scale"),
-    [
-        (Integer(0, 4), True),
-        (Date("2020-01-01", "2020-04-09", bins=5), True),
-        (Categorical(list("abcde"), ordered=True), True),
-        (Categorical([1, 1.25, 1.5, 1.75, 2]), True),
-        (Categorical([1, 2, 3, 4, 5]), False),
-        (Categorical(list("abcde")), False),
-    ],
-    ids=repr,
-)
-def test_a_scale_leads_with_its_slope_and_names_are_all_alike(domain, is_scale):
-    column = describe(domain, np.full(5, 1000.0), 1.0, 5000)
-    gram = column.features.T * column.shares @ column.features
-    assert gram == pytest.approx(np.eye(4), abs=1e-6)
-    if is_scale:
-        assert abs(np.corrcoef(column.features[:, 0], range(5))[0, 1]) > 0.99
-        assert column.relevance[1] < 0.3
-    else:
-        assert column.relevance == pytest.approx(1, abs=1e-3)
-
-
-def test_the_allocation_is_the_optimum():
-    weights, known = np.array([9, 4, 1, 0.01]), np.array([0.1, 0.3, 0.05, 0.2])
-    best = minimize(
-        lambda shares: (weights / (known + shares)).sum(),
-        np.full(4, 0.25),
-        bounds=[(0, 1)] * 4,
-        constraints={"type": "eq", "fun": lambda shares: shares.sum() - 1},
-    )
-    assert allocate(weights, known) == pytest.approx(best.x, abs=1e-3)
-    assert allocate(weights, known)[3] == 0
-
-
-def shares_by_columns(uses, lead):
-    moments = plan([np.ones(1)] * 4, uses, range(4), lead=lead, precision=1e5)
-    return {tuple(c for c, _ in m.term): m.share for each in moments.values() for m in each}
+def weights_by_columns(uses, lead):
+    interests = aim_findings.interests_of(uses, lead, 4, has_breakdowns=False)[:-1]
+    weights = term_weights([np.ones(1)] * 4, range(4), interests, ())
+    return {(*(c for c, _ in t), at): w for at, own in weights.items() for t, w in own.items()}
 
 
 def test_the_budget_follows_the_number_of_findings_and_the_order_of_columns():
-    shares = shares_by_columns([(0, 1)] * 4 + [(2, 3)], lead=1)
-    assert shares[0, 1] == pytest.approx(2 * shares[2, 3], rel=0.02)
-    shares = shares_by_columns([(3, 2, 1, 0)], lead=1)
-    assert shares[2, 3] > shares[0, 3] > shares[0, 1]
-    shares = shares_by_columns([(3, 2, 1, 0)], lead=0)
-    assert shares[2, 3] == pytest.approx(shares[0, 1])
-
-
-@pytest.fixture
-def small():
-    """All the moments of three small columns, the last of which is to be fitted."""
-    rng = np.random.default_rng(0)
-    columns = [describe(Integer(0, k - 1), rng.uniform(50, 300, k), 5.0, 600) for k in (2, 3, 4)]
-    moments = plan([c.relevance for c in columns], [(2, 1, 0)], range(3), lead=1, precision=1e9)
-    levels = rng.integers([2, 3, 4], size=(30, 3))
-    return columns, moments[2], MomentQuery(2, columns, moments[2], clip=1.0), levels
-
-
-def test_the_query_is_the_sum_of_shortened_products(small):
-    columns, moments, design, levels = small
-    vectors = design.scale * [
-        [np.prod([columns[c].features[row[c], f] for c, f in m.term]) for m in moments]
-        for row in levels
-    ]
-    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
-    assert lengths.min() < 1 < lengths.max()
-    assert design.answer(levels) == pytest.approx((vectors / lengths.clip(1)).sum(axis=0))
-
-
-def test_the_jacobian_matches_finite_differences(small):
-    columns, moments, design, levels = small
-    rng = np.random.default_rng(0)
-    rows = design.predictors(levels), np.full(30, 1 / 30)
-    posterior = regression._Posterior(design, columns[2], *rows, np.zeros(len(moments)), 1.0, rng)
-    point = posterior.at(rng.normal(0, 0.2, len(moments) + 4))
-    nudges = 1e-6 * np.eye(len(point.parameters))
-    slopes = [posterior.at(point.parameters + each).residuals - point.residuals for each in nudges]
-    expected = np.transpose(slopes) / 1e-6 * posterior._errors[:, None]
-    assert posterior._jacobian(point.probabilities) == pytest.approx(expected, abs=1e-4)
-
-
-def test_thinning_is_unbiased():
-    rng = np.random.default_rng(0)
-    weights = rng.dirichlet(np.ones(30))
-    draws = [np.bincount(*thinned(weights, 10, rng), minlength=30) for _ in range(3000)]
-    assert np.mean(draws, axis=0) == pytest.approx(weights, abs=0.004)
-
-
-def test_a_thinned_population_keeps_independent_columns_independent():
-    rng, population = np.random.default_rng(0), Population.blank(20)
-    for column in range(20):
-        halves = np.full((2, len(population.weights)), 0.5)
-        population = population.extended(column, halves, 4096, rng)
-    assert len(population.weights) <= 4096
-    covariance = np.cov(population.levels.T, aweights=population.weights)
-    assert covariance == pytest.approx(np.eye(20) / 4, abs=0.02)
+    weights = weights_by_columns([(0, 1)] * 4 + [(2, 3)], lead=1)
+    assert weights[0, 1] == pytest.approx(4 * weights[2, 3])
+    weights = weights_by_columns([(3, 2, 1, 0)], lead=1)
+    assert weights[2, 3] > weights[0, 3] > weights[0, 1]
+    weights = weights_by_columns([(3, 2, 1, 0)], lead=0)
+    assert weights[2, 3] == pytest.approx(weights[0, 1])

@@ -71,7 +71,9 @@ def assert_pays(name, method, case):
     assert releases
     if method.delta == 0:
         assert spent <= case.epsilon * (1 + 1e-9)
-    elif name == "aim-findings" and all(each.drawn[0][0] == "normal" for each in releases):
+    elif name in ("moments", "aim-findings") and all(
+        each.drawn[0][0] == "normal" for each in releases
+    ):
         # The exact curve holds only if all the noise is Gaussian.
         assert gaussian_delta(spent, case.epsilon) <= method.delta
     else:

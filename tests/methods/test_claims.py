@@ -13,6 +13,7 @@ from synrd_pytest.synthesizers.protocol import Job
 CLAIMS = {
     "mst": ("gaussian", "add-remove"),
     "aim": ("gaussian", "add-remove"),
+    "moments": ("gaussian", "add-remove"),
     "aim-findings": ("gaussian", "add-remove"),
     "privmrf": ("gaussian", "add-remove"),
     "independent": ("gaussian", "add-remove"),

@@ -1,16 +1,15 @@
-"""The moments and scores that aim-findings measures have sensitivity 1, whatever their scales."""
+"""The moments and the influences that are measured have sensitivity 1, whatever their scales."""
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from synrd_pytest.methods.moments.design import MomentQuery
 
 from synrd_pytest import Categorical, Continuous, Integer
 from synrd_pytest.audit.bounds import gaussian_mu
 from synrd_pytest.methods import aim_findings
-from synrd_pytest.methods.moments.features import describe
-from synrd_pytest.methods.moments.plan import plan
+from synrd_pytest.methods.moments import method as moments
+from synrd_pytest.methods.moments.query import ResidualQuery, Residuals
 from synrd_pytest.methods.moments.scores import InfluenceQuery
 from synrd_pytest.study.estimates import Coding, Coefficient, Equation
 from tests.methods.recording import check_replay, record
@@ -64,7 +63,7 @@ def test_a_neighbour_changes_only_what_the_noise_hides_on_every_kind_of_column(r
     replay(row, epsilon)
 
 
-def test_both_rounds_together_spend_the_budget_on_gaussian_noise_alone():
+def test_all_the_rounds_together_spend_the_budget_on_gaussian_noise_alone():
     releases, _ = record(SUBJECT, lopsided(400), SIZES, 1.0, seed=1)
     assert releases[-1].exact.shape == (len(ESTIMATES),)
     assert {kind for release in releases for kind, _ in release.drawn} == {"normal"}
@@ -88,32 +87,31 @@ def test_one_row_moves_the_scores_by_at_most_one(rows, clip):
 
 
 def test_the_replay_catches_rows_that_are_not_shortened(monkeypatch):
-    def ones(design, predictors):
-        return np.ones((len(design.features), predictors.shape[1]))
-
-    monkeypatch.setattr(MomentQuery, "shortening", ones)
+    monkeypatch.setattr(ResidualQuery, "shortening", lambda query, lengths: np.ones_like(lengths))
     with pytest.raises(AssertionError, match="sensitivity is understated"):
         replay((3, 2, 60, 1, 49), 7.4)
 
 
 @pytest.fixture(scope="module")
-def queries():
-    codes = lopsided(5000)
-    counts = [np.bincount(each, minlength=size) for each, size in zip(codes.T, SIZES, strict=True)]
-    columns = [describe(*each, 1.0, len(codes)) for each in zip(DOMAINS, counts, strict=True)]
-    moments = plan([c.relevance for c in columns], USES, range(5), lead=1, precision=1e7)
-    return columns, moments
+def parts():
+    """A fitted model's columns and rows, and a part of a query for all the moments of each."""
+    rng, codes = np.random.default_rng(0), lopsided(5000)
+    accountant = moments.accountant_for(10, DELTA, rng)
+    chain = moments.fit(codes, SIZES, accountant=accountant, rng=rng, domains=DOMAINS)
+    pool = levels_of(chain.columns, chain.sample(500, rng))
+    each = [Residuals(own, np.ones(own.coefficients.shape), pool) for own in chain.regressions]
+    return chain.columns, pool, each
 
 
-@given(rows=st.lists(ROW, min_size=1, max_size=5), clip=st.sampled_from([0.01, 1, 30]))
-def test_one_row_moves_a_query_by_at_most_one(queries, rows, clip):
-    columns, moments = queries
-    levels = np.column_stack(
-        [c.level_of[each] for c, each in zip(columns, np.array(rows).T, strict=True)]
-    )
-    for at in range(len(columns)):
-        design = MomentQuery(at, columns, moments[at], clip)
-        moved = np.linalg.norm(design.answer(levels) - design.answer(levels[1:]))
-        assert moved <= 1 + 1e-9
-        # With so low a limit every row is shortened, and the bound is reached.
-        assert clip > 0.01 or moved == pytest.approx(1)
+def levels_of(columns, codes):
+    return np.column_stack([c.level_of[each] for c, each in zip(columns, codes.T, strict=True)])
+
+
+@given(rows=st.lists(ROW, min_size=1, max_size=5), clip=st.sampled_from([1e-6, 1, 30]))
+def test_one_row_moves_a_query_by_at_most_one(parts, rows, clip):
+    columns, pool, each = parts
+    query, levels = ResidualQuery(each, pool, clip), levels_of(columns, np.array(rows))
+    moved = np.linalg.norm(query.answer(levels) - query.answer(levels[1:]))
+    assert moved <= 1 + 1e-9
+    # With so low a limit every row is shortened, and the bound is reached.
+    assert clip > 1e-6 or moved == pytest.approx(1)

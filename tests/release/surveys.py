@@ -17,6 +17,7 @@ RULES = {"only workers have a wage": lambda table: table.wage.isna() | (table.wo
 QUICK = {
     "mst": {"steps": 20},
     "aim": {"steps": 5, "final_steps": 20, "rounds_per_column": 2},
+    "moments": {},
     "aim-findings": {},
     "privmrf": {"steps": 5, "final_steps": 20},
     "privbayes": {},

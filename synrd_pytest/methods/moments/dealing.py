@@ -14,8 +14,6 @@ from synrd_pytest.methods.moments.terms import Floats
 
 _BATCHES = 48
 _FEWEST_IN_BATCH = 8
-_GAIN = 1.0
-_DAMP = 1.0
 _MOST_EARLIER, _MOST_BREAKDOWNS = 40, 3
 # A log chance moves by no more than this, so what the model rules out stays ruled out.
 _FURTHEST = 4.0
@@ -34,7 +32,7 @@ def dealt(
     size = max(_FEWEST_IN_BATCH, -(-rows // _BATCHES))
     variances = _members(cells, count).T @ (chances * (1 - chances))
     # A surplus counts in standard deviations, but a batch must not make up for it more than once.
-    gains = 1 / (np.sqrt(variances + 1) / _GAIN + _DAMP * variances * (tables * size / rows))
+    gains = 1 / (np.sqrt(variances + 1) + variances * (tables * size / rows))
     pressure, found = np.zeros_like(gains), np.empty(rows, np.uint8)
     for start in range(0, rows, size):
         members, own = _members(cells[start : start + size], count), chances[start : start + size]

@@ -10,11 +10,12 @@ from synrd_pytest.domains import Domain
 from synrd_pytest.methods.marginals import Table
 
 MOST_LEVELS = 40
-# How likely an analysis is to read a scale's rank, a threshold on it, or one of its levels,
-# beside its value. The rank stands in for logarithms and other monotone transforms.
+# How likely an analysis is to read a scale's rank, its square, a threshold on it, or one of its
+# levels, beside its value. The rank stands in for logarithms and other monotone transforms.
 _RANK = 0.5
+_SQUARE = 0.1
 _THRESHOLD = 0.5
-_LEVEL = 0.3
+_LEVEL = 0.1
 _MISSING = 0.3
 # Values count up to this many standard deviations, since the far tails are mostly noise.
 _FURTHEST = 5.0
@@ -102,6 +103,7 @@ def _readings(values: Table, shares: Table, error: Table) -> Table:
     value = _standard(np.nan_to_num(values)[:, None], mass, shares).clip(-_FURTHEST, _FURTHEST)
     on_scale = [
         value,
+        _standard(value**2, mass, shares).clip(-_FURTHEST, _FURTHEST) * np.sqrt(_SQUARE),
         _standard(rank[:, None], mass, shares) * np.sqrt(_RANK),
         _standard(below, mass, shares) * np.sqrt(_THRESHOLD * mass),
     ]

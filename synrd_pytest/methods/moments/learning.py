@@ -15,8 +15,10 @@ from synrd_pytest.methods.moments.shrinkage import Effects, Strengths
 from synrd_pytest.methods.moments.terms import Predictors, Term
 
 _MOST_TERMS = 250
+# Every slope depends on the spreads of its columns, so a margin's later features keep more weight.
+_MARGIN_POWER = 0.4
 # The likely size of an effect goes with this power of its features' relevance.
-_SMOOTH = 0.8
+_SMOOTH = 0.85
 # How much the planning trusts that an effect is no larger than is expected of it.
 _TRUST = 1.5
 # Predictors are whitened in the order of their effects so far. This is added to each one's square.
@@ -25,8 +27,11 @@ _LEAST_EFFECT = 1e-3
 _LEAST_STRENGTH = 0.01
 # A reading is linear in the model's error, so it is taken to miss by this share of a large one.
 _CURVED = 0.15
-# A moment's ridge is this many times its noise, and more if it has little relevance.
-_RIDGE, _RIDGE_POWER, _RELEVANCE_OF_A_FACTOR = 1.0, 0.5, 0.1
+_ALL=.1
+_RS=.01
+# A moment's ridge is from 0.8 to 8 times its noise: the more, the less relevant its features are,
+# and the more factors it has.
+_RIDGES, _RIDGE_POWER, _RELEVANCE_OF_A_FACTOR = (0.8, 8.0), 0.6, 0.1
 _RIDGE_OF_SHARES = 0.02
 _LEAST_VARIANCE = 1e-14
 _ONE_ROW = np.ones((1, 1), np.float32)
@@ -83,10 +88,8 @@ class Learner:
         shapes = {column: _shapes(columns[column].relevance) for column in involved}
         self._shapes = np.outer(shapes[at], [_product(shapes, term) for term in self._terms])
         relevance = {column: columns[column].relevance for column in involved}
-        self._relevance = np.outer(
-            relevance[at],
-            [_product(relevance, t) * _RELEVANCE_OF_A_FACTOR ** len(t[1:]) for t in self._terms],
-        )
+        own = [_product(relevance, t) * _RELEVANCE_OF_A_FACTOR ** len(t[1:]) for t in self._terms]
+        self._ridges = (_RIDGES[0] * np.outer(relevance[at], own) ** -_RIDGE_POWER).clip(*_RIDGES)
         self._used, self._root = np.zeros(1, np.intp), np.ones((1, 1))
         self._errors = np.zeros(self.regression.coefficients.shape)
         self._variances = np.full(self._errors.shape, np.inf)
@@ -104,6 +107,7 @@ class Learner:
         promise[self._used] = np.inf
         self._offered = np.sort(np.argsort(-promise, kind="stable")[:_MOST_TERMS])
         weights = np.outer(self._columns[self.at].relevance, self._weights)
+        weights[:, 0] = self._weights[0] * self._columns[self.at].relevance ** _MARGIN_POWER
         return weights[:, self._offered], known[:, self._offered]
 
     def question(self, offered: Table, pool: Codes) -> tuple[Residuals, Residuals]:
@@ -163,14 +167,14 @@ class Learner:
         )
         is_read = self._is_read
         drift = self._part.drift(values, chances, weights) * is_read
-        changes, ridge = -drift, np.full(drift.shape, _RIDGE_OF_SHARES / 2)
+        changes, ridge = -drift, np.full(drift.shape, _RS)
         changes[is_read] += effects - self._fitted[is_read]
         noise = np.sqrt(self._variances[is_read] + 1 / len(population))
-        ridge[is_read] = _RIDGE * noise * self._relevance[:, self._used][is_read] ** -_RIDGE_POWER
+        ridge[is_read] = noise * self._ridges[:, self._used][is_read]
         move = Move(changes, is_read | (self._used == 0), ridge, tolerance)
         self.regression, reached = regression.moved(values, weights, self._part.whitening, move)
         self._errors -= reached + drift
-        self._variances += (_CURVED * (reached + drift)) ** 2
+        self._variances += (_CURVED * (reached + drift)) ** 2 + _ALL**2 * np.square(reached).sum()
 
     def draw(self, levels: Codes, rng: np.random.Generator) -> None:
         """Fill in the column, once its intercepts give these rows the shares of its margin."""

@@ -14,11 +14,12 @@ from synrd_pytest.methods.moments.query import Reading, ResidualQuery
 from synrd_pytest.methods.moments.shrinkage import Effects, Strengths, shrunk
 
 # The early rounds mostly aim the last one, so they get less of the budget and fewer rows.
-_SHARES = (0.1, 0.25, 0.65)
+_SHARES = (0.08, 0.2, 0.72)
 _EARLY_POPULATION = 5000
+_C=1
 # The model's rows for each real one: in the pool that aims a query, and where it is moved.
-_POOL_PER_ROW, _POOL_ROWS = 3, (3000, 40_000)
-_POPULATION_PER_ROW, _LEAST_POPULATION = 2, 3000
+_POOL_PER_ROW, _POOL_ROWS = 6, (3000, 40_000)
+_POPULATION_PER_ROW, _LEAST_POPULATION = 4, 3000
 # Moments are met to within this many standard errors, as far as single precision allows.
 _TOLERANCE, _LEAST_TOLERANCE = 0.2, 2e-4
 
@@ -53,7 +54,7 @@ class Rounds:
             for learner, own in zip(self.learners, _split(shares, weights), strict=True)
             for part in learner.question(own, pool)
         ]
-        return ResidualQuery(parts, pool, self.clip)
+        return ResidualQuery(parts, pool, self.clip*_C)
 
     def _shrunk(self, readings: Sequence[Reading]) -> tuple[list[Table], Strengths]:
         numbers: dict[Columns, int] = {}

@@ -55,7 +55,7 @@ class Strengths:
 
 
 def shrunk(effects: Effects, blocks: Sequence[Columns], rows: float) -> tuple[Table, Strengths]:
-    """The expected true effects. A pair of columns that is most likely weak is left with none."""
+    """The expected true effects. A pair that is most likely weak, or lost in noise, gets none."""
     values, variances, shapes, block_of = effects
     if not len(values):
         return values, Strengths()
@@ -70,7 +70,10 @@ def shrunk(effects: Effects, blocks: Sequence[Columns], rows: float) -> tuple[Ta
     is_wide = np.array([len(block) > 2 for block in blocks])
     likelihoods = np.exp(evidence - evidence.max(axis=1, keepdims=True))
     chances, common = _strength_chances(likelihoods, blocks, is_wide.astype(np.intp))
-    is_weak = ~is_wide & (chances[:, _STRENGTHS * rows < _WEAK].sum(axis=1) > 0.5)
+    # This is the strength at which a block's effects would together be as large as their noise.
+    noise = np.bincount(block_of, (shapes / variances) ** 2, len(blocks)).clip(1e-30) ** -0.5
+    is_hidden = (_WEAK / rows + noise)[:, None] > _STRENGTHS
+    is_weak = ~is_wide & ((chances * is_hidden).sum(axis=1) > 0.5)
     means = values * (chances[block_of] * kept.T).sum(axis=1) * ~is_weak[block_of]
     measured = dict(zip(blocks, (chances @ _STRENGTHS).tolist(), strict=True))
     return means, Strengths(measured, (common @ _STRENGTHS).tolist())
