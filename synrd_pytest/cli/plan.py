@@ -111,6 +111,8 @@ def _make_plan(args: argparse.Namespace, runner: Runner) -> tuple[PowerPlan, str
     watch = Watch()
     with watch.watching():
         collected = collect(args.study)
+        if not collected.findings:
+            raise SynrdError(f"{args.study} has no findings")
         asked = choosing.named(collected, _split(args.finding))
         with explaining_load(collected.study, runner.options.data):
             loaded = runner.load(collected.study, collected.declared)

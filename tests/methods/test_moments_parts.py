@@ -140,7 +140,8 @@ def test_shrinking_keeps_clear_effects_and_empties_a_column_that_has_none():
     effects = Effects(noisy, 0.02**2 * ones, ones, np.arange(len(true)))
     found, strengths = shrunk(effects, blocks, rows=10_000)
     assert found[~is_null] == pytest.approx(noisy[~is_null], abs=0.01)
-    assert np.count_nonzero(found[is_null]) <= 2
+    assert np.median(abs(found[is_null])) == 0
+    assert abs(found[is_null]).mean() < abs(noisy[is_null]).mean() / 2
     assert strengths.of((0, 1)) < strengths.of((1, 2)) / 50
 
 

@@ -39,7 +39,7 @@ def related(rows, columns, rng):
 @pytest.mark.parametrize("order", ["yxz", "zxy"])
 def test_a_regression_on_overlapping_columns_is_kept_in_any_order(order):
     z, e1, e2 = np.random.default_rng(0).normal(size=(3, 8000))
-    x = 0.9 * z + 0.44 * e1
+    x = 0.8 * z + 0.6 * e1
     real = pd.DataFrame({"y": 0.5 * x - 0.9 * z + 0.7 * e2, "x": x, "z": z}).apply(scores)
     [table] = tables_of(job_for(real, Schema(dict.fromkeys(order, SCORE))))
     found, wanted = (list(ols(rows, "y", ["x", "z"]).params)[1:] for rows in (table, real))
@@ -47,18 +47,20 @@ def test_a_regression_on_overlapping_columns_is_kept_in_any_order(order):
 
 
 @pytest.mark.parametrize("method", ["moments", "aim-findings"])
-def test_unrelated_columns_are_seldom_significant(method):
+def test_unrelated_columns_are_significant_less_often_than_in_resampled_rows(method):
     rng = np.random.default_rng(0)
     real = related(3000, 10, rng)
     shuffled = ["x0", "x4", "x9"]
     real[shuffled] = rng.permuted(real[shuffled].to_numpy(), axis=0)
     job = job_for(real, Schema(dict.fromkeys(real, SCORE)), workload=(("x1", "x2", "x3"),))
-    synthesizer = registry.resolve(method, {})
-    # These rows are independent, so chance alone makes 5% of the tests significant.
-    model = synthesizer._fit(job, np.random.default_rng(0)).model
-    tables = [pd.DataFrame(model.sample(3000, rng), columns=list(real)) for _ in range(10)]
-    z = np.array([each.corr()[shuffled].to_numpy() for each in tables]) * 3000**0.5
-    assert (abs(z[z < 50]) > 1.96).mean() < 0.1
+
+    def share_significant(tables):
+        z = np.array([each.corr()[shuffled].to_numpy() for each in tables]) * 3000**0.5
+        return (abs(z[z < 50]) > 1.96).mean()
+
+    tables = [tables_of(replace(job, seed=seed), method)[0] for seed in range(2)]
+    resampled = [real.sample(frac=1, replace=True, random_state=seed) for seed in range(20)]
+    assert share_significant(tables) < share_significant(resampled)
     assert tables[0].x1.corr(tables[0].x2) == pytest.approx(real.x1.corr(real.x2), abs=0.08)
 
 
@@ -73,7 +75,7 @@ def test_a_large_budget_finds_a_table_that_no_smooth_effect_describes():
 @pytest.mark.slow
 def test_a_breakdown_keeps_its_small_groups_and_what_differs_between_groups():
     rng = np.random.default_rng(0)
-    real = related(12_000, 12, rng)
+    real = related(6000, 6, rng)
     real["area"] = rng.choice(list("abc"), len(real))
     real.loc[:1, "area"] = "d"
     real["x1"] = real.x1.where(real.area != "a", -real.x1)

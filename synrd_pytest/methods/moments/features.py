@@ -13,7 +13,7 @@ MOST_LEVELS = 40
 # How likely an analysis is to read a scale's rank, its square, a threshold on it, or one of its
 # levels, beside its value. The rank stands in for logarithms and other monotone transforms.
 _RANK = 0.5
-_SQUARE = 0.1
+_SQUARE = 0.05
 _THRESHOLD = 0.5
 _LEVEL = 0.1
 _MISSING = 0.3

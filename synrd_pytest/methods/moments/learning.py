@@ -14,9 +14,9 @@ from synrd_pytest.methods.moments.regression import Move, Regression
 from synrd_pytest.methods.moments.shrinkage import Effects, Strengths
 from synrd_pytest.methods.moments.terms import Predictors, Term
 
-_MOST_TERMS = 250
+_MOST_TERMS = 200
 # Every slope depends on the spreads of its columns, so a margin's later features keep more weight.
-_MARGIN_POWER = 0.4
+_MARGIN_POWER = 0.5
 # The likely size of an effect goes with this power of its features' relevance.
 _SMOOTH = 0.85
 # How much the planning trusts that an effect is no larger than is expected of it.
@@ -25,14 +25,15 @@ _TRUST = 1.5
 _LEAST_EFFECT = 1e-3
 # A reading is kept if its variance is below twice its effect's, taken to be at least this.
 _LEAST_STRENGTH = 0.01
-# A reading is linear in the model's error, so it is taken to miss by this share of a large one.
-_CURVED = 0.15
-_ALL=.1
-_RS=.01
-# A moment's ridge is from 0.8 to 8 times its noise: the more, the less relevant its features are,
+# A reading is linear in the model's error, so it is taken to miss by this share of a large one,
+# and by that share of the column's other errors.
+_CURVED, _CURVED_ELSEWHERE = 0.15, 0.05
+# A moment's ridge is from 0.7 to 25 times its noise: the more, the less relevant its features are,
 # and the more factors it has.
-_RIDGES, _RIDGE_POWER, _RELEVANCE_OF_A_FACTOR = (0.8, 8.0), 0.6, 0.1
-_RIDGE_OF_SHARES = 0.02
+_RIDGES, _RIDGE_POWER, _RELEVANCE_OF_A_FACTOR = (0.7, 25.0), 0.6, 0.1
+# The population's own luck is in a moment twice, and so cancels but for this share.
+_POPULATION_NOISE = 0.1
+_RIDGE_OF_MARGINS, _RIDGE_OF_INTERCEPTS = 0.02, 0.001
 _LEAST_VARIANCE = 1e-14
 _ONE_ROW = np.ones((1, 1), np.float32)
 
@@ -63,7 +64,7 @@ class Margin:
     def learn(self, reading: Reading) -> None:
         variances = 1 / (1 / self.variances + 1 / reading.variances)
         changes = reading.errors * variances / reading.variances
-        ridge = np.full(changes.shape, _RIDGE_OF_SHARES)
+        ridge = np.full(changes.shape, _RIDGE_OF_MARGINS)
         move = Move(changes, np.isfinite(reading.variances), ridge, 1e-4)
         moved = self._regression.moved(_ONE_ROW, _ONE_ROW[0], self._part.whitening, move)
         self._regression, self.variances = moved[0], variances + (_CURVED * changes) ** 2
@@ -167,14 +168,15 @@ class Learner:
         )
         is_read = self._is_read
         drift = self._part.drift(values, chances, weights) * is_read
-        changes, ridge = -drift, np.full(drift.shape, _RS)
+        changes, ridge = -drift, np.full(drift.shape, _RIDGE_OF_INTERCEPTS)
         changes[is_read] += effects - self._fitted[is_read]
-        noise = np.sqrt(self._variances[is_read] + 1 / len(population))
+        noise = np.sqrt(self._variances[is_read] + _POPULATION_NOISE / len(population))
         ridge[is_read] = noise * self._ridges[:, self._used][is_read]
         move = Move(changes, is_read | (self._used == 0), ridge, tolerance)
         self.regression, reached = regression.moved(values, weights, self._part.whitening, move)
-        self._errors -= reached + drift
-        self._variances += (_CURVED * (reached + drift)) ** 2 + _ALL**2 * np.square(reached).sum()
+        moves = reached + drift
+        self._errors -= moves
+        self._variances += (_CURVED * moves) ** 2 + np.square(_CURVED_ELSEWHERE * moves).sum()
 
     def draw(self, levels: Codes, rng: np.random.Generator) -> None:
         """Fill in the column, once its intercepts give these rows the shares of its margin."""

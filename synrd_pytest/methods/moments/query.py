@@ -16,7 +16,7 @@ _AIMING_ROWS, _TYPICAL_ROWS = 8000, 2000
 # A feature that the predictors nearly determine is not blown up to variance 1.
 _LEAST_RESIDUAL = 0.1
 # The model's account of what the cut does to a moment is taken to be off by this share.
-_DOUBT_IN_CUT = 0.2
+_DOUBT_IN_CUT = 0.1
 _TINY = 1e-9
 
 

@@ -11,7 +11,7 @@ from synrd_pytest.methods.marginals import Table
 from synrd_pytest.methods.moments.features import ModelColumn
 from synrd_pytest.methods.moments.terms import Floats, Predictors, Whitening
 
-_STEPS = 25
+_STEPS = 20
 _LEAST_CURVATURE = 0.05
 _RAKING_STEPS, _RAKING_TOLERANCE = 30, 2e-4
 

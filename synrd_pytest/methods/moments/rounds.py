@@ -15,10 +15,12 @@ from synrd_pytest.methods.moments.shrinkage import Effects, Strengths, shrunk
 
 # The early rounds mostly aim the last one, so they get less of the budget and fewer rows.
 _SHARES = (0.08, 0.2, 0.72)
-_EARLY_POPULATION = 5000
-_C=1
+_EARLY_POPULATION = 4000
+# Noise of this many standard errors does less harm than the cut's bias. So where the most precise
+# moment has less, rows are cut later, by up to this factor.
+_HARMLESS, _LATEST_CUT = 0.35, 10
 # The model's rows for each real one: in the pool that aims a query, and where it is moved.
-_POOL_PER_ROW, _POOL_ROWS = 6, (3000, 40_000)
+_POOL_PER_ROW, _POOL_ROWS = 6, (3000, 24_000)
 _POPULATION_PER_ROW, _LEAST_POPULATION = 4, 3000
 # Moments are met to within this many standard errors, as far as single precision allows.
 _TOLERANCE, _LEAST_TOLERANCE = 0.2, 2e-4
@@ -54,7 +56,8 @@ class Rounds:
             for learner, own in zip(self.learners, _split(shares, weights), strict=True)
             for part in learner.question(own, pool)
         ]
-        return ResidualQuery(parts, pool, self.clip*_C)
+        noise = sigma * (self.rows / shares.max()) ** 0.5
+        return ResidualQuery(parts, pool, self.clip * np.clip(_HARMLESS / noise, 1, _LATEST_CUT))
 
     def _shrunk(self, readings: Sequence[Reading]) -> tuple[list[Table], Strengths]:
         numbers: dict[Columns, int] = {}

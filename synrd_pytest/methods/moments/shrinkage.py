@@ -18,10 +18,10 @@ from synrd_pytest.methods.marginals import Columns, Table
 # The variances that a block's leading effect may have, and how common each is thought to be in
 # pairs of columns and in wider blocks.
 _STRENGTHS = np.array([0, *4.0 ** np.arange(-8, 1)])
-_BELIEFS = np.array([[6, 1, 1, 2, 3, 3, 3, 2, 1, 0.3], [8, 2, 2, 3, 3, 2, 1, 0.3, 0.05, 0.01]])
+_BELIEFS = np.array([[6, 1, 1, 2, 6, 8, 8, 6, 3, 1], [10, 4, 4, 6, 6, 6, 4, 2, 0.4, 0.1]])
 _BELIEFS /= _BELIEFS.sum(axis=1, keepdims=True)
 # Within a block, many effects are smaller than its strength says, and a few are larger.
-_SPREADS, _SPREAD_SHARES = np.array([0.1, 1.0, 6.0]), np.array([0.4, 0.5, 0.1])
+_SPREADS, _SPREAD_SHARES = np.array([0.3, 1.0, 3.0]), np.array([0.4, 0.5, 0.1])
 # What is believed beforehand counts as this many blocks of the table, and of a column.
 _TABLE_BLOCKS, _COLUMN_BLOCKS = 10.0, 5.0
 # The columns of a block are not independent witnesses, so each counts for less than one.
