@@ -143,7 +143,7 @@ def _collect_file(path: Path) -> Collected:
     with ONE_AT_A_TIME, pytest.MonkeyPatch.context() as patch:
         patch.delenv("PYTEST_ADDOPTS", raising=False)
         items = _items([str(path.absolute())], files)
-    module = files.last and files.last.obj
+    module = files.last.obj if files.last else None
     if module is None or not isinstance(getattr(module, "study", None), Study):
         raise SynrdError(f"{path} has no findings, and no Study that is called `study`")
     if module.__name__ not in imported:  # A later call must see the file as it is then.

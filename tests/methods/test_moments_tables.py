@@ -46,6 +46,7 @@ def test_a_regression_on_overlapping_columns_is_kept_in_any_order(order):
     assert found == pytest.approx(wanted, abs=0.07)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["moments", "aim-findings"])
 def test_unrelated_columns_are_significant_less_often_than_in_resampled_rows(method):
     rng = np.random.default_rng(0)
@@ -58,7 +59,7 @@ def test_unrelated_columns_are_significant_less_often_than_in_resampled_rows(met
         z = np.array([each.corr()[shuffled].to_numpy() for each in tables]) * 3000**0.5
         return (abs(z[z < 50]) > 1.96).mean()
 
-    tables = [tables_of(replace(job, seed=seed), method)[0] for seed in range(2)]
+    tables = [tables_of(replace(job, seed=seed), method)[0] for seed in range(4)]
     resampled = [real.sample(frac=1, replace=True, random_state=seed) for seed in range(20)]
     assert share_significant(tables) < share_significant(resampled)
     assert tables[0].x1.corr(tables[0].x2) == pytest.approx(real.x1.corr(real.x2), abs=0.08)

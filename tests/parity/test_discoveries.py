@@ -153,7 +153,7 @@ def invented_by(name, loaded):
 @pytest.mark.parametrize("unit", ["row", Unit("id", max_rows=4)])
 def test_the_short_cuts_give_the_rates_of_the_tables_that_findings_see(unit):
     loaded = people(unit)
-    (record, own), (_, chance) = (invented_by(name, loaded) for name in ("binned", "resample"))
+    (record, own), (_, chance) = (invented_by(name, loaded) for name in ("mst", "resample"))
     assert (record["invented_rate"], record["resample_invented_rate"]) == (own, chance)
     assert own != chance
 

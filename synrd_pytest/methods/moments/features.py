@@ -30,6 +30,9 @@ _TYPICAL = 0.02
 _STEPS = 25
 # A share is padded by this part of its noise, and then some, so that no feature is huge.
 _PADDING, _LEAST_SHARE = 0.1, 1e-4
+# A scale's later features are flattened beyond this. Otherwise they would make the rows of its
+# tails so long that the cut hides those rows from every other moment.
+_TALLEST = 2.0
 
 
 @dataclass(frozen=True)
@@ -37,8 +40,8 @@ class ModelColumn:
     """A column as the model sees it. Its codes are its levels, unless there are too many of them.
 
     `features` has a row for each level, and with a constant they span every function of the levels.
-    Under `shares` they have mean 0, and are nearly uncorrelated with variance 1. `relevance` falls
-    from 1. `error` is the noise in each share.
+    Under `shares` they have mean 0, are nearly uncorrelated, and have variances up to 1.
+    `relevance` falls from 1. `error` is the noise in each share.
     """
 
     level_of: NDArray[np.intp]
@@ -61,7 +64,10 @@ def describe(
     values = np.bincount(level_of, code_shares * values) / shares
     padded = shares + np.minimum(_PADDING * error, 0.05) + _LEAST_SHARE
     padded /= padded.sum()
-    features, relevance = _principal(_readings(values, shares, error), shares, padded)
+    features, relevance = _principal(_readings(values, shares, error), padded)
+    if not np.isnan(values).all():
+        features[:, 1:] = _TALLEST * np.arcsinh(features[:, 1:] / _TALLEST)
+    features -= shares @ features
     return ModelColumn(level_of, code_shares, shares, error, features, relevance)
 
 
@@ -119,14 +125,14 @@ def _standard(functions: Table, mass: Table, shares: Table) -> Table:
     return standard
 
 
-def _principal(readings: Table, shares: Table, padded: Table) -> tuple[Table, Table]:
+def _principal(readings: Table, shares: Table) -> tuple[Table, Table]:
     """The principal components of the readings, and their variances relative to the first."""
-    root = np.sqrt(padded)[:, None]
-    centred = (readings - padded @ readings) * root
+    root = np.sqrt(shares)[:, None]
+    centred = (readings - shares @ readings) * root
     # The constant gets the variance -1, and so is the one component that is left out.
     variances, vectors = np.linalg.eigh(centred @ centred.T - root @ root.T)
     features, variances = vectors[:, :0:-1] / root, variances[:0:-1].clip(1e-12)
-    return features - shares @ features, (variances / variances.max(initial=0)).clip(1e-6)
+    return features, (variances / variances.max(initial=0)).clip(1e-6)
 
 
 def smoothed_shares(noisy: Table, sigma: float, rows: float, ordered: int) -> Table:

@@ -71,7 +71,7 @@ class Regression:
                 break
         basis = np.column_stack([np.ones(len(shares)), self.column.features])
         coefficients = self.coefficients.copy()
-        coefficients[:, 0] += np.linalg.solve(basis, np.log(factors))[1:]
+        coefficients[:, 0] += np.linalg.lstsq(basis, np.log(factors), rcond=None)[0][1:]
         raked = chances * factors[:, None] / (factors @ chances)
         return replace(self, coefficients=coefficients), raked
 

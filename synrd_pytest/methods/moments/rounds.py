@@ -16,9 +16,9 @@ from synrd_pytest.methods.moments.shrinkage import Effects, Strengths, shrunk
 # The early rounds mostly aim the last one, so they get less of the budget and fewer rows.
 _SHARES = (0.08, 0.2, 0.72)
 _EARLY_POPULATION = 4000
-# Noise of this many standard errors does less harm than the cut's bias. So where the most precise
-# moment has less, rows are cut later, by up to this factor.
-_HARMLESS, _LATEST_CUT = 0.35, 10
+# Noise of this many standard errors does little harm. Where the most precise moment would have
+# less, the surplus goes to the less relevant ones, and to cutting rows up to this much later.
+_HARMLESS, _LATEST_CUT = 0.35, 4
 # The model's rows for each real one: in the pool that aims a query, and where it is moved.
 _POOL_PER_ROW, _POOL_ROWS = 6, (3000, 24_000)
 _POPULATION_PER_ROW, _LEAST_POPULATION = 4, 3000
@@ -50,14 +50,17 @@ class Rounds:
 
     def _query(self, strengths: Strengths, pool: Codes, sigma: float) -> ResidualQuery:
         weights, known = zip(*(learner.wishes(strengths) for learner in self.learners), strict=True)
-        shares = allocate(_joined(weights), _joined(known) * sigma**2)
+        joined, precision = _joined(weights), _joined(known) * sigma**2
+        shares = allocate(joined, precision)
+        surplus = max(1.0, _HARMLESS * (shares.max() / self.rows) ** 0.5 / sigma) ** 0.5
+        if surplus > 1:
+            shares = allocate(joined ** (1 / surplus), precision)
         parts = [
             part
             for learner, own in zip(self.learners, _split(shares, weights), strict=True)
             for part in learner.question(own, pool)
         ]
-        noise = sigma * (self.rows / shares.max()) ** 0.5
-        return ResidualQuery(parts, pool, self.clip * np.clip(_HARMLESS / noise, 1, _LATEST_CUT))
+        return ResidualQuery(parts, pool, self.clip * min(surplus, _LATEST_CUT))
 
     def _shrunk(self, readings: Sequence[Reading]) -> tuple[list[Table], Strengths]:
         numbers: dict[Columns, int] = {}

@@ -29,6 +29,8 @@ _COLUMN_POWER = 0.7
 _STEPS = 20
 # An effect whose variance is below this, over the number of rows, would seldom be significant.
 _WEAK = 2.0
+# Noise whose variance is below this, over the number of rows, is about as large as sampling error.
+_SLIGHT_NOISE = 4.0
 
 
 class Effects(NamedTuple):
@@ -70,10 +72,12 @@ def shrunk(effects: Effects, blocks: Sequence[Columns], rows: float) -> tuple[Ta
     is_wide = np.array([len(block) > 2 for block in blocks])
     likelihoods = np.exp(evidence - evidence.max(axis=1, keepdims=True))
     chances, common = _strength_chances(likelihoods, blocks, is_wide.astype(np.intp))
-    # This is the strength at which a block's effects would together be as large as their noise.
-    noise = np.bincount(block_of, (shapes / variances) ** 2, len(blocks)).clip(1e-30) ** -0.5
-    is_hidden = (_WEAK / rows + noise)[:, None] > _STRENGTHS
-    is_weak = ~is_wide & ((chances * is_hidden).sum(axis=1) > 0.5)
+    least_noise = np.full(len(blocks), 1.0)
+    np.minimum.at(least_noise, block_of, variances)
+    # Noise beyond a few standard errors hides stronger effects, and does more harm if let through.
+    excess = np.maximum(least_noise * rows - _SLIGHT_NOISE, 0)
+    is_hidden = (_WEAK + excess)[:, None] > _STRENGTHS * rows
+    is_weak = ~is_wide & ((chances * is_hidden).sum(axis=1) > _WEAK / (2 * _WEAK + excess))
     means = values * (chances[block_of] * kept.T).sum(axis=1) * ~is_weak[block_of]
     measured = dict(zip(blocks, (chances @ _STRENGTHS).tolist(), strict=True))
     return means, Strengths(measured, (common @ _STRENGTHS).tolist())
