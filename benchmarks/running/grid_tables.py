@@ -10,7 +10,6 @@ from synrd_pytest.report import words
 from synrd_pytest.report.answer import answer_of, standings
 from synrd_pytest.report.grid import Grid
 from synrd_pytest.results.document import CEILING
-from synrd_pytest.results.notices import finding_name
 
 
 def table(title, header, rows):
@@ -70,12 +69,6 @@ def never_kept(grid):
         for row, best in grid.never_kept()
     ]
     table("Kept by no synthesizer", ["finding", "best rate", "resample", "fragile"], rows)
-    general = [each for each in grid.document["results"] if each["synthesizer"] != "aim-findings"]
-    by_none = {row.name for row, _ in grid.never_kept()}
-    by_no_general = Grid(grid.document | {"results": general}).never_kept()
-    lost = [row.about for row, _ in by_no_general if row.name not in by_none]
-    rows = [[finding_name(each), words.kind(each["kind"])] for each in lost if not each["fragile"]]
-    table("Not fragile, and kept by aim-findings alone", ["finding", "kind"], rows)
 
 
 def costs(grid):
