@@ -10,6 +10,7 @@ ROOT = Path(__file__).parents[1]
 PAGES = "\n".join(page.read_text("utf-8") for page in (ROOT / "docs").rglob("*.md"))
 SCRIPTS = sorted(set(re.findall(r"python -m (benchmarks\.[a-z_]+\.[a-z_]+)", PAGES)))
 PLUGINS_AND_CLASSES = [
+    "benchmarks.methods.independent_rows",
     "benchmarks.methods.opendp_gap",
     "benchmarks.methods.shuffled_columns",
     "benchmarks.methods.without_uses",

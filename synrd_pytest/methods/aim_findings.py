@@ -42,7 +42,7 @@ def fit(
     together: Sequence[Columns] = (),
     lead: float = 1.5,
     counts_share: float = moments.COUNTS_SHARE,
-    estimates_share: float = 0.45,
+    estimates_share: float = 0.55,
     clip: float = moments.CLIP,
     population: int = moments.POPULATION,
 ) -> Chain | WeightedRows:

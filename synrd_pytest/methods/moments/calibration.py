@@ -24,7 +24,7 @@ _CLIP = 0.8
 # Weights follow vectors of up to this length, so that unusual rows move with their trend.
 _LONGEST_DIRECTION = 4.0
 # How many standard errors the model's estimates are expected to be off, before they are measured.
-_DOUBT = 2.5
+_DOUBT = 4.0
 # This keeps the weights finite where no weights could give the measured answers.
 _SLACK = 0.01
 _CURVATURE_ROWS = 30_000
