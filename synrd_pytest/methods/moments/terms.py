@@ -75,8 +75,8 @@ class Whitening:
     """
 
     def __init__(self, values: Floats) -> None:
-        lead = min(LEADING, len(values))
-        products = (values @ values[:lead].T).astype(np.float64) / values.shape[1]
+        lead, values = min(LEADING, len(values)), values.astype(np.float64)
+        products = values @ values[:lead].T / values.shape[1]
         products[1:lead, 1:] += _LEAST_VARIANCE * np.eye(lead - 1)
         root = self.root = np.zeros((len(values), len(values)))
         root[:lead, :lead] = np.linalg.cholesky(products[:lead])
