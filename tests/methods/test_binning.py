@@ -200,6 +200,28 @@ def test_rules_hold_between_wide_columns_and_keep_their_means():
     assert table.mean().tolist() == pytest.approx(real.mean().tolist(), rel=0.08)
 
 
+def test_days_that_are_drawn_again_for_a_rule_stay_in_the_year_that_was_measured():
+    rng = np.random.default_rng(0)
+    came = pd.Timestamp("2020-01-01") + pd.to_timedelta(rng.integers(0, 350, 5_000), "D")
+    real = pd.DataFrame(
+        {"came": came, "left": came + pd.to_timedelta(rng.integers(0, 9, 5_000), "D")}
+    )
+    columns = dict.fromkeys(real, Date("1900-01-01", "2030-12-31"))
+    table = drawn(real, columns, "mst", epsilon=10, rules={"order": lambda t: t.came <= t.left})
+    assert (table.came <= table.left).all()
+    assert ((table.came.dt.year == 2020) & (table.left.dt.year == 2020)).mean() > 0.97
+
+
+def test_a_rule_that_cuts_a_very_wide_stated_bin_keeps_its_shape():
+    pay = np.random.default_rng(0).lognormal(4, 1, 6_000).round()
+    real = pd.DataFrame({"pay": pay, "taxed": (pay > 250) * 1})
+    columns = {"pay": Integer(0, 9_999, bins=[0, 20, 40, 60, 100, 200, 9_999]), "taxed": WORKS}
+    rules = {"tax": lambda t: (t.pay > 250) == (t.taxed == 1)}
+    table = drawn(real, columns, "moments", epsilon=10, rules=rules)
+    assert rules["tax"](table).all()
+    assert table.pay.mean() == pytest.approx(pay.mean(), rel=0.08)
+
+
 @pytest.mark.slow
 def test_a_rule_over_more_cells_than_can_be_tried_still_constrains_the_model():
     columns = dict.fromkeys("abc", Integer(0, 10**6)) | dict.fromkeys("defghijklm", WORKS)

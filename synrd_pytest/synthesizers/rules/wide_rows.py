@@ -1,6 +1,7 @@
 """Trying a study's rules on wide rows, and drawing values within their bins until they obey."""
 
 from collections.abc import Collection, Iterator, Sequence
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,8 @@ from synrd_pytest.study.study import Study
 _REDRAWS = 40
 # After this many tries, a value may also be an end of its bin, as a rule such as `pay == 0` needs.
 _REDRAWS_INSIDE = 16
+# Values that follow a measured shape first get so many tries that follow it too.
+_REDRAWS_BY_SHAPE = 32
 
 
 class WideRows:
@@ -118,12 +121,14 @@ class WideRows:
     ) -> tuple[list[Array], Truths]:
         """Values in the bins of these codes, and whether each unit has rows and obeys the rules.
 
-        Values that were `drawn` already are kept wherever they obey.
+        Values that were `drawn` already are kept wherever they obey. Elsewhere those of other units
+        in the same bin are tried first, since most of a wide bin may be empty.
         """
         values = [each.copy() for each in drawn] if drawn else self.values_of(codes, rng)
         rules = list(self.study.rules)
         is_usable, waiting = self.is_present(codes).any(axis=1), np.arange(len(codes))
-        for attempt in range(_REDRAWS + 1):
+        by_code = cache(lambda column: np.argsort(codes[:, column], kind="stable"))
+        for attempt in range(-_REDRAWS_BY_SHAPE if drawn else 0, _REDRAWS + 1):
             found = dict(self.breaches(codes[waiting], [each[waiting] for each in values], rules))
             redrawn = np.zeros((len(waiting), len(values)), bool)
             for rule, breaks in found.items():
@@ -138,10 +143,21 @@ class WideRows:
                 break
             for column in np.flatnonzero(redrawn.any(axis=0)).tolist():
                 rows = waiting[redrawn[:, column]]
-                at_end = rng.integers(-1, 2, len(rows)) * (attempt >= _REDRAWS_INSIDE)
-                values[column][rows] = self.values_in(column, codes[rows, column], at_end, rng)
+                if drawn and attempt < 0:
+                    others = _rows_alike(codes[:, column], by_code(column), rows, rng)
+                    values[column][rows] = drawn[column][others]
+                else:
+                    at_end = rng.integers(-1, 2, len(rows)) * (attempt >= _REDRAWS_INSIDE)
+                    values[column][rows] = self.values_in(column, codes[rows, column], at_end, rng)
         return values, is_usable
 
     def _binned_in_slots(self, rule: str) -> list[list[int]]:
         by_slot = (self.columns_in(rule, [slot]) for slot in range(self.slots))
         return [[at for at in columns if self.domains[at].has_bins] for columns in by_slot]
+
+
+def _rows_alike(codes: Array, by_code: Array, rows: Array, rng: np.random.Generator) -> Array:
+    """For each of `rows`, a random row with the same code. `by_code` sorts all the codes."""
+    first = np.searchsorted(codes, codes[rows], "left", by_code)
+    end = np.searchsorted(codes, codes[rows], "right", by_code)
+    return by_code.take(rng.integers(first, end))
