@@ -68,7 +68,7 @@ class Sampler:
 
         The rows that obey are weighted, so that each column keeps the shares that all rows had.
         """
-        drawn = list(draw.arrays) if draw.form == "packed" else None
+        drawn = list(draw.arrays) if draw.form == "packed" else []
         codes = np.array(self._units.schema.encode_packed(drawn) if drawn else draw.arrays).T
         values, is_usable = self._units.obeying_values(codes, rng, drawn)
         if is_usable.all() and len(codes) == units:

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from synrd_pytest.domains import Array
+from synrd_pytest.domains import Array, Domain, Numeric
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.methods.constraints import Truths
 from synrd_pytest.methods.marginals import Codes, Columns
@@ -117,17 +117,17 @@ class WideRows:
         return table, failures
 
     def obeying_values(
-        self, codes: Codes, rng: np.random.Generator, drawn: Sequence[Array] | None = None
+        self, codes: Codes, rng: np.random.Generator, drawn: Sequence[Array] = ()
     ) -> tuple[list[Array], Truths]:
         """Values in the bins of these codes, and whether each unit has rows and obeys the rules.
 
-        Values that were `drawn` already are kept wherever they obey. Elsewhere those of other units
-        in the same bin are tried first, since most of a wide bin may be empty.
+        Values that were `drawn` already are kept wherever they obey. Elsewhere values like those of
+        the other units in the bin are tried first, since most of a wide bin may be empty.
         """
         values = [each.copy() for each in drawn] if drawn else self.values_of(codes, rng)
         rules = list(self.study.rules)
         is_usable, waiting = self.is_present(codes).any(axis=1), np.arange(len(codes))
-        by_code = cache(lambda column: np.argsort(codes[:, column], kind="stable"))
+        shape_of = cache(lambda at: _Shape(self.domains[at], codes[:, at], drawn[at]))
         for attempt in range(-_REDRAWS_BY_SHAPE if drawn else 0, _REDRAWS + 1):
             found = dict(self.breaches(codes[waiting], [each[waiting] for each in values], rules))
             redrawn = np.zeros((len(waiting), len(values)), bool)
@@ -143,9 +143,8 @@ class WideRows:
                 break
             for column in np.flatnonzero(redrawn.any(axis=0)).tolist():
                 rows = waiting[redrawn[:, column]]
-                if drawn and attempt < 0:
-                    others = _rows_alike(codes[:, column], by_code(column), rows, rng)
-                    values[column][rows] = drawn[column][others]
+                if attempt < 0:
+                    values[column][rows] = shape_of(column).values_in(codes[rows, column], rng)
                 else:
                     at_end = rng.integers(-1, 2, len(rows)) * (attempt >= _REDRAWS_INSIDE)
                     values[column][rows] = self.values_in(column, codes[rows, column], at_end, rng)
@@ -156,8 +155,21 @@ class WideRows:
         return [[at for at in columns if self.domains[at].has_bins] for columns in by_slot]
 
 
-def _rows_alike(codes: Array, by_code: Array, rows: Array, rng: np.random.Generator) -> Array:
-    """For each of `rows`, a random row with the same code. `by_code` sorts all the codes."""
-    first = np.searchsorted(codes, codes[rows], "left", by_code)
-    end = np.searchsorted(codes, codes[rows], "right", by_code)
-    return by_code.take(rng.integers(first, end))
+class _Shape:
+    """The spread of a column's drawn values within each of their bins."""
+
+    def __init__(self, domain: Domain, codes: Array, values: Array) -> None:
+        order = np.lexsort([values, codes])
+        self._codes, self._values = codes[order], values[order]
+        self._is_continuous = isinstance(domain, Numeric) and domain.grain is None
+
+    def values_in(self, codes: Array, rng: np.random.Generator) -> Array:
+        """One of the values of each code, or a number between two where a copy would be a tie."""
+        first = np.searchsorted(self._codes, codes, "left")
+        last = np.searchsorted(self._codes, codes, "right") - 1
+        if not self._is_continuous:
+            return self._values.take(rng.integers(first, last + 1))
+        at = rng.integers(first, np.maximum(last, first + 1))
+        low, high = self._values[at], self._values[np.minimum(at + 1, last)]
+        between: Array = low + (high - low) * rng.random(len(codes))
+        return between
