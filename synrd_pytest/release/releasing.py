@@ -73,6 +73,7 @@ def release(given: str | Collected, request: Request) -> Released:
                 derived=split.public.derived,
                 method=method.about,
                 tuned_for=[_declared_names(study, names) for names in fit.tuned_for],
+                breakdowns=study.breakdowns if method.reads_breakdowns else (),
                 spend=spend,
                 units=units,
                 is_size_given=request.rows is not None,

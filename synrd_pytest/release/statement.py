@@ -24,9 +24,9 @@ _NOT_COVERED = """\
 A review under NIST SP 800-226 is likely to ask the publisher about these.
 
 - **Choices made by looking at the real rows.** The method, its settings, the budget, the columns,
-  their domains and bins, the rules and the analyses are all taken as public. A choice that was made
-  from the rows, or from a report or a plan computed on them, is outside ε. So is a release that was
-  picked as the best of several.
+  their domains and stated bins, the breakdowns, the rules and the analyses are all taken as public.
+  A choice that was made from the rows, or from a report or a plan computed on them, is outside ε.
+  So is a release that was picked as the best of several.
 - **Other releases.** Reports, plans, evaluation tables and published statistics are not counted
   here. Privacy losses from the same people add up.
 - **A different unit.** A person who is in several units, or a group of people, is protected less.
@@ -52,7 +52,10 @@ too small."""
 
 @dataclass(frozen=True)
 class Release:
-    """What may be said of a release. `tuned_for` holds the columns of each analysis."""
+    """What may be said of a release.
+
+    `tuned_for` holds the columns of each analysis, and `breakdowns` those that the method favoured.
+    """
 
     study: str
     date: str
@@ -62,6 +65,7 @@ class Release:
     derived: Sequence[str]
     method: About
     tuned_for: Sequence[tuple[str, ...]]
+    breakdowns: Sequence[str]
     spend: Spend
     units: int
     is_size_given: bool
@@ -170,6 +174,8 @@ def _method(release: Release) -> Iterator[str]:
     }
     yield "## The method"
     yield _table(["Item", "Value"], facts.items())
+    if release.breakdowns:
+        yield f"It gave more of the budget to breakdowns by {_codes(release.breakdowns)}."
     if not release.tuned_for:
         yield "It was tuned for no particular analysis."
         return

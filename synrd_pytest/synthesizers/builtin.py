@@ -115,6 +115,7 @@ class BuiltIn(Synthesizer):
             noise=_NOISE,
         )
         self.reads_workload = getattr(module, "TUNED_TO_FINDINGS", False)
+        self.reads_breakdowns = "breakdowns" in inspect.signature(module.fit).parameters
         self._draws_as_released = getattr(module, "DRAWS_AS_RELEASED", False)
         self.keeps_rules = name != FLOOR
         # Hash the files now: by the first fit they may no longer be what was imported.

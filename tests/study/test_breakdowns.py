@@ -63,3 +63,11 @@ def test_a_release_of_a_panel_tells_of_each_copy_and_of_each_period(told, tmp_pa
     study = Study("s", data=ROWS, columns=COLUMNS, unit=unit, breakdowns=["area"])
     synthesize(study, synth="mst", eps=1, rows=20, ledger=tmp_path / "ledger.json")
     assert told == [(6, (2, 5), ((1, 2, 0), (4, 5, 3), (4, 1), (5, 2)))]
+
+
+@pytest.mark.parametrize(("synth", "is_named"), [("moments", True), ("mst", False)])
+def test_a_statement_names_the_breakdowns_if_the_method_read_them(synth, is_named, tmp_path):
+    pytest.importorskip("opendp")
+    study = Study("s", data=ROWS.drop(columns="person"), columns=COLUMNS, breakdowns=["area"])
+    table = synthesize(study, synth=synth, eps=1, rows=20, ledger=tmp_path / "ledger.json")
+    assert ("breakdowns by `area`" in table.attrs["privacy"]) == is_named
