@@ -200,6 +200,7 @@ def test_rules_hold_between_wide_columns_and_keep_their_means():
     assert table.mean().tolist() == pytest.approx(real.mean().tolist(), rel=0.08)
 
 
+@pytest.mark.slow
 def test_days_that_are_drawn_again_for_a_rule_stay_in_the_year_that_was_measured():
     rng = np.random.default_rng(0)
     came = pd.Timestamp("2020-01-01") + pd.to_timedelta(rng.integers(0, 350, 5_000), "D")
