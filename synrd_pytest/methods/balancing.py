@@ -8,6 +8,7 @@ Each row is kept with the same chance, so the rows still follow the model.
 from collections.abc import Callable, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from synrd_pytest.domains import Domain
 from synrd_pytest.methods.marginals import Codes, Table
@@ -18,7 +19,7 @@ _BLOCK_ROWS = 2**14
 _PAIRS_PER_STEP = 16
 _MOST_STEPS = 64
 _MOST_INDICATORS = 8
-_MOST_FEATURES = 128
+_MOST_FEATURES = 64
 
 
 def balanced(
@@ -47,10 +48,11 @@ class _Halver:
         counts = [np.bincount(pool[:, at], minlength=size) for at, size in enumerate(sizes)]
         self._offsets = np.cumsum([0, *sizes[:-1]])
         self._weights = len(pool) / np.maximum(np.concatenate(counts), 1)
-        self._features: dict[int, Table] = {}
+        self._features: dict[int, NDArray[np.float32]] = {}
         for at in related:
             if sum(each.shape[1] for each in self._features.values()) < _MOST_FEATURES:
-                self._features[at] = _features(domains[at], counts[at] / len(pool))
+                features = _features(domains[at], counts[at] / len(pool))
+                self._features[at] = features.astype(np.float32)
 
     def half(self, pool: Codes, rng: np.random.Generator) -> Codes:
         """One row of each pair. Rows are paired in sorted order, so that they differ little."""
@@ -60,7 +62,10 @@ class _Halver:
         pairs = rng.permuted(pairs, axis=1)
         step = max(_PAIRS_PER_STEP, len(pairs) // _MOST_STEPS)
         width = sum(each.shape[1] for each in self._features.values())
-        count_gaps, product_gaps = np.zeros(len(self._weights)), np.zeros((width, width))
+        count_gaps, product_gaps = (
+            np.zeros(len(self._weights)),
+            np.zeros((width, width), np.float32),
+        )
         kept = []
         for start in range(0, len(pairs), step):
             chosen = pairs[start : start + step]
@@ -71,13 +76,13 @@ class _Halver:
             keeps_first = surplus[::2] <= surplus[1::2]
             signs = np.where(keeps_first[:, None], [1.0, -1.0], [-1.0, 1.0]).ravel()
             count_gaps += np.bincount(slots.ravel(), signs.repeat(pool.shape[1]), len(count_gaps))
-            product_gaps += (values.T * signs) @ values
+            product_gaps += (values.T * signs.astype(np.float32)) @ values
             kept.append(np.where(keeps_first, chosen[:, 0], chosen[:, 1]))
         return pool[np.concatenate(kept)]
 
-    def _values(self, codes: Codes) -> Table:
-        parts = [features[codes[:, at]] for at, features in self._features.items()]
-        return np.hstack([np.empty((len(codes), 0)), *parts])
+    def _values(self, codes: Codes) -> NDArray[np.float32]:
+        parts = [features.take(codes[:, at], axis=0) for at, features in self._features.items()]
+        return np.hstack([np.empty((len(codes), 0), np.float32), *parts])
 
 
 def _features(domain: Domain, shares: Table) -> Table:

@@ -16,9 +16,13 @@ from synrd_pytest.methods.moments.shrinkage import Effects, Strengths, shrunk
 # The early rounds mostly aim the last one, so they get less of the budget and fewer rows.
 _SHARES = (0.08, 0.2, 0.72)
 _EARLY_POPULATION = 4000
-# Noise of this many standard errors does little harm. Where the most precise moment would have
-# less, the surplus goes to the less relevant ones, and to cutting rows up to this much later.
-_HARMLESS, _LATEST_CUT = 0.35, 4
+# Where the most precise moment would have less noise than this many standard errors, the surplus
+# goes to the less relevant ones.
+_HARMLESS = 0.35
+# Up to this many, noise does less harm than the bias of the cut, so rows are cut later.
+_BEARABLE, _LATEST_CUT = 0.6, 4
+# A moment is not worth its time unless its precision would rise by this share.
+_LEAST_GAIN = 0.2
 # The model's rows for each real one: in the pool that aims a query, and where it is moved.
 _POOL_PER_ROW, _POOL_ROWS = 6, (3000, 24_000)
 _POPULATION_PER_ROW, _LEAST_POPULATION = 4, 3000
@@ -52,15 +56,22 @@ class Rounds:
         weights, known = zip(*(learner.wishes(strengths) for learner in self.learners), strict=True)
         joined, precision = _joined(weights), _joined(known) * sigma**2
         shares = allocate(joined, precision)
-        surplus = max(1.0, _HARMLESS * (shares.max() / self.rows) ** 0.5 / sigma) ** 0.5
+        surplus = _HARMLESS / self._least_noise(shares, sigma)
         if surplus > 1:
-            shares = allocate(joined ** (1 / surplus), precision)
+            shares = allocate(joined ** (surplus**-0.5), precision)
+        gains = shares / precision
+        shares *= gains >= min(_LEAST_GAIN, gains.max() / 2)
         parts = [
             part
             for learner, own in zip(self.learners, _split(shares, weights), strict=True)
             for part in learner.question(own, pool)
         ]
-        return ResidualQuery(parts, pool, self.clip * min(surplus, _LATEST_CUT))
+        later = np.clip(_BEARABLE / self._least_noise(shares, sigma), 1, _LATEST_CUT)
+        return ResidualQuery(parts, pool, self.clip * later)
+
+    def _least_noise(self, shares: Table, sigma: float) -> float:
+        """The noise of the most precise moment, in standard errors."""
+        return float(sigma * np.sqrt(self.rows / shares.max()))
 
     def _shrunk(self, readings: Sequence[Reading]) -> tuple[list[Table], Strengths]:
         numbers: dict[Columns, int] = {}
