@@ -120,9 +120,13 @@ def test_the_second_round_restores_a_slope_that_the_first_was_not_told_of(confou
     monkeypatch.setattr(aim_findings, "_UNPLANNED", 1e-12)
     table, schema = confounded
     table = table.assign(y=(0.5 * table.x + table.other).clip(-5, 5))
-    models = [fit(table, schema, [("z",)], estimates=slope_of(schema), epsilon=0.3)]
-    models.append(fit(table, schema, [("z",)], epsilon=0.3))
-    mended, plain = (ols(rows_of(model, schema), "y", ["x"]).params["x"] for model in models)
+
+    def slope(**options):
+        model = fit(table, schema, [("z",)], epsilon=0.3, **options)
+        return ols(rows_of(model, schema), "y", ["x"]).params["x"]
+
+    mended = np.mean([slope(estimates=slope_of(schema), seed=seed) for seed in range(3)])
+    plain = slope()
     assert mended == pytest.approx(0.5, abs=0.07)
     assert abs(plain - 0.5) > abs(mended - 0.5)
 

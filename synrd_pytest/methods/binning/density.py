@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import nnls
+import scipy  # It loads scipy.optimize on first use, which most runs can do without.
 from scipy.special import logsumexp, ndtri, softmax
 
 from synrd_pytest.domains import Array, Numeric
@@ -95,7 +95,10 @@ class _Chooser:
         shares = np.array(chosen)
         effects = self._holds @ shares.T
         scale = np.linalg.norm(effects, axis=0)
-        sizes = nnls(effects / scale, self._answers, maxiter=100 * len(chosen))[0] / scale
+        sizes = (
+            scipy.optimize.nnls(effects / scale, self._answers, maxiter=100 * len(chosen))[0]
+            / scale
+        )
         return (sizes if sizes.any() else np.ones(len(chosen))) @ shares
 
     def best(self, others: Sequence[Table]) -> tuple[Table, float]:

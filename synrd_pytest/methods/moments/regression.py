@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
+import scipy  # It loads scipy.optimize on first use, which most runs can do without.
 from numpy.typing import NDArray
-from scipy.optimize import minimize
 
 from synrd_pytest.methods.marginals import Table
 from synrd_pytest.methods.moments.features import ModelColumn
@@ -109,7 +109,9 @@ class Regression:
             return value, misses[move.is_free] * units
 
         limits = {"maxiter": _STEPS, "maxfun": 2 * _STEPS, "gtol": move.tolerance, "ftol": 0}
-        found = minimize(loss, np.zeros(len(units)), jac=True, method="L-BFGS-B", options=limits)
+        found = scipy.optimize.minimize(
+            loss, np.zeros(len(units)), jac=True, method="L-BFGS-B", options=limits
+        )
         steps = laid_out(found.x * units)
         reached = (move.changes - move.ridge * steps) * move.is_free + laid_out(found.jac / units)
         return replace(self, coefficients=self.coefficients + steps @ whitening.matrix), reached
