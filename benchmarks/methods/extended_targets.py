@@ -9,14 +9,26 @@ The targets are for ε = 1 on the extended suite, with each study's columns shuf
 import argparse
 import sys
 
-from benchmarks.methods.findings_workload import RATES, print_table, with_interval
 from benchmarks.surveys import EPSILON, verdict
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.results import file
 from synrd_pytest.study import bundled
 
+RATES = ("conclusion", "tolerance")
 LEAST_RATES = {"moments": (0.76, 0.58), "aim-findings": (0.87, 0.77)}
 MOST_POINTS_INVENTED = 4
+
+
+def print_table(header, rows):
+    for cells in (header, ["---"] * len(header), *rows):
+        print("| " + " | ".join(cells) + " |")
+    print()
+
+
+def with_interval(rates, rate):
+    interval = rates[f"{rate}_interval"]
+    ends = f" ({interval[0]:.1%} to {interval[1]:.1%})" if interval else ""
+    return f"{rates[f'{rate}_rate']:.1%}{ends}"
 
 
 def run_rows(document):
