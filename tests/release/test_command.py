@@ -187,3 +187,15 @@ def test_a_plan_says_what_stands_in_the_way(project, synrd, body, arguments, end
     project.write(body)
     status, out, _ = synrd(f"{PLAN} --eps=9 {arguments}")
     assert status == 0 and ending in " ".join(out.split("\n\n")[-1].split())
+
+
+@pytest.mark.slow
+@pytest.mark.release
+def test_a_file_that_only_declares_a_study_is_released(project, synrd):
+    people(300)[["works"]].to_csv(project.path / "bare.csv", index=False)
+    (project.path / "bare.py").write_text(
+        "from synrd_pytest import Categorical, Study\n"
+        "study = Study('bare', data='bare.csv', columns={'works': Categorical([0, 1])})\n"
+    )
+    status, _, err = synrd("release bare.py --eps=1 --rows=40 --output=out.csv")
+    assert (status, err, len(pd.read_csv(project.path / "out.csv"))) == (0, "", 40)
