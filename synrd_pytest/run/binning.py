@@ -49,8 +49,9 @@ def _redrawn(domain: Domain, column: pd.Series) -> Iterator[Any]:
             yield domain.decode(codes, rng)
     values = [domain.pack(column)]
     binning = binning_without_noise([domain], values, [(0,)], rng)
+    codes = binning.codes_of(values)
     while True:
-        yield domain.unpack(binning.values_of(binning.codes_of(values), rng)[0])
+        yield domain.unpack(binning.values_of(codes, rng)[0])
 
 
 def _cost(real: Observation, seen: Observation) -> float:
