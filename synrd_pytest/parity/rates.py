@@ -65,6 +65,12 @@ def rates_of(results: Sequence[Result]) -> ParityRates:
     return both(samples(results, "conclusion_rate"), samples(results, "tolerance_rate"))
 
 
+def mean_of_known(values: Iterable[float | None]) -> float | None:
+    """The mean of the values that are not None, if there are any."""
+    known = [value for value in values if value is not None]
+    return fmean(known) if known else None
+
+
 def invented_over(studies: Sequence[InventedRates | None]) -> InventedRates:
     """The means over the studies that have an unassociated pair. None is a study with no scan.
 
@@ -74,14 +80,10 @@ def invented_over(studies: Sequence[InventedRates | None]) -> InventedRates:
     if not scanned or len(scanned) < len(studies):
         return {"unassociated_pairs": None, "invented_rate": None, "resample_invented_rate": None}
 
-    def mean_of(rates: Iterable[float | None]) -> float | None:
-        known = [rate for rate in rates if rate is not None]
-        return fmean(known) if known else None
-
     return {
         "unassociated_pairs": sum(each["unassociated_pairs"] or 0 for each in scanned),
-        "invented_rate": mean_of(each["invented_rate"] for each in scanned),
-        "resample_invented_rate": mean_of(each["resample_invented_rate"] for each in scanned),
+        "invented_rate": mean_of_known(each["invented_rate"] for each in scanned),
+        "resample_invented_rate": mean_of_known(each["resample_invented_rate"] for each in scanned),
     }
 
 

@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from statistics import fmean
 
 from synrd_pytest.labels import SynthesizerRun
 from synrd_pytest.parity.measurements import Discoveries
-from synrd_pytest.parity.rates import grouped
+from synrd_pytest.parity.rates import grouped, mean_of_known
 from synrd_pytest.report import words
 from synrd_pytest.report.advice import PLAN_DOES, Adviser
 from synrd_pytest.report.answer import Answer, answer_of, audit_verdict, standings, terms, title_of
@@ -323,8 +322,7 @@ def _discoveries(grid: Grid) -> Iterator[str]:
 
 def _shares(scans: list[Discoveries]) -> Iterator[str]:
     def mean(rates: Iterable[float | None]) -> str:
-        known = [rate for rate in rates if rate is not None]
-        return words.rate(fmean(known) if known else None)
+        return words.rate(mean_of_known(rates))
 
     for key in ("rate", "reversed_rate", "null_rate"):
         yield f"{mean(s[key] for s in scans)} ({mean(s['resample'][key] for s in scans)})"

@@ -1,12 +1,11 @@
 """How close the synthetic tables themselves came: their columns, rules, repairs and copies."""
 
-from collections.abc import Iterable
 from statistics import fmean
 from typing import NamedTuple
 
 from synrd_pytest.labels import SynthesizerRun
 from synrd_pytest.parity.measurements import Fidelity
-from synrd_pytest.parity.rates import grouped
+from synrd_pytest.parity.rates import grouped, mean_of_known
 from synrd_pytest.report.grid import Grid
 from synrd_pytest.results.column_errors import ColumnError, column_errors
 from synrd_pytest.results.document import FitRecord, StudyRecord
@@ -41,17 +40,12 @@ def qualities(grid: Grid) -> dict[tuple[str, SynthesizerRun], Quality]:
             columns=columns,
             in_pairs=column_errors(own, study, in_pairs=True),
             worst_level=_worst_level(own, columns[0], study) if columns and study else "",
-            pair_error=_mean(fit["pair_error"] for fit in own),
+            pair_error=mean_of_known(fit["pair_error"] for fit in own),
             rules={each["rule"]: each["share"] for each in rules.get(cell, ())},
-            outside_share=_mean(fit["outside_share"] for fit in made if fit["tables"]) or 0,
+            outside_share=mean_of_known(fit["outside_share"] for fit in made if fit["tables"]) or 0,
             near_copies=_near_copies(made),
         )
     return found
-
-
-def _mean(values: Iterable[float | None]) -> float | None:
-    known = [value for value in values if value is not None]
-    return fmean(known) if known else None
 
 
 def _worst_level(fits: list[Fidelity], column: ColumnError, study: StudyRecord) -> str:
