@@ -5,13 +5,12 @@ A column's dtype follows from its domain alone, so real and synthetic tables alw
 """
 
 from synrd_pytest.domains.base import Array, Domain, OutsideDomain, Value
-from synrd_pytest.domains.bins import DEFAULT_BINS, MOST_UNBINNED_INTEGERS
+from synrd_pytest.domains.bins import MOST_UNBINNED_INTEGERS
 from synrd_pytest.domains.categorical import Categorical
 from synrd_pytest.domains.date import Date, DaysBetween
 from synrd_pytest.domains.numeric import Continuous, Integer, Numeric
 
 __all__ = [
-    "DEFAULT_BINS",
     "MOST_UNBINNED_INTEGERS",
     "Array",
     "Categorical",

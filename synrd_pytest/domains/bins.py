@@ -104,14 +104,15 @@ class Bins:
             self._step_over(missing_numbers, self._grain)
             self._step_over(spikes, self._grain)
 
-    def _bins_of(self, values: Array | Sequence[float]) -> Array:
+    def bins_of(self, values: Array | Sequence[float]) -> Array:
+        """The bin that holds each of these numbers, even if that is a spike."""
         return np.searchsorted(self.edges[1:-1], values, side="right")
 
     def _join_bins_of_missing_numbers(self, grain: Grain) -> None:
         """A bin whose every point means "missing" has no value to give, so it joins another."""
         if points := self._range.points_among(self._missing_numbers):
             widths = np.diff(grain.nearest(self.edges))
-            has_values = np.bincount(self._bins_of(points), minlength=len(widths)) < widths
+            has_values = np.bincount(self.bins_of(points), minlength=len(widths)) < widths
             self.edges = np.array([self.edges[0], *self.edges[:-1][has_values][1:], self.edges[-1]])
 
     def _step_over(self, numbers: Iterable[float], grain: Grain) -> None:
@@ -120,7 +121,7 @@ class Bins:
         A bin's rows are not at a spike, so its draws must not be. A bin of spikes alone stays.
         """
         points = self._range.points_among(numbers)
-        bins = self._bins_of(points)
+        bins = self.bins_of(points)
         counts = np.bincount(bins, minlength=self.size)
         counts[counts == self._widths] = 0
         self._widths -= counts
@@ -151,9 +152,13 @@ class Bins:
             return np.where(self.are_points, self.edges[:-1], self.edges[1:])
         return self._grain.point(self._grain.nearest(self.edges[1:]) - 1)
 
+    def middles(self) -> Array:
+        """The middle of each bin."""
+        return self.edges[:-1] / 2 + self.tops() / 2
+
     def codes_of(self, values: Array) -> Array:
         """The code of each value, where NaN is a missing one."""
-        codes = self._bins_of(values)
+        codes = self.bins_of(values)
         for code, spike in enumerate(self._spikes, start=self._count):
             codes[values == spike] = code
         codes[np.isnan(values)] = self.size - 1

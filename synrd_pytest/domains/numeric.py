@@ -341,7 +341,7 @@ class Numeric(Domain):
         return np.argsort(self.scale()[0], kind="stable")
 
     def scale(self) -> tuple[list[float], int]:
-        middles = self.edges[:-1] / 2 + self._bins.tops() / 2
+        middles = self._bins.middles()
         return [*(middles if self._means is None else self._means), *self.spikes], len(middles)
 
     def describe(self) -> dict[str, Any]:

@@ -39,7 +39,7 @@ class BinnedColumn:
         self._model_counts: Table | None = None
         survey.divide(np.concatenate([bins.edges[:-1], survey.fine_starts()]))
         self._lay_out_pieces()
-        self.domain = bins.with_means(self._means(_middles(self._pieces)))
+        self.domain = bins.with_means(self._means(self._pieces.bins.middles()))
 
     @classmethod
     def chosen(
@@ -55,16 +55,16 @@ class BinnedColumn:
         if self._bins is self.cells:
             # Stated bins are drawn from evenly, except for those that are too wide for that.
             starts = self._pieces.edges[:-1]
-            inside = starts[oversized_bins(self.cells)[_holding(self.cells, starts)]]
+            inside = starts[oversized_bins(self.cells)[self.cells.bins.bins_of(starts)]]
             self._pieces = self.cells.with_bins(np.concatenate([self.cells.edges[:-1], inside]))
-            self._rows = np.bincount(_holding(self._pieces, starts), self._rows)
+            self._rows = np.bincount(self._pieces.bins.bins_of(starts), self._rows)
         self._rows = self._rows + _NEVER
         self._cell_of, self._bin_of = (self._codes_in(each) for each in (self.cells, self._bins))
 
     def _codes_in(self, coarser: Numeric) -> Array:
         """The code in another domain of each piece, spike and "missing"."""
         others = np.arange(len(coarser.edges) - 1, coarser.size)
-        return np.concatenate([_holding(coarser, self._pieces.edges[:-1]), others])
+        return np.concatenate([coarser.bins.bins_of(self._pieces.edges[:-1]), others])
 
     def _means(self, by_piece: Table) -> Array:
         """The mean in each bin of something that has a value for each piece."""
@@ -78,7 +78,9 @@ class BinnedColumn:
         count = len(self.cells.edges) - 1
         by_piece = by_cell[self._cell_of[: len(self._rows)]]
         if len(np.unique(by_cell[:count])) > _MOST_STEPS:
-            by_piece = np.interp(_middles(self._pieces), _middles(self.cells), by_cell[:count])
+            by_piece = np.interp(
+                self._pieces.bins.middles(), self.cells.bins.middles(), by_cell[:count]
+            )
         return np.concatenate([self._means(by_piece), by_cell[count:]])
 
     def allowed(self, by_cell: Truths, axis: int) -> Truths:
@@ -143,12 +145,3 @@ def _overlaps(first: Array, second: Array) -> Table:
     """If two partitions of the rows are both in rising order: the share in each pair of parts."""
     one, other = (np.append(0, each.cumsum()) / (each.sum() or 1) for each in (first, second))
     return (np.minimum.outer(one[1:], other[1:]) - np.maximum.outer(one[:-1], other[:-1])).clip(0)
-
-
-def _holding(domain: Numeric, starts: Array) -> Array:
-    """The bin that holds each of these numbers, even if that is a spike."""
-    return np.searchsorted(domain.edges[1:-1], starts, side="right")
-
-
-def _middles(domain: Numeric) -> Table:
-    return domain.edges[:-1] / 2 + domain.bins.tops() / 2

@@ -34,7 +34,7 @@ class Roundness:
     """Sorts values into kinds by how round they are. Large and small ones have separate kinds."""
 
     def __init__(self, pieces: Numeric, rows: Table, sigma: float) -> None:
-        sizes = np.abs(pieces.edges[:-1] / 2 + pieces.bins.tops() / 2)
+        sizes = np.abs(pieces.bins.middles())
         rows, sizes = rows[sizes > 0], sizes[sizes > 0]
         decades, index = np.unique(np.floor(np.log10(sizes)).clip(-290, 300), return_inverse=True)
         by_decade = np.bincount(index, rows)
@@ -100,7 +100,7 @@ class Roundness:
         own = pieces.bins.codes_of(self._numbers).astype(np.intp)
         points = pieces.bins.count_points()
         round_share = np.minimum(np.bincount(own, minlength=len(rows)) / points, 1)
-        middles = pieces.edges[:-1] / 2 + pieces.bins.tops() / 2
+        middles = pieces.bins.middles()
         plain = np.where(middles == 0, self.size - 1, self._first_kinds(middles) + _KINDS - 1)
         places = Places(
             np.concatenate([own, np.arange(len(rows))]),
