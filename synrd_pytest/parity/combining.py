@@ -6,19 +6,29 @@ from statistics import fmean, variance
 
 from scipy import special
 
+from synrd_pytest.parity.coverage import confidence
 from synrd_pytest.parity.measurements import Combined
 
 NORMALITY_LEVEL = 0.01
+# The least confidence that rounds to 95%.
+LEAST_CONFIDENCE = 0.945
 
 
 def combine(
-    estimates: Sequence[float], errors: Sequence[float], real: float, real_error: float
+    estimates: Sequence[float],
+    errors: Sequence[float],
+    real: float,
+    real_error: float,
+    mean_of_all_tables: float | None = None,
 ) -> Combined:
     """Combine at least two estimates and their standard errors.
 
     `T` and `df` follow the rule for fully synthetic data, unclipped. That rule assumes posterior
     draws, which plug-in synthesizers do not make, so the interval follows the rule for partially
     synthetic data instead.
+
+    Neither rule sees bias, so the interval is judged against the real table. It is judged again
+    around `mean_of_all_tables`, in case the few tables that it uses were lucky.
     """
     m = len(estimates)
     estimate, between = fmean(estimates), variance(estimates)
@@ -31,6 +41,9 @@ def combine(
     real_half = float(special.ndtri(0.975)) * real_error
     interval = [estimate - half, estimate + half]
     real_interval = [real - real_half, real + real_half]
+    centres = [each for each in (estimate, mean_of_all_tables) if each is not None]
+    level = min(confidence(centre, half, real, real_error) for centre in centres)
+    warning = _normality_warning(estimates)
     return {
         "m": m,
         "estimate": estimate,
@@ -42,7 +55,9 @@ def combine(
         "interval": interval,
         "real_interval": real_interval,
         "overlap": overlap(interval, real_interval),
-        "warning": _normality_warning(estimates),
+        "warning": warning,
+        "confidence": level,
+        "is_95_percent": level >= LEAST_CONFIDENCE and warning is None,
     }
 
 

@@ -32,7 +32,11 @@ class FitRates(TypedDict):
 
 
 class Combined(TypedDict):
-    """One estimate from several fits. `T` and `df` are those of the fully synthetic rule."""
+    """One estimate from several fits. `T` and `df` are those of the fully synthetic rule.
+
+    `confidence` is the level that the real table gives `interval`, which may be called a 95%
+    interval only if `is_95_percent`. A file from before that check has None and False.
+    """
 
     m: int
     estimate: float
@@ -45,9 +49,19 @@ class Combined(TypedDict):
     real_interval: Ends
     overlap: float | None
     warning: str | None
+    confidence: Rate | None
+    is_95_percent: bool
 
 
-class StatisticRecord(TypedDict):
+class Coverage(TypedDict):
+    """How often the ordinary interval on one synthetic table holds the real table's value."""
+
+    coverage: Rate | None
+    coverage_interval: Interval
+    no_interval_rate: Rate | None
+
+
+class StatisticRecord(Coverage):
     real: float
     published: float | None
     alpha: Annotated[float, Meta(ge=0)] | None

@@ -10,6 +10,7 @@ import pytest
 
 from synrd_pytest.errors import SynrdError, describe
 from synrd_pytest.parity.combining import combine
+from synrd_pytest.parity.coverage import coverage_of
 from synrd_pytest.parity.measurements import (
     Combined,
     FindingVerdict,
@@ -115,8 +116,11 @@ def score(
     result["per_fit"] = per_fit
     result["undefined_rate"] = float(np.mean([fit["undefined_rate"] for fit in per_fit]))
     result["undefined_reason"] = commonest_reason
+    tables = list(map(len, fits))
     result["statistics"] = {
-        name: _statistic(statistic, [[seen.statistics[name] for seen in fit] for fit in defined])
+        name: _statistic(
+            statistic, [[seen.statistics[name] for seen in fit] for fit in defined], tables
+        )
         for name, statistic in real.statistics.items()
     }
     result["verdict"] = _verdict(result, threshold) if real.holds else "unreplicated"
@@ -177,7 +181,8 @@ def _verdict(result: Result, threshold: float) -> FindingVerdict:
     return "reproduced" if reaches(result["tolerance_rate"] or 0.0, threshold) else "drifted"
 
 
-def _statistic(real: Statistic, fits: list[list[Statistic]]) -> StatisticRecord:
+def _statistic(real: Statistic, fits: list[list[Statistic]], tables: list[int]) -> StatisticRecord:
+    """`fits` has the statistic on each fit's defined tables, and `tables` counts all of them."""
     values = np.array([each.value for fit in fits for each in fit])
     mean = low = high = needed = None
     if len(values):
@@ -192,8 +197,9 @@ def _statistic(real: Statistic, fits: list[list[Statistic]]) -> StatisticRecord:
         "low": _finite(low),
         "high": _finite(high),
         "alpha_needed": _finite(needed),
-        "combined": _combined(real, [fit[0] for fit in fits if fit]),
+        "combined": _combined(real, [fit[0] for fit in fits if fit], _finite(mean)),
         "se_ratio": _se_ratio(real, [each for fit in fits for each in fit]),
+        **coverage_of(real, fits, tables),
     }
 
 
@@ -205,12 +211,12 @@ def _se_ratio(real: Statistic, drawn: list[Statistic]) -> float | None:
     return _finite(median(errors) / real.se)
 
 
-def _combined(real: Statistic, firsts: list[Statistic]) -> Combined | None:
+def _combined(real: Statistic, firsts: list[Statistic], mean: float | None) -> Combined | None:
     usable = [(each.value, each.se) for each in firsts if each.se is not None and _tame(each)]
     if real.se is None or not _tame(real) or len(usable) < 2:
         return None
     estimates, errors = zip(*usable, strict=True)
-    return combine(estimates, errors, real.value, real.se)
+    return combine(estimates, errors, real.value, real.se, mean)
 
 
 def _tame(statistic: Statistic) -> bool:

@@ -36,6 +36,7 @@ class Answer(NamedTuple):
     alarm: str = ""
     audit: str = ""
     verdicts: str = ""
+    coverage: str = ""
 
 
 class Standing(NamedTuple):
@@ -91,6 +92,7 @@ def answer_of(grid: Grid) -> Answer:
         alarm=alarm,
         audit=audit,
         verdicts=f"{verdicts}: {words.verdicts(own)}",
+        coverage=_coverage(grid, epsilon, alike),
     )
 
 
@@ -190,6 +192,23 @@ def _invented(grid: Grid, leader: SynthesizerRun) -> str:
     return (
         f"{grid.names[leader.synthesizer]} invents an association in {words.whole_percent(own)} "
         f"of unrelated pairs, and {CEILING} in {words.whole_percent(chance)}."
+    )
+
+
+def _coverage(grid: Grid, epsilon: float, alike: list[SynthesizerRun]) -> str:
+    shares = [
+        (words.whole_percent(share), grid.names[run.synthesizer])
+        for run in alike
+        if run.epsilon == epsilon and (share := grid.overall[run]["coverage"]) is not None
+    ]
+    if not shares:
+        return ""
+    (first, name), *others = shares
+    rest = "".join(f", {share} under {other}" for share, other in others)
+    budget = f" at {grid.budgets([epsilon])}" if len(grid.epsilons) > 1 else ""
+    return (
+        f'Ordinary "95%" intervals{budget} hold the real value on {first} of tables '
+        f"under {name}{rest}."
     )
 
 

@@ -11,7 +11,12 @@ from synrd_pytest.results.document import Document, StudySummary, Summary
 
 _IDENTITY = {"study": str, "finding": str, "synthesizer": str, "epsilon": float}
 _INTERVAL = list[float] | None
-_COMBINED = {"combined_estimate": float, "combined_interval": _INTERVAL}
+_COMBINED = {
+    "combined_estimate": float,
+    "combined_interval": _INTERVAL,
+    "combined_confidence": float,
+    "combined_is_95_percent": bool,
+}
 _SINGLE = (str, str | None, int, bool)
 
 
@@ -55,4 +60,6 @@ def _statistics(document: Document) -> Iterator[Mapping[str, Any]]:
                 "statistic": name,
                 "combined_estimate": combined and combined["estimate"],
                 "combined_interval": combined and combined["interval"],
+                "combined_confidence": combined and combined["confidence"],
+                "combined_is_95_percent": bool(combined and combined["is_95_percent"]),
             }

@@ -176,6 +176,13 @@ class Grid:
         """Whether one control, or any but the controls, has a rate."""
         return any(self.conclusion_rates(row, of=of) for row in self.rows)
 
+    def any_coverage(self) -> bool:
+        """Whether the coverage of any statistic was measured."""
+        results = self.document["results"]
+        return any(
+            each["coverage"] is not None for r in results for each in r["statistics"].values()
+        )
+
     def any_combined(self) -> bool:
         """Whether any statistic has an estimate by the combining rules."""
         results = self.document["results"]

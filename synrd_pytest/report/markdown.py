@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from synrd_pytest.labels import SynthesizerRun
-from synrd_pytest.parity.measurements import Discoveries
+from synrd_pytest.parity.measurements import Discoveries, StatisticRecord
 from synrd_pytest.parity.rates import grouped, mean_of_known
 from synrd_pytest.report import words
 from synrd_pytest.report.advice import PLAN_DOES, Adviser
@@ -13,9 +13,12 @@ from synrd_pytest.report.cautions import audit_groups, cautions_of
 from synrd_pytest.report.grid import UNEVEN, FindingRow, Grid
 from synrd_pytest.report.quality import ERROR_MEANS, Quality
 from synrd_pytest.results.document import Document
-from synrd_pytest.results.notices import percent, sentences
+from synrd_pytest.results.notices import finding_name, percent, sentences
 
-# Characters for each section. GitHub refuses a comment of more than 65,536.
+# GitHub refuses a comment of more than 65,536 characters.
+_LONGEST_VIEW = 65_000
+# Characters for each section. That on coverage gets what the others leave, up to its own limit.
+_MOST_FOR_COVERAGE = 12_000
 _ROOM = {
     "verdicts": 1000,
     "answer": 3000,
@@ -54,7 +57,7 @@ def render(document: Document) -> str:
     grid = Grid(document, words.typeset_budgets)
     answer, adviser = answer_of(grid), Adviser(grid)
     worst = _worst_entries(grid, adviser)
-    sections = (
+    before = _joined(
         _lead(grid, answer),
         _reasons(grid, list(worst)),
         _serious(grid),
@@ -64,12 +67,19 @@ def render(document: Document) -> str:
         _overall(grid),
         _studies(grid),
         _tables(grid, adviser.qualities),
+    )
+    after = _joined(
         _notable(grid),
         _discoveries(grid),
         _routine(grid),
         [f"_{words.NOT_PRIVATE}_"] if document["studies"] else [],
     )
-    return "\n\n".join(block for section in sections for block in section if block) + "\n"
+    room = min(_MOST_FOR_COVERAGE, _LONGEST_VIEW - len(before) - len(after))
+    return _joined([before], _coverage(grid, room), [after]) + "\n"
+
+
+def _joined(*sections: Iterable[str]) -> str:
+    return "\n\n".join(block for section in sections for block in section if block)
 
 
 def text(words_of_user: str) -> str:
@@ -117,6 +127,7 @@ def _lead(grid: Grid, answer: Answer) -> Iterator[str]:
         yield f"{words.scope(grid.document)}."
     if answer.leader:
         yield f"{prose(answer.verdicts)}. {words.BRACKETS}"
+        yield prose(answer.coverage)
     yield "\n".join(f"- **{term}:** {prose(meaning)}" for term, meaning in terms(grid).items())
     if not gates:
         yield words.why_no_gate(grid.document)
@@ -132,7 +143,7 @@ def _board(grid: Grid, section: str, epsilon: float | None) -> Iterator[str]:
             name += " †"
         rows.append([name, budget, *each.rates, each.audit, text(words.seconds(each.cpu_seconds))])
     head = ["Synthesizer", "ε", "Conclusion", "Tolerance", "Invented", "Audit", "CPU per fit"]
-    yield _table(section, head, rows)
+    yield _table(_ROOM[section], head, rows)
     if any(each.uneven for each in board):
         yield UNEVEN
 
@@ -240,7 +251,35 @@ def _tables(grid: Grid, qualities: dict[tuple[str, SynthesizerRun], Quality]) ->
     )
     head = ["Study", "Synthesizer", "ε", "Furthest off", "Rules broken", "Repaired", "Near copies"]
     if cells:
-        yield _folded("The synthetic tables", f"{ERROR_MEANS}\n\n{_table('tables', head, rows)}")
+        table = _table(_ROOM["tables"], head, rows)
+        yield _folded("The synthetic tables", f"{ERROR_MEANS}\n\n{table}")
+
+
+def _coverage(grid: Grid, room: int) -> Iterator[str]:
+    judged = grid.without_controls(grid.runs)
+    measured = [
+        (f"{finding_name(result)}, {name}", SynthesizerRun.of(result), record)
+        for result in grid.document["results"]
+        for name, record in result["statistics"].items()
+        if record["coverage"] is not None and SynthesizerRun.of(result) in judged
+    ]
+    measured.sort(key=lambda each: each[2]["coverage"] or 0.0)
+    rows = (
+        [text(name), *_run(grid, run), words.coverage(record), *_combined(record)]
+        for name, run, record in measured
+    )
+    head = ["Statistic", "Synthesizer", "ε", "Coverage", "Combined interval", "Its level"]
+    legend = f"{words.COVERAGE_MEANS} {words.COMBINED_MEANS}"
+    if measured:
+        table = _table(room - len(legend), head, rows)
+        yield _folded("Coverage of intervals, the lowest first", f"{legend}\n\n{table}")
+
+
+def _combined(record: StatisticRecord) -> list[str]:
+    if not (combined := record["combined"]):
+        return ["-", "-"]
+    ends = (words.number(end, record["alpha"]) for end in combined["interval"])
+    return [" to ".join(ends), words.level(combined)]
 
 
 def _routine(grid: Grid) -> Iterator[str]:
@@ -270,7 +309,7 @@ def _studies(grid: Grid) -> Iterator[str]:
         for study in grid.studies
     )
     legend = "Conclusion/tolerance/invented in percent, with one line for each ε."
-    table = _table("studies", ["Study", "Invented by chance", *head], rows)
+    table = _table(_ROOM["studies"], ["Study", "Invented by chance", *head], rows)
     yield _folded("Rates by study", f"{legend} Chance is what `resample` invents.\n\n{table}")
 
 
@@ -312,7 +351,8 @@ def _discoveries(grid: Grid) -> Iterator[str]:
     if not scans:
         return
     rows = ([*_run(grid, run), *_shares(scans[run])] for run in grid.runs if run in scans)
-    table = _table("discoveries", ["Synthesizer", "ε", "Invented", "Reversed", "Nulls lost"], rows)
+    head = ["Synthesizer", "ε", "Invented", "Reversed", "Nulls lost"]
+    table = _table(_ROOM["discoveries"], head, rows)
     legend = (
         "Shares of column pairs that turn significant or change sign, and of tables on which "
         "claims of no effect fail. Means over studies, with resample's in brackets."
@@ -349,9 +389,9 @@ def _run(grid: Grid, run: SynthesizerRun) -> list[str]:
     return [text(grid.names[run.synthesizer]), words.budget(run.epsilon)]
 
 
-def _table(section: str, head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+def _table(room: int, head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     top, rule, *body = (f"| {' | '.join(row)} |" for row in (head, ["---"] * len(head), *rows))
-    return _within(_ROOM[section], [f"{top}\n{rule}", *body])
+    return _within(room, [f"{top}\n{rule}", *body])
 
 
 def _folded(title: str, body: str) -> str:

@@ -88,7 +88,8 @@ class Results:
 
         The columns are the single values of the file's records, and are the same for every run. An
         interval becomes two columns, such as `conclusion_low` and `conclusion_high`, and a missing
-        number is NaN. Statistics also have `combined_estimate`, `combined_low` and `combined_high`.
+        number is NaN. Statistics also have `combined_estimate`, `combined_low`, `combined_high` and
+        `combined_confidence`. That is a 95% interval only where `combined_is_95_percent`.
 
         Args:
             level: `"findings"`, `"statistics"`, `"studies"`, or `"summary"` for the overall rates.

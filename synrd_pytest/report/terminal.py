@@ -159,6 +159,7 @@ def _rates(grid: Grid, answer: Answer) -> Iterator[Line]:
     elif len(grid.by_study) > 1:
         yield from (Line(""), *_by_study(grid, runs, with_overall=False))
     yield from wrap(answer.verdicts)
+    yield from wrap(answer.coverage)
 
 
 def _leaderboard(grid: Grid) -> Iterator[Line]:

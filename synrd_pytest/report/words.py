@@ -8,7 +8,9 @@ from typing import get_args
 
 from synrd_pytest.labels import counting as counting
 from synrd_pytest.labels import epsilon_label, listed, power_of_e
+from synrd_pytest.parity.combining import LEAST_CONFIDENCE
 from synrd_pytest.parity.measurements import (
+    Combined,
     FindingVerdict,
     Interval,
     InventedRates,
@@ -21,6 +23,15 @@ from synrd_pytest.results.document import Document, Gate, Skipped, StudyRecord, 
 
 NOT_PRIVATE = "This report holds statistics of the real tables, so it is not itself private."
 BRACKETS = "Brackets hold a 95% interval over fits."
+COVERAGE_MEANS = (
+    "Coverage is the share of synthetic tables on which the ordinary interval, value ± 1.96 se, "
+    "holds the real table's value. Redrawn real rows give about 0.95, and a table with no interval "
+    "is a miss. For intervals that an analyst can trust, use `synrd verify`."
+)
+COMBINED_MEANS = (
+    "A combined interval pools one table from each fit, by a rule that does not correct bias. Its "
+    "level is the chance that it holds the population's value, as judged from the real table."
+)
 # Controls, the marks that reverse the direction of text, and what UTF-8 or XML cannot hold.
 _UNPRINTABLE = re.compile(
     r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
@@ -78,6 +89,25 @@ def invented(rates: InventedRates) -> str:
 def whole_percent(value: float) -> str:
     """A rate in percent, rounded as `rate` rounds it."""
     return f"{float(rate(value)):.0%}"
+
+
+def coverage(record: StatisticRecord) -> str:
+    """A statistic's coverage, with the share of tables that gave no interval if there were any."""
+    measured = rate(record["coverage"], record["coverage_interval"])
+    if not record["no_interval_rate"]:
+        return measured
+    return f"{measured}, no interval on {rate(record['no_interval_rate'])}"
+
+
+def level(combined: Combined) -> str:
+    """What a combined interval may be called. Only one that the run supports gets "95%"."""
+    if combined["is_95_percent"]:
+        return "95%"
+    if combined["confidence"] is None:
+        return "not checked"
+    if combined["confidence"] >= LEAST_CONFIDENCE:
+        return "in doubt"
+    return f"only {combined['confidence']:.0%}"
 
 
 def statistic(name: str, record: StatisticRecord) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, cast
 
 from synrd_pytest.labels import SynthesizerRun
+from synrd_pytest.parity.coverage import mean_coverage
 from synrd_pytest.parity.measurements import Invented, InventedRates, Result
 from synrd_pytest.parity.rates import counted, grouped, invented_over, rates_of
 from synrd_pytest.results.document import FORMAT, Document, Evidence, SettingsRecord, Summary
@@ -92,6 +93,7 @@ def _summary(results: list[Result], scans: list[Invented]) -> Summary:
         "findings": len(counted(results)),
         **rates_of(results),
         **invented_in(results, scans),
+        "coverage": mean_coverage(results),
     }
 
 

@@ -49,6 +49,7 @@ class Summary(InventedRates, ParityRates):
     synthesizer: str
     epsilon: Epsilon
     findings: int
+    coverage: Rate | None
 
 
 class StudySummary(Summary):

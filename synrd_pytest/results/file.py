@@ -120,5 +120,6 @@ def _contradictions(document: Any) -> Iterator[str]:
 def _intervals(record: Any) -> Iterator[Interval]:
     yield from (record["conclusion_interval"], record["tolerance_interval"])
     for statistic in record.get("statistics", {}).values():
+        yield statistic["coverage_interval"]
         if combined := statistic["combined"]:
             yield from (combined["interval"], combined["real_interval"])

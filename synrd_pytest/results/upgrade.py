@@ -59,6 +59,11 @@ def upgrade(document: dict[str, Any]) -> dict[str, Any]:
             _fill(result["behaviour"], code=None)
         for statistic in _records(result, "statistics"):
             _fill(statistic, se_ratio=None)
+            _fill(statistic, coverage=None, coverage_interval=None, no_interval_rate=None)
+            if isinstance(statistic.get("combined"), dict):
+                _fill(statistic["combined"], confidence=None, is_95_percent=False)
+    for summary in [*_records(document, "summary"), *_records(document, "by_study")]:
+        _fill(summary, coverage=None)
     for fit in _records(document, "fits"):
         _fill(fit, cpu_seconds=None, outside_share=0.0, near_copies=None, epsilon_to_copy=None)
     for fidelity in _records(document, "fidelity"):

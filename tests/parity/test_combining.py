@@ -71,7 +71,9 @@ def test_the_interval_covers_the_truth_under_an_unbiased_synthesizer():
     assert fmean(run["warning"] is not None for run in runs) < 0.02
 
 
-def combined(real_se, *fits):
+def scored(real_se, *fits):
+    """The record of a statistic whose real value is 0. Each table is a value and its se."""
+
     @finding(Kind.DESCRIPTIVE)
     def claim(stat):
         """A claim whose observations the tests make up."""
@@ -84,7 +86,11 @@ def combined(real_se, *fits):
     bound = Finding.of(claim, Study("s", data="s.csv", columns={"x": Categorical([0])}))
     observed = [[seen(*table) for table in fit] for fit in fits]
     result = score(bound, seen(0, real_se), observed, synthesizer="x", epsilon=1, threshold=0.8)
-    return result["statistics"]["b"]["combined"]
+    return result["statistics"]["b"]
+
+
+def combined(real_se, *fits):
+    return scored(real_se, *fits)["combined"]
 
 
 def test_a_result_combines_the_first_defined_table_of_each_fit():
