@@ -15,6 +15,7 @@ from scipy import linalg, special
 from synrd_pytest.analysis.columns import Array, flags
 from synrd_pytest.analysis.fit import Fit
 from synrd_pytest.analysis.sample import Errors, Sample, inverse_of_square, triangle
+from synrd_pytest.analysis.stand_ins import accepts_stand_ins
 from synrd_pytest.analysis.terms import parse
 from synrd_pytest.errors import SynrdError
 
@@ -43,10 +44,13 @@ def _normal_likelihood(margins: Array) -> tuple[Array, Array, Array]:
     return logs, slopes, slopes * (slopes + margins)
 
 
-_LOGIT = _Link(special.expit, _logistic_likelihood)
-_PROBIT = _Link(special.ndtr, _normal_likelihood)
+LINKS = {
+    "logit": _Link(special.expit, _logistic_likelihood),
+    "probit": _Link(special.ndtr, _normal_likelihood),
+}
 
 
+@accepts_stand_ins
 def logit(
     table: pd.DataFrame,
     outcome: str,
@@ -65,9 +69,10 @@ def logit(
     >>> float(np.exp(logit(table, "y", ["x"]).params["x"]).round(2))
     2.0
     """
-    return _fit(_LOGIT, table, outcome, terms, weights, errors, clusters, strata)
+    return _fit(LINKS["logit"], table, outcome, terms, weights, errors, clusters, strata)
 
 
+@accepts_stand_ins
 def probit(
     table: pd.DataFrame,
     outcome: str,
@@ -84,7 +89,7 @@ def probit(
     >>> probit(table, "y", ["x"]).predict(table).round(2).tolist()
     [0.5, 0.5, 0.67, 0.67, 0.67]
     """
-    return _fit(_PROBIT, table, outcome, terms, weights, errors, clusters, strata)
+    return _fit(LINKS["probit"], table, outcome, terms, weights, errors, clusters, strata)
 
 
 def _fit(

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from synrd_pytest.analysis.columns import Array, Column, complete_rows, flags, levels_of
+from synrd_pytest.analysis.stand_ins import accepts_stand_ins
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class Rates:
     n: int
 
 
+@accepts_stand_ins
 def rates(actual: Column, predicted: Column) -> Rates:
     """Score predictions against the truth. Both hold 0 and 1, or booleans.
 
@@ -35,6 +37,7 @@ def rates(actual: Column, predicted: Column) -> Rates:
     return _rates(_cells(rows))
 
 
+@accepts_stand_ins
 def rates_by_group(actual: Column, predicted: Column, by: Column) -> dict[Any, Rates]:
     """The rates at each value of `by` that occurs.
 

@@ -8,6 +8,7 @@ import pandas as pd
 from scipy import special
 
 from synrd_pytest.analysis.columns import Array, Column, complete_rows, numbers, weights_of
+from synrd_pytest.analysis.stand_ins import accepts_stand_ins
 from synrd_pytest.analysis.survey import design_of, independent_variance
 from synrd_pytest.errors import SynrdError
 
@@ -28,6 +29,7 @@ class Correlation:
     se: float = field(default=math.nan, compare=False)
 
 
+@accepts_stand_ins
 def pearson(
     x: Column,
     y: Column,
@@ -56,6 +58,7 @@ def pearson(
     return Correlation(r, p, count, se)
 
 
+@accepts_stand_ins
 def spearman(x: Column, y: Column) -> Correlation:
     """Spearman's correlation: Pearson's between the ranks, with ties given their mean rank.
 

@@ -16,10 +16,12 @@ from scipy import linalg, special
 from synrd_pytest.analysis.columns import Array
 from synrd_pytest.analysis.fit import Estimate, Fit
 from synrd_pytest.analysis.sample import Errors, Sample, inverse_of_square, read_rows, triangle
+from synrd_pytest.analysis.stand_ins import accepts_stand_ins
 from synrd_pytest.analysis.terms import Design, parse
 from synrd_pytest.errors import SynrdError
 
 
+@accepts_stand_ins
 def ols(
     table: pd.DataFrame,
     outcome: str,
@@ -55,6 +57,7 @@ def ols(
     return _solve(sample, design, matrix, matrix)
 
 
+@accepts_stand_ins
 def two_stage(
     table: pd.DataFrame,
     outcome: str,
@@ -104,6 +107,7 @@ class Mediation:
     indirect: Estimate
 
 
+@accepts_stand_ins
 def mediation(
     table: pd.DataFrame,
     outcome: str,

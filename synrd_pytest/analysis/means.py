@@ -15,6 +15,7 @@ from synrd_pytest.analysis.columns import (
     numbers,
     weights_of,
 )
+from synrd_pytest.analysis.stand_ins import accepts_stand_ins
 from synrd_pytest.analysis.survey import design_of, independent_variance
 from synrd_pytest.errors import SynrdError
 
@@ -56,6 +57,7 @@ class Gap:
         return self.mean1 / self.mean0 if self.mean0 else math.nan
 
 
+@accepts_stand_ins
 def mean(
     values: Column,
     *,
@@ -81,6 +83,7 @@ def mean(
     return found
 
 
+@accepts_stand_ins
 def group_means(values: Column, by: Column, *, weights: Column | None = None) -> pd.Series:
     """The mean at each value of `by` that occurs. Look one up with `.loc[value]`.
 
@@ -95,6 +98,7 @@ def group_means(values: Column, by: Column, *, weights: Column | None = None) ->
     return pd.Series(totals / np.where(sizes > 0, sizes, np.nan), index=groups)
 
 
+@accepts_stand_ins
 def gap(
     values: Column,
     by: Column,

@@ -144,6 +144,22 @@ class Design:
                 matrix[:, position] *= values
         return matrix
 
+    def products(self) -> list[tuple[tuple[Factor, Any], ...]]:
+        """For each of `names`, the factors that it multiplies, each with its level or None."""
+        found: list[tuple[tuple[Factor, Any], ...]] = [()]
+        for term in self.terms:
+            found += itertools.product(*([(f, each) for each in self._levels_in(f)] for f in term))
+        return found
+
+    def levels(self) -> Mapping[str, pd.Index]:
+        """The levels of each column that has indicators."""
+        return self._levels
+
+    def _levels_in(self, factor: Factor) -> Sequence[Any]:
+        if not factor.categorical:
+            return [None]
+        return self._levels[factor.column][0 if factor.every_level else 1 :]
+
     def multipliers(self, name: str) -> Array | None:
         """How much of each coefficient a name stands for, or None if the name is unknown.
 

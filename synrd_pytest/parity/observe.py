@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from synrd_pytest.analysis.stand_ins import StandIn
 from synrd_pytest.errors import SynrdError, describe
 from synrd_pytest.study.declare import PerTable
 from synrd_pytest.study.findings import Finding, supplied
@@ -165,7 +166,7 @@ def _raised_by(finding: Finding, error: BaseException) -> bool:
 def _own_copy(value: Any) -> Any:
     """Copy the tables and arrays in a shared value, so that no finding can change another's."""
     # The copy is deep, since a write through `.array` gets around pandas' copy-on-write.
-    if isinstance(value, pd.DataFrame | pd.Series | np.ndarray):
+    if isinstance(value, pd.DataFrame | pd.Series | np.ndarray | StandIn):
         return value.copy()
     if type(value) is dict:
         return {key: _own_copy(item) for key, item in value.items()}

@@ -28,7 +28,7 @@ _COPIES = 4
 _CROWDED_SHARE = 0.8
 _ROUNDING = 1e-9
 # A statistic with no alpha counts this much, since the conclusion may still rest on it.
-_UNJUDGED_WEIGHT = 0.25
+UNJUDGED_WEIGHT = 0.25
 
 
 class Quantity(NamedTuple):
@@ -156,7 +156,7 @@ def _weights(statistics: dict[str, Statistic]) -> dict[str, float]:
         if statistic.alpha is not None:
             weights[name] = 1.0
         elif statistic.se is not None or not has_errors:
-            weights[name] = _UNJUDGED_WEIGHT
+            weights[name] = UNJUDGED_WEIGHT
     return weights
 
 

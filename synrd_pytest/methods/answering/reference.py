@@ -1,0 +1,78 @@
+"""A model on the released table, which is public. It sets every scale and clip in advance."""
+
+from functools import cached_property
+
+import numpy as np
+from scipy import linalg
+
+from synrd_pytest.domains import Array
+from synrd_pytest.methods.answering.rows import Arrangement, ModelRows
+from synrd_pytest.study.expressions import NumericTable, constant
+
+_NEWTON_STEPS = 30
+_COLLINEAR = 1e-7
+# An indicator that is never 1 in the released table is taken to be so in this many real rows.
+_UNSEEN_ROWS = 20
+
+
+class Degenerate(Exception):
+    """The released table gives a model no scale. The message is the reason."""
+
+
+class Reference:
+    """The released table's `vectors`, in the `basis` in which their moments are the identity.
+
+    That makes each entry the part of its column that the earlier ones do not explain, with
+    variance 1. `reach` is how large each entry is in the rows where it is not small.
+    """
+
+    def __init__(self, arrangement: Arrangement, released: NumericTable) -> None:
+        self.arrangement = arrangement
+        self.rows = ModelRows(arrangement, released)
+        self.is_linear = arrangement.model.link == "linear"
+        size = len(arrangement.columns)
+        if len(self.rows.units) <= size:
+            raise Degenerate("the released table has too few of its rows")
+        self.slopes = np.zeros(size - 1)
+        for _ in range(_NEWTON_STEPS):
+            self.basis = self._whitening()
+            before, self.slopes = self.slopes, slopes_in(self.basis)
+            if self.is_linear or np.allclose(before, self.slopes, rtol=1e-9, atol=1e-12):
+                break
+        self.vectors = self.rows.vectors(self.basis, self.slopes)
+        sizes, rare = abs(self.vectors).sum(axis=0), np.sqrt(released.unit_count / _UNSEEN_ROWS)
+        self.reach = np.divide(
+            (self.vectors**2).sum(axis=0), sizes, np.full(size, rare), where=sizes > 0
+        )
+
+    @cached_property
+    def likeness(self) -> Array:
+        """How far two entries can correlate: a rare indicator and a common column hardly can."""
+        return np.minimum.outer(self.reach, self.reach) / np.maximum.outer(self.reach, self.reach)
+
+    @cached_property
+    def bend(self) -> float:
+        """How far a step of length 1 in the basis moves a linear predictor. It is 0 with no link."""
+        if self.is_linear:
+            return 0.0
+        vectors = self.rows.vectors(np.eye(len(self.basis)), self.slopes)
+        curvature = vectors[:, self.arrangement.columns.index(constant(1))] ** 2
+        return float(np.sqrt(self.rows.total_weight / curvature.sum()))
+
+    def _whitening(self) -> Array:
+        size = len(self.slopes) + 1
+        vectors = self.rows.vectors(np.eye(size), self.slopes)
+        is_unseen = ~vectors.any(axis=0)
+        is_unseen[self.arrangement.tail] = False
+        mean_weight = self.rows.total_weight / len(vectors)
+        unseen = np.diag(is_unseen * np.sqrt(_UNSEEN_ROWS * mean_weight))[is_unseen]
+        upper = np.linalg.qr(np.vstack([vectors, unseen]), mode="r")
+        if (abs(upper.diagonal()) <= _COLLINEAR * np.linalg.norm(upper, axis=0)).any():
+            raise Degenerate("on the released table, its columns are constant or fit exactly")
+        lower = upper.T * np.sign(upper.diagonal()) / np.sqrt(self.rows.unit_count)
+        return linalg.solve_triangular(lower, np.eye(size), lower=True)
+
+
+def slopes_in(basis: Array) -> Array:
+    """The coefficients of the outcome on all other columns: the last entry is its residual."""
+    return -basis[-1, :-1] / basis[-1, -1]
