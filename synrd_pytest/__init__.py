@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from synrd_pytest.domains import Categorical, Continuous, Date, DaysBetween, Integer
     from synrd_pytest.errors import SynrdError
     from synrd_pytest.release.releasing import synthesize
+    from synrd_pytest.release.verifying import verify
     from synrd_pytest.report.results import Results
     from synrd_pytest.study.declare import Kind, finding, per_table
     from synrd_pytest.study.sources import Download
@@ -33,6 +34,7 @@ __all__ = [
     "finding",
     "per_table",
     "synthesize",
+    "verify",
 ]
 
 _MODULES = {
@@ -51,6 +53,7 @@ _MODULES = {
     "finding": "study.declare",
     "per_table": "study.declare",
     "synthesize": "release.releasing",
+    "verify": "release.verifying",
 }
 
 

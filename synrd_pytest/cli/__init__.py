@@ -19,6 +19,7 @@ COMMANDS = {
     "merge": "Join the results files of a run's shards.",
     "plan": "Find how many rows, or how large a privacy budget, the findings need.",
     "release": "Write one private synthetic table, with secure noise and a privacy statement.",
+    "verify": "Answer an analyst's findings from the real table, with private intervals.",
     "audit": "Test a synthesizer's privacy claim on invented tables.",
     "fairness": "Run the experiment of the Average Individual Fairness paper.",
 }

@@ -101,6 +101,8 @@ class Accountant:
         self.is_pure = is_pure
         self.charges: list[Charge] = []
         self.spent = 0.0
+        # A part of the budget that is kept for later, and is not `left` until this is 0 again.
+        self.reserved = 0.0
         self.totals: list[tuple[float, float]] = []
         self._rng = rng
         self._secure: SecureNoise | None = None
@@ -124,8 +126,8 @@ class Accountant:
 
     @property
     def left(self) -> float:
-        """The part of the budget that is not yet spent."""
-        return self.budget - self.spent
+        """The part of the budget that is neither spent nor reserved."""
+        return self.budget - self.spent - self.reserved
 
     def gaussian(
         self, values: ArrayLike, *, sensitivity: float, sigma: float

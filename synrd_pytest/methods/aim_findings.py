@@ -37,22 +37,28 @@ def fit(
     uses: Sequence[Columns],
     domains: Sequence[Domain],
     estimates: Sequence[Coefficient] = (),
+    has_questions: bool = False,
     constraints: Constraints | None = None,
     breakdowns: Columns = (),
     together: Sequence[Columns] = (),
     lead: float = 1.5,
     counts_share: float = moments.COUNTS_SHARE,
     estimates_share: float = 0.55,
+    answers_share: float = 0.15,
     clip: float = moments.CLIP,
     population: int = moments.POPULATION,
 ) -> Chain | WeightedRows:
     """Fit for `uses`, the columns of each finding, and then correct the model's `estimates`.
 
-    With no `uses` to go by, this is `moments`.
+    With no `uses` to go by, this is `moments`. If a release would answer the findings' questions,
+    it reserves their share of the budget, in an evaluation too.
     """
     settings = moments.Settings("aim-findings", counts_share, clip, population)
     require_between("aim-findings", 0, 4, lead=lead)
-    require_between("aim-findings", 0, 0.99, estimates_share=estimates_share)
+    require_between(
+        "aim-findings", 0, 0.99, estimates_share=estimates_share, answers_share=answers_share
+    )
+    accountant.reserved = accountant.left * answers_share * has_questions
     varying = (tuple(c for c in dict.fromkeys(used) if sizes[c] > 1) for used in uses)
     if not (uses := [used for used in varying if used]):
         return moments.general(codes, domains, breakdowns, together, accountant, settings, rng)

@@ -4,7 +4,7 @@ import errno
 import io
 import os
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager, redirect_stdout
 from dataclasses import dataclass
 from functools import partial
@@ -57,24 +57,60 @@ class PublicDeclaration:
 class SplitStudy:
     """`public` may be published. `table`, from `source`, is for the fit alone.
 
-    `draw` turns a model's way to draw rows into a table of some units. `declared_in` is the file
-    that declares the study, if one does.
+    `call` calls a function with the collected findings, away from the table. `declared_in` is the
+    file that declares the study, if one does.
     """
 
     public: PublicDeclaration
-    draw: Callable[[Callable[[int], Draw], int], pd.DataFrame]
-    table: pd.DataFrame
-    source: Path | pd.DataFrame
+    call: _Call
+    screen: Screen
     declared_in: Path | None
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """The real table."""
+        return self.screen.table
+
+    @property
+    def source(self) -> Path | pd.DataFrame:
+        """Where the real table is."""
+        return self.screen.source
+
+    def draw(self, draw_rows: Callable[[int], Draw], units: int) -> pd.DataFrame:
+        """A table of some units that obeys the rules, from a model's way to draw rows."""
+        return self.call(_table_of, draw_rows(units + self.call(_spare_rows, units)), units)
+
+    @contextmanager
+    def apart(self, findings: str | Collected, public: Collection[Path]) -> Iterator[_Call]:
+        """The like of `call` for someone else's findings, which may read the `public` files.
+
+        This process never imports their file.
+        """
+        if not isinstance(findings, str):
+            yield partial(_call_here, findings, self.screen)
+            return
+        screen, allowed = self.screen, {path.resolve() for path in public}
+
+        def value_of(reply: Reply) -> Any:
+            screen.check_reads(read for read in reply.reads if read.target not in allowed)
+            if reply.error is not None:
+                raise SynrdError(f"{reply.place or findings}: {reply.error}")
+            return reply.value
+
+        with public_process() as process:
+            unread = screen.unread_tables() - allowed
+            value_of(process.ask(first_request(findings, screen.forbidden, unread, screen.loader)))
+            yield lambda function, *arguments: value_of(process.ask((function, arguments)))
 
 
 @contextmanager
 def split_study(
-    given: str | Collected, data: Path | None, *, is_tuned: bool
+    given: str | Collected, data: Path | None, *, uses_findings: bool, is_tuned: bool = False
 ) -> Iterator[SplitStudy]:
     """Screen a findings file, a bundled study, or findings that were collected in memory.
 
-    `Sides.draw` works until the block ends. `is_tuned` asks for the workload.
+    `SplitStudy.call` works until the block ends. `uses_findings` says that the findings will shape
+    what is published, and `is_tuned` asks for their workload.
     """
     if is_watching():
         raise SynrdError(
@@ -94,15 +130,13 @@ def split_study(
             call: _Call = partial(_call_here, collected, screen)
             call(_try_on_invented_rows)
             if isinstance(given, str):
-                call, public = _start_child(given, study, screen, cleanup, is_tuned=is_tuned)
+                call, public = _start_child(given, screen, cleanup, is_tuned=is_tuned)
             else:
                 public = call(_declaration_of, is_tuned)
             _check_formulas_stand_alone(study, public)
-            screen.check_values(is_tuned=is_tuned)
+            screen.check_values(uses_findings=uses_findings)
             check_drawable(study, public.constraints, study.to_units(screen.table))
-        yield SplitStudy(
-            public, partial(_draw, call), screen.table, screen.source, study.declared_in
-        )
+        yield SplitStudy(public, call, screen, study.declared_in)
 
 
 def obstacle_to_release(collected: Collected, watch: Watch) -> str | None:
@@ -150,14 +184,13 @@ def _refusing() -> Iterator[None]:
 
 
 def _start_child(
-    given: str, study: Study, screen: Screen, cleanup: ExitStack, *, is_tuned: bool
+    given: str, screen: Screen, cleanup: ExitStack, *, is_tuned: bool
 ) -> tuple[_Call, PublicDeclaration]:
     """A way to call the study's code in a process of its own, and what it declares there."""
-    function = None if screen.is_table_in_a_file else study.data
     while True:
         unread = screen.unread_tables()
         process = cleanup.enter_context(public_process())
-        imported = process.ask(first_request(given, screen.forbidden, unread, function))
+        imported = process.ask(first_request(given, screen.forbidden, unread, screen.loader))
         declared = imported if imported.error else process.ask((_declaration_of, (is_tuned,)))
         screen.check_reads([*imported.reads, *declared.reads])
         # A codebook that this process had cached is first seen now, and was kept from the child.
@@ -224,10 +257,6 @@ def _declaration_of(collected: Collected, is_tuned: bool) -> PublicDeclaration:
         constraints=collected.sampler.constraints,
         invented=study.probe_table(_PROBE_ROWS),
     )
-
-
-def _draw(call: _Call, draw_rows: Callable[[int], Draw], units: int) -> pd.DataFrame:
-    return call(_table_of, draw_rows(units + call(_spare_rows, units)), units)
 
 
 def _spare_rows(collected: Collected, units: int) -> int:

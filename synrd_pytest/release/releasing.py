@@ -1,14 +1,13 @@
 """A release from start to end, for `synrd release` and for `synthesize`.
 
 All that can be refused is refused before the fit. The spend is then recorded before any row is
-drawn, and from there on nothing reads the real table.
+drawn. From there on only the planned answers read the real table, with what the fit reserved.
 """
 
 import datetime
 import os
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,52 +17,61 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from synrd_pytest.domains.limits import MAX_ROWS, MAX_VALUES_PER_FIT
-from synrd_pytest.errors import SynrdError, describe
-from synrd_pytest.files.atomic import creating, refuse_existing
+from synrd_pytest.errors import SynrdError
+from synrd_pytest.files.atomic import creating
 from synrd_pytest.files.formats import read_dictionary
 from synrd_pytest.files.labelling import with_labels
 from synrd_pytest.files.sheet import Dictionary
 from synrd_pytest.files.writing import write_table
-from synrd_pytest.release.ledger import Entry, Ledger, Totals, ledger_paths
+from synrd_pytest.methods.accountant import Accountant
+from synrd_pytest.release.answers import Answering, findings_answered, write_answers
+from synrd_pytest.release.asking import planned_statistics
+from synrd_pytest.release.ledger import Entry
 from synrd_pytest.release.public_study import PublicDeclaration, SplitStudy, split_study
-from synrd_pytest.release.request import Request
+from synrd_pytest.release.request import Request, add_release_options
 from synrd_pytest.release.secure_method import DEFAULT_METHOD, MOST_LEFT_OUT, PrivateFit
+from synrd_pytest.release.spending import parsed, study_given, telling_of_the_spend
 from synrd_pytest.release.statement import Release, statement
-from synrd_pytest.run.collecting import Collected, collect_functions
-from synrd_pytest.run.outputs import check_outputs
+from synrd_pytest.run.collecting import Collected
 from synrd_pytest.study.study import Study
 from synrd_pytest.synthesizers.protocol import Job
 
 
 @dataclass(frozen=True)
 class Released:
-    """A table with its labels and its statement, the facts of that, and the ledger's path."""
+    """A table with its labels and its statement, the facts of that, and the ledger's path.
+
+    `answers` holds those of the planned findings, if there are any. `files` were written.
+    """
 
     table: pd.DataFrame
+    answers: pd.DataFrame | None
     facts: Release
     ledger: Path
+    files: list[Path]
 
 
 def release(given: str | Collected, request: Request) -> Released:
     """Make the table of a findings file, a bundled study or a `Study`, and write its files."""
-    method = request.method
-    with split_study(given, request.options.data, is_tuned=method.reads_workload) as split:
-        study = split.public.study
-        paths = ledger_paths(study.id, split.declared_in, request.ledger)
-        unit = study.unit.id if study.unit else None
-        ledger = Ledger(paths, study.id, unit, request.budget, request.may_raise_budget)
+    method, spending = request.method, request.spending
+    is_tuned, output = method.reads_workload, spending.output
+    with split_study(given, spending.data, uses_findings=is_tuned, is_tuned=is_tuned) as split:
+        study, has_answers = split.public.study, bool(split.public.workload)
+        files = spending.files + [Path(f"{output}.answers.csv")] * bool(output and has_answers)
         dictionary = read_dictionary(split.source, [*study.columns, *split.public.derived])
-        _rehearse(split.public, dictionary, ledger, request)
-        ledger.check(request.epsilon)
+        _rehearse(split.public, dictionary, request)
+        ledger = spending.checked_ledger(study, split.declared_in, files)
 
         fit, date = _fit(split, request), datetime.date.today().isoformat()
         if (units := request.rows or fit.noisy_rows) is None:
             raise SynrdError(f"{method.about.name} measured no row count, so it needs --rows")
-        spend, name = fit.spend, request.output.name if request.output else None
+        spend, name = fit.spend, output.name if output else None
         entry = Entry(date, method.about.name, spend.epsilon, spend.delta, spend.rho, None, name)
-        with _telling_of_the_spend(paths[0]) as on_spend, threadpool_limits(1):
+        telling = telling_of_the_spend(ledger.paths[0], "No table was released")
+        with telling as on_spend, threadpool_limits(1):
             totals = ledger.record(entry, on_spend)
             table = split.draw(fit.draw, units)
+            answers = _planned_answers(split, table, fit.accountant) if has_answers else None
             facts = Release(
                 study=study.id,
                 date=date,
@@ -78,59 +86,50 @@ def release(given: str | Collected, request: Request) -> Released:
                 units=units,
                 is_size_given=request.rows is not None,
                 totals=totals,
+                answered=None if answers is None else findings_answered(answers),
+                answers_file=files[2].name if files[2:] else None,
             )
             labelled = with_labels(table, study.columns)
             labelled.attrs["privacy"] = statement(facts)
-            if output := request.output:
-                with creating(request.files) as (draft, statement_draft):
-                    write_table(draft, table, study.columns, name=output, dictionary=dictionary)
-                    statement_draft.write_text(labelled.attrs["privacy"], "utf-8")
-    return Released(labelled, facts, paths[0])
+            if answers is not None:
+                # pandas copies and compares `attrs`, so they must be plain.
+                plain = answers.astype(object).where(answers.notna(), None)
+                labelled.attrs["answers"] = plain.to_dict("records")
+            if output:
+                with creating(files) as drafts:
+                    write_table(drafts[0], table, study.columns, name=output, dictionary=dictionary)
+                    drafts[1].write_text(labelled.attrs["privacy"], "utf-8")
+                    if answers is not None:
+                        write_answers(drafts[2], answers)
+    return Released(labelled, answers, facts, ledger.paths[0], files)
 
 
-@contextmanager
-def _telling_of_the_spend(ledger: Path) -> Iterator[Callable[[Totals], None]]:
-    """Once the given function is called, any failure of the block says that the spend stays."""
-    recorded: list[Totals] = []
-    try:
-        yield recorded.append
-    except BaseException as error:
-        if not recorded:
-            raise
-        stays = f"No table was released, and the spend stays in {ledger}"
-        if change := recorded[0].budget_change:
-            stays += f", where this release {change}"
-        if isinstance(error, KeyboardInterrupt):
-            raise KeyboardInterrupt(f"interrupted. {stays}") from None
-        cause = "the memory ran out" if isinstance(error, MemoryError) else describe(error)
-        raise SynrdError(f"{cause}. {stays}") from error
+def _planned_answers(
+    split: SplitStudy, table: pd.DataFrame, accountant: Accountant
+) -> pd.DataFrame:
+    """Spend what the fit reserved on the findings that it was tuned for."""
+    rho, accountant.reserved = accountant.reserved, 0.0
+    answering = Answering(split.call(planned_statistics, table), split.public.study, table, rho)
+    return answering.answers(split.table, accountant, np.random.default_rng())
 
 
 def _declared_names(study: Study, unit_columns: Iterable[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(None, map(study.long_column, unit_columns))))
 
 
-def _rehearse(
-    public: PublicDeclaration, dictionary: Dictionary, ledger: Ledger, request: Request
-) -> None:
-    """Try the paths, and the format on invented rows, while a mistake costs no budget."""
+def _rehearse(public: PublicDeclaration, dictionary: Dictionary, request: Request) -> None:
+    """Try the size, and the format on invented rows, while a mistake costs no budget."""
     study = public.study
-    refuse_existing(request.files)
-    outputs = dict(zip(("--output", "the statement"), request.files, strict=False))
-    names = ("--ledger", "the study's ledger")[not request.ledger :]
-    outputs |= zip(names, ledger.paths, strict=False)
-    locks = {f"the lock of {path}": Path(f"{path.resolve()}.lock") for path in ledger.paths}
-    check_outputs(outputs, locks)
     if (request.rows or 0) * len(study.unit_columns) > MAX_VALUES_PER_FIT:
         raise SynrdError(f"--rows asks for more than {MAX_VALUES_PER_FIT:,} values")
-    if output := request.output:
+    if output := request.spending.output:
         with tempfile.TemporaryDirectory() as folder:
             draft = Path(folder, "probe")
             write_table(draft, public.invented, study.columns, name=output, dictionary=dictionary)
 
 
 def _fit(split: SplitStudy, request: Request) -> PrivateFit:
-    """The one step that is given the real rows."""
+    """Fit the method to the real rows."""
     study, method, rows = split.public.study, request.method, request.rows
     # This generator is used for nothing else, since its state depends on the rows.
     units = study.to_units(split.table, np.random.default_rng())
@@ -147,8 +146,8 @@ def _fit(split: SplitStudy, request: Request) -> PrivateFit:
         study=study.id,
         table=units,
         schema=study.unit_columns,
-        epsilon=request.epsilon,
-        delta=request.options.settings.delta,
+        epsilon=request.spending.epsilon,
+        delta=request.spending.delta,
         fit=0,
         seed=0,
         bootstraps=1,
@@ -179,7 +178,8 @@ def synthesize(
     """Do what `synrd release` does, and return the table with its labels.
 
     Each call spends `eps` anew and gives another table. The privacy statement is in the table's
-    `attrs["privacy"]`. It needs the extra `[release]`.
+    `attrs["privacy"]`, and any planned answers are in `attrs["answers"]`, as a list of dicts. It
+    needs the extra `[release]`.
 
     Args:
         study: A `Study`, a findings file, or the id of a bundled study.
@@ -209,14 +209,6 @@ def synthesize(
         raise SynrdError(f"synth= takes the name of one built-in method, not {synth!r}")
     given = {"synth": synth, "eps": eps, "rows": rows, "delta": delta, "output": output}
     given |= {"ledger": ledger, "budget": budget, "raise-budget": raise_budget}
-    words = [f"--{name}={value}" for name, value in given.items() if value is not None]
-    words += [f"--option={key}={value}" for key, value in (options or {}).items()]
-    request = Request.parse(words)
-    if isinstance(study, Study):
-        functions = [findings] if callable(findings) else findings or ()
-        return release(collect_functions(study, functions), request).table
-    if findings is not None:
-        raise SynrdError("findings= goes with a Study; a findings file brings its own")
-    if not isinstance(study, str | os.PathLike):
-        raise SynrdError(f"synthesize takes a Study, a path or an id, not a {type(study).__name__}")
-    return release(os.fspath(study), request).table
+    settings = [f"--option={key}={value}" for key, value in (options or {}).items()]
+    request = Request.read(parsed(add_release_options, given, settings))
+    return release(study_given(study, findings), request).table

@@ -37,7 +37,6 @@ from synrd_pytest.release.resemblance import (
 )
 from synrd_pytest.release.summaries import Summaries
 from synrd_pytest.run.collecting import Collected
-from synrd_pytest.study.findings import in_workload
 
 WHAT_TO_WRITE = (
     "Give data= the table's path, or a function that reads it, and read it nowhere else. "
@@ -115,6 +114,11 @@ class Screen:
         """Whether a file is known to hold the table, so that a process can be kept from it."""
         return any(isinstance(each, Path) for each in self._places)
 
+    @property
+    def loader(self) -> object:
+        """What `data=` holds, if only calling it shows that code reaches for the table."""
+        return None if self.is_table_in_a_file else self._collected.study.data
+
     def check_declaration(self) -> None:
         """Refuse what the findings file read as it was imported."""
         reads = list(self._watch.reads)
@@ -152,10 +156,10 @@ class Screen:
     def _summaries(self) -> Summaries:
         return Summaries(self.table, self._collected.study.columns)
 
-    def check_values(self, *, is_tuned: bool = False) -> None:
+    def check_values(self, *, uses_findings: bool = False) -> None:
         """Where the code may have had the rows by an unseen way, refuse the signs of that.
 
-        `is_tuned` says that the findings will steer the fit.
+        `uses_findings` says that the findings will steer a fit, or be answered.
         """
         study, table = self._collected.study, self.table
         is_within_reach = not (self._is_from_file and self.is_table_in_a_file)
@@ -171,7 +175,7 @@ class Screen:
                     raise SynrdError(
                         f"the name of the rule {name!r} has a real value, and would be published"
                     )
-            self._check_holdings(is_within_reach, has_findings=is_within_reach or is_tuned)
+            self._check_holdings(is_within_reach, has_findings=is_within_reach or uses_findings)
         if rule := rule_that_lists_the_rows(study, table):
             raise SynrdError(
                 f"the rule {rule!r} allows just the values that occur, so it would copy real rows. "
@@ -214,7 +218,7 @@ class Screen:
         for name, formula in self._collected.study.derived.items():
             held = holdings_of(formula, "its function")
             yield from ((f"the derived column {name!r}", each) for each in held)
-        for finding in in_workload(self._collected.findings) if has_findings else ():
+        for finding in self._collected.findings if has_findings else ():
             shared = dict.fromkeys(["a per_table value"], finding.values)
             parts = {"its function": finding.function, **shared, **finding.parameters}
             for name, part in parts.items():

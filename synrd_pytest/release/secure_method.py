@@ -10,7 +10,7 @@ from scipy.special import log_ndtr
 
 from synrd_pytest.domains.limits import MAX_ROWS
 from synrd_pytest.errors import SynrdError
-from synrd_pytest.methods.accountant import SecureFit, rho_for, secure_fit
+from synrd_pytest.methods.accountant import Accountant, SecureFit, rho_for, secure_fit
 from synrd_pytest.synthesizers import builtin, controls
 from synrd_pytest.synthesizers.protocol import Draw, Job
 
@@ -45,13 +45,15 @@ class Spend:
 class PrivateFit:
     """All that a release may use of the real rows. `draw` gives a number of shuffled rows.
 
-    `tuned_for` holds the sets of the job's columns that the method was told about.
+    `tuned_for` holds the sets of the job's columns that the method was told about. `accountant`
+    still has what the method reserved for answers, which `spend` includes.
     """
 
     draw: Callable[[int], Draw]
     noisy_rows: int | None
     spend: Spend
     tuned_for: list[list[str]]
+    accountant: Accountant
 
 
 def why_not_releasable(name: str, epsilon: float, delta: float) -> str | None:
@@ -63,6 +65,11 @@ def why_not_releasable(name: str, epsilon: float, delta: float) -> str | None:
         return f"{name} is a control that gives away real rows; {choices}"
     if name not in METHODS:
         return f"{name} is not a built-in method, so it cannot be given secure noise; {choices}"
+    return why_not_spendable(epsilon, delta)
+
+
+def why_not_spendable(epsilon: float, delta: float) -> str | None:
+    """What stands in the way of publishing anything at this budget, if anything does."""
     if epsilon < SMALLEST_EPSILON:
         return f"a release needs an eps of at least {SMALLEST_EPSILON:g}, not {epsilon:g}"
     if delta > LARGEST_DELTA:
@@ -93,13 +100,14 @@ class SecureMethod(builtin.BuiltIn):
         rng = _entropy()
         with secure_fit() as secure:
             fit = self._fit(job, rng)
-        spend = _checked_spend(secure, fit.model.spent, job.epsilon, job.delta)
+        spend = checked_spend(secure, fit.model.spent, job.epsilon, job.delta)
         names = list(job.schema)
         return PrivateFit(
             draw=partial(fit.table, rng=rng),
             noisy_rows=_noisy_rows(secure),
             spend=spend,
             tuned_for=[[names[at] for at in used] for used in fit.uses],
+            accountant=fit.accountant,
         )
 
     def _draw(self, job: Job) -> Draw:
@@ -119,7 +127,7 @@ def _noisy_rows(secure: SecureFit) -> int | None:
     return int(np.clip(round(np.average(counts, weights=1 / variances)), 1, MAX_ROWS))
 
 
-def _checked_spend(secure: SecureFit, reported: float, epsilon: float, delta: float) -> Spend:
+def checked_spend(secure: SecureFit, reported: float, epsilon: float, delta: float) -> Spend:
     """Derive the guarantee from the most that the fit could have spent.
 
     What it did spend can depend on its noisy answers, and so guarantees nothing by itself.

@@ -47,3 +47,9 @@ class Coefficient(NamedTuple):
 
     weight: float
     equations: tuple[Equation, ...]
+
+
+class Answerable(NamedTuple):
+    """The number of the findings' statistics that a release could give private answers for."""
+
+    statistics: int

@@ -53,6 +53,11 @@ class WideLayout:
                 self.slot_labels[wide_name] = label
         self.columns = Schema(self._domains)
 
+    @property
+    def most_rows(self) -> int:
+        """The public limit on a person's rows."""
+        return len(self._slots)
+
     def _check_width(self, varying: int) -> None:
         periods = None if self.unit.index is None else self.long_columns[self.unit.index]
         if isinstance(periods, Numeric):

@@ -16,13 +16,14 @@ import numpy as np
 
 from synrd_pytest.domains import Domain
 from synrd_pytest.errors import FitError, describe, timed_out
+from synrd_pytest.methods.accountant import Accountant
 from synrd_pytest.methods.balancing import balanced
 from synrd_pytest.methods.binning.stage import ROWS_TO_LEARN_FROM, Binning
 from synrd_pytest.methods.binning.survey import Counter
 from synrd_pytest.methods.constrained import Constrained, Stepwise
 from synrd_pytest.methods.marginals import Codes, Columns
 from synrd_pytest.methods.moments.chain import Chain
-from synrd_pytest.study.estimates import Coefficient
+from synrd_pytest.study.estimates import Answerable, Coefficient
 from synrd_pytest.synthesizers.options import keyword_defaults, parse
 from synrd_pytest.synthesizers.protocol import About, Draw, Job, Synthesizer
 from synrd_pytest.synthesizers.row_order import shuffled
@@ -48,7 +49,7 @@ _NOISE = {
     f"{_ACCOUNTANT}.laplace": "values",
     f"{_ACCOUNTANT}.exponential": "scores",
 }
-_OF_FINDINGS = {"uses", "estimates"}
+_OF_FINDINGS = {"uses", "estimates", "has_questions"}
 _FROM_THE_JOB = {*_OF_FINDINGS, "domains", "constraints", "breakdowns", "together"}
 _LONGEST_ALARM = 10**8
 
@@ -66,6 +67,7 @@ class Fit:
     binning: Binning | None
     uses: Sequence[Columns]
     rounds_counts: bool
+    accountant: Accountant
 
     def table(self, rows: int, rng: np.random.Generator) -> Draw:
         """One table as a release draws it, with the least sampling noise that the model allows."""
@@ -90,7 +92,7 @@ class BuiltIn(Synthesizer):
 
     `fit(codes, sizes, *, accountant, rng, ...)` returns a model. It may spend `accountant.left`,
     which can be less than the budget. It gets those of `domains`, `constraints`, `breakdowns` and
-    `together` that it names, and `uses` and any `estimates` if the module sets
+    `together` that it names, and `uses`, any `estimates` and `has_questions` if the module sets
     `TUNED_TO_FINDINGS`. Its other keywords that have a plain default are the user's options.
     A `fit` that takes `domains` also has the shape inside a very wide stated bin measured for it.
     If it sets `DRAWS_AS_RELEASED`, an evaluation draws each table as a release would. Otherwise it
@@ -187,18 +189,20 @@ class BuiltIn(Synthesizer):
         if binning:
             sample = getattr(model, "sample_by_rounding", model.sample)
             binning.learn(sample(ROWS_TO_LEARN_FROM, rng))
-        return Fit(model, domains, binning, public.get("uses", ()), rounds_counts)
+        return Fit(model, domains, binning, public.get("uses", ()), rounds_counts, accountant)
 
     def _findings(self, job: Job) -> dict[str, Any]:
         if not self.reads_workload:
             return {}
         position = {name: at for at, name in enumerate(job.schema)}
         entries: tuple[Any, ...] = job.workload
-        sets = [entry for entry in entries if not isinstance(entry, Coefficient)]
+        sets = [entry for entry in entries if not isinstance(entry, Coefficient | Answerable)]
         uses = tuple(tuple(position[name] for name in names) for names in sets)
         keywords: dict[str, Any] = {"uses": uses}
         if estimates := tuple(entry for entry in entries if isinstance(entry, Coefficient)):
             keywords["estimates"] = estimates
+        if any(isinstance(entry, Answerable) for entry in entries):
+            keywords["has_questions"] = True
         return keywords
 
 

@@ -11,13 +11,13 @@ import pandas as pd
 from synrd_pytest.domains import Array
 from synrd_pytest.domains.schema import Schema
 from synrd_pytest.methods.constraints import Constraints
-from synrd_pytest.study.estimates import Coefficient
+from synrd_pytest.study.estimates import Answerable, Coefficient
 from synrd_pytest.study.wide import WideLayout
 
 Claim = Literal["dp", "gaussian", "none"]
 Neighbours = Literal["add-remove", "replace"]
 Outside = Literal["error", "drop", "clip"]
-Workload = tuple[tuple[str, ...] | Coefficient, ...]
+Workload = tuple[tuple[str, ...] | Answerable | Coefficient, ...]
 Returned = TypeVar("Returned")
 
 
@@ -26,8 +26,8 @@ class Job:
     """One fit, and the rows wanted from it. It can be sent to another machine.
 
     `seed` is below 2^31 and differs between fits. `workload` is empty unless the synthesizer reads
-    it. It holds the declared or inferred sets of columns of each scored finding, and
-    then the findings' `Coefficient` tuples, whichever findings were selected.
+    it. It holds the declared or inferred sets of columns of each scored finding, any `Answerable`,
+    and then the findings' `Coefficient` tuples, whichever findings were selected.
     `outside` says what to do with synthetic values that lie outside their domain.
     `layout` leads from a study's long rows to those of `table`, if it has a unit.
     A synthesizer that `keeps_rules` is given the `constraints` that the study's rules and unit put

@@ -8,8 +8,10 @@ import numpy as np
 
 from synrd_pytest.domains import Numeric
 from synrd_pytest.domains.schema import Schema
-from synrd_pytest.study.estimates import Coding, Coefficient, Equation
+from synrd_pytest.study.estimates import Answerable, Coding, Coefficient, Equation
+from synrd_pytest.study.expressions import NumericTable
 from synrd_pytest.study.findings import Finding
+from synrd_pytest.study.questions import Question
 from synrd_pytest.study.study import Study
 from synrd_pytest.study.wide import ColumnSets
 from synrd_pytest.synthesizers.protocol import Workload
@@ -17,6 +19,8 @@ from synrd_pytest.workload.equations import equations_of
 from synrd_pytest.workload.panels import on_units
 from synrd_pytest.workload.probe import FindingProbe, Quantity
 from synrd_pytest.workload.profiles import profiles_of
+from synrd_pytest.workload.tracing.questions import following, traces_of
+from synrd_pytest.workload.tracing.tables import TracedTable
 
 _MOST_ESTIMATES = 48
 
@@ -36,10 +40,21 @@ class Inference:
         self._orders: dict[Finding, list[int]] = {}
 
     def workload(self) -> Workload:
-        """The sets of a unit's columns that findings use, then each `Coefficient`."""
+        """The sets of a unit's columns that findings use, any `Answerable`, each `Coefficient`."""
         sets = [used for finding in self._cases for used in finding.uses or self.uses(finding)]
         wide_sets = self._study.unit_workload(sets)
-        return (*map(tuple, wide_sets), *self.estimates())
+        answerable = [Answerable(count)] if (count := self._count_answerable()) else []
+        return (*map(tuple, wide_sets), *answerable, *self.estimates())
+
+    def _count_answerable(self) -> int:
+        study = self._probe.study
+        numbers = NumericTable(self._probe.table, study.columns, study.unit)
+        cases = list(dict.fromkeys(quantity.finding for quantity in self._probe.weights))
+        with following(numbers):
+            traced = TracedTable.of(study)
+        traces = dict(zip(cases, traces_of(cases, traced, numbers), strict=True))
+        questions = (traces[case].question(name) for case, name in self._probe.weights)
+        return sum(isinstance(each, Question) for each in questions)
 
     def uses(self, finding: Finding) -> ColumnSets:
         """A set of columns for each outcome of a finding: the outcome first, and controls last."""

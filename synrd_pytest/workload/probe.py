@@ -51,7 +51,7 @@ class FindingProbe:
         self._start_from(study.probe_table(_ROWS), findings)
         self.weights: dict[Quantity, float] = {}
         with redirect_stdout(io.StringIO()):
-            observations = observe_all(findings, self._table)
+            observations = observe_all(findings, self.table)
         for finding, seen in zip(findings, observations, strict=True):
             for name, weight in _weights(seen.statistics).items():
                 if self._change(Quantity(finding, name), seen.statistics[name].value) == 0:
@@ -63,7 +63,7 @@ class FindingProbe:
 
     def with_link(self, finding: Finding, factors: Sequence[Coding]) -> "FindingProbe":
         """A probe for one finding, in half of whose rows these factors rise together."""
-        table, names = self._table.copy(), list(self.study.columns)
+        table, names = self.table.copy(), list(self.study.columns)
         for column, values in factors:
             heights = np.take(values, self.domains[column].encode(table[names[column]]))
             order = np.arange(len(table))
@@ -74,7 +74,7 @@ class FindingProbe:
         return linked
 
     def _start_from(self, table: pd.DataFrame, findings: Sequence[Finding]) -> None:
-        self._table = table = self.study.with_derived(table)
+        self.table = table = self.study.with_derived(table)
         self._packed = self.study.columns.pack(table, "an invented table")
         self._values = _values_on(table, findings)
         self._seen: dict[tuple[Finding, Row, Crowding | None], dict[str, float]] = {}
@@ -88,7 +88,7 @@ class FindingProbe:
                 raise error
 
         with redirect_stdout(io.StringIO()):
-            read = columns_read(run, self._table)
+            read = columns_read(run, self.table)
         names = list(self.study.columns)
         return [names.index(name) for name in self.study.declared_behind(read)]
 
@@ -97,7 +97,7 @@ class FindingProbe:
         found: dict[Quantity, list[int]] = {quantity: [] for quantity in self.weights}
         other = self.study.probe_table(_ROWS, seed=1)
         for column, name in enumerate(self.study.columns):
-            table = self._table.copy()
+            table = self.table.copy()
             table[name] = other[name].array[np.arange(len(table)) % len(other)]
             table = self.study.with_derived(table)
             values = _values_on(table, (quantity.finding for quantity in found))
@@ -130,11 +130,11 @@ class FindingProbe:
             for column, code in enumerate(row)
         ]
         if crowding:
-            crowded = int(_CROWDED_SHARE * len(self._table))
+            crowded = int(_CROWDED_SHARE * len(self.table))
             packed[crowding[0]][:crowded] = np.resize(self._values_of(*crowding), crowded)
         table = self.study.columns.unpack(packed)
         if unit := self.study.unit:
-            ids = self._table[unit.id].to_numpy()
+            ids = self.table[unit.id].to_numpy()
             table.insert(0, unit.id, np.concatenate([ids, ids.max() + 1 + np.arange(_COPIES)]))
         return self.study.with_derived(table)
 

@@ -36,7 +36,7 @@ def statistics_of(
     with redirect_stdout(io.StringIO()):
         observations = observe_all(findings, released)
     results = zip(findings, observations, traces_of(findings, traced, numbers), strict=True)
-    return [each for finding, *rest in results for each in _statistics(finding.id, *rest)]
+    return [each for f, seen, trace in results for each in _statistics(f.id, seen, trace)]
 
 
 def _statistics(finding: str, seen: Observation, trace: Trace) -> list[Asked]:

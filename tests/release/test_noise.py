@@ -18,7 +18,7 @@ from synrd_pytest.methods import mst, secure_noise
 from synrd_pytest.methods.accountant import Accountant, rho_for, secure_fit, sigma_for
 from synrd_pytest.methods.moments.budget import gaussian_accountant
 from synrd_pytest.methods.secure_noise import Undercharged
-from synrd_pytest.release.secure_method import SecureMethod, _checked_spend
+from synrd_pytest.release.secure_method import SecureMethod, checked_spend
 from tests.release.surveys import QUICK, released, survey
 
 pytestmark = pytest.mark.release
@@ -163,7 +163,7 @@ def test_the_exact_gaussian_budget_is_accepted_and_holds_by_integration(epsilon,
     with secure_fit() as secure:
         accountant = gaussian_accountant(epsilon, delta, np.random.default_rng(0))
         accountant.gaussian(0, sensitivity=1, sigma=sigma_for(accountant.budget))
-    mu = (2 * _checked_spend(secure, accountant.spent, epsilon, delta).rho) ** 0.5
+    mu = (2 * checked_spend(secure, accountant.spent, epsilon, delta).rho) ** 0.5
     # The privacy loss passes ε this many standard deviations above its mean.
     start = epsilon / mu - mu / 2
     beyond = np.linspace(0, 10, 200_001)

@@ -27,6 +27,7 @@ _FEWEST_UNITS = 50
 _TOO_FEW = Unsupported(
     "too few units decide it for this budget; ask fewer questions, or spend more"
 )
+_NO_BUDGET = Unsupported("no budget was kept for answers")
 _OTHER_VALUE = Unsupported(
     "what its code was traced to does not give its value on the released table"
 )
@@ -63,6 +64,8 @@ class Questionnaire:
         for question, value in self._released_values().items():
             if not math.isclose(value, asked[question][0], rel_tol=1e-5, abs_tol=1e-10):
                 self.refused[question] = _OTHER_VALUE
+        if not rho:
+            self.refused |= dict.fromkeys(self.questions, _NO_BUDGET)
         while hopeless := self._noisiest_model():
             self._refuse_model(hopeless, _TOO_FEW)
 
@@ -74,7 +77,7 @@ class Questionnaire:
     def answers(
         self, real: NumericTable, accountant: Accountant, rng: np.random.Generator
     ) -> dict[Question, Answer | Unsupported]:
-        """Spend the budget, all of it on Gaussian noise. `rng` makes the choices that are public."""
+        """Spend the budget, all of it on Gaussian noise. `rng` makes the public choices."""
         found: dict[Question, Answer | Unsupported] = dict(self.refused)
         for question in self.questions:
             if question in self._quantiles:

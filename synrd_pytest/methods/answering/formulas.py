@@ -21,7 +21,7 @@ class Formula:
         self.beliefs = list(self._by_model.values())
 
     def values(self, moments: Mapping[Belief, Array]) -> Array:
-        """Its value for a stack of each tail's moments given the controls, in the belief's basis."""
+        """Its value for a stack of each tail's moments given the controls, in its own basis."""
         own = {belief: belief.in_own_units(moments[belief]) for belief in self.beliefs}
         with np.errstate(all="ignore"):
             return self._value(self._formula, own)

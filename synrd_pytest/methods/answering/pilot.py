@@ -99,7 +99,7 @@ def _all_weights(references: Sequence[Reference]) -> list[Array]:
 
 
 def _weights(reference: Reference) -> Array:
-    """The weight of each moment, in the upper triangle. It keeps rare columns from being clipped."""
+    """The weight of each moment, in the upper triangle. It spares rare columns the clip."""
     controls = len(reference.arrangement.controls)
     weights = 1 / np.outer(reference.reach, reference.reach)
     weights[:controls, :controls] *= _AMONG_CONTROLS

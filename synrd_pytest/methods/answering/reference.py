@@ -52,7 +52,7 @@ class Reference:
 
     @cached_property
     def bend(self) -> float:
-        """How far a step of length 1 in the basis moves a linear predictor. It is 0 with no link."""
+        """How far a step of length 1 in the basis moves a linear predictor, if there is a link."""
         if self.is_linear:
             return 0.0
         vectors = self.rows.vectors(np.eye(len(self.basis)), self.slopes)
@@ -62,11 +62,11 @@ class Reference:
     def _whitening(self) -> Array:
         size = len(self.slopes) + 1
         vectors = self.rows.vectors(np.eye(size), self.slopes)
-        is_unseen = ~vectors.any(axis=0)
+        is_unseen = np.count_nonzero(vectors, axis=0) == 0
         is_unseen[self.arrangement.tail] = False
         mean_weight = self.rows.total_weight / len(vectors)
         unseen = np.diag(is_unseen * np.sqrt(_UNSEEN_ROWS * mean_weight))[is_unseen]
-        upper = np.linalg.qr(np.vstack([vectors, unseen]), mode="r")
+        upper = linalg.qr(np.vstack([vectors, unseen]), mode="raw")[1]
         if (abs(upper.diagonal()) <= _COLLINEAR * np.linalg.norm(upper, axis=0)).any():
             raise Degenerate("on the released table, its columns are constant or fit exactly")
         lower = upper.T * np.sign(upper.diagonal()) / np.sqrt(self.rows.unit_count)

@@ -1,6 +1,6 @@
 """The functions of `synrd_pytest.analysis`, on traced tables. Each gives formulas of estimates."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial, reduce
 from typing import Any, Literal
 
@@ -43,7 +43,7 @@ class Analyses:
 
     def __init__(self, public: NumericTable) -> None:
         self._public = public
-        self._known = {
+        self._known: dict[str, Callable[..., Any]] = {
             "mean": _mean,
             "group_means": _group_means,
             "gap": _gap,
@@ -196,7 +196,7 @@ def _group_means(values: TracedColumn, by: TracedColumn, weights: Any) -> Number
 
 @or_unknown
 def _gap(values: TracedColumn, by: TracedColumn, **survey: Any) -> _Result:
-    mean0, mean1 = (_mean(values[by == group], **survey) for group in (0, 1))
+    mean0, mean1 = (_mean(values[by.eq(group)], **survey) for group in (0, 1))
     return _Result(mean1=mean1, mean0=mean0, diff=mean1 - mean0, ratio=mean1 / mean0)
 
 

@@ -29,6 +29,7 @@ from synrd_pytest.workload.tracing.unknown import (
     Untraceable,
     behind,
     or_unknown,
+    refuse_in_place,
 )
 
 Rows = frozenset[Expression]
@@ -129,7 +130,7 @@ class TracedColumn(Traced):
 
     @or_unknown
     def round(self, decimals: int = 0) -> Any:
-        return np.rint(self * 10.0**decimals) / 10.0**decimals
+        return np.rint(self.mul(10.0**decimals)) / 10.0**decimals
 
     @or_unknown
     def mean(self) -> TracedNumber:
@@ -197,7 +198,7 @@ class NumberColumn(TracedColumn):
         """The column with a level for each of these values. Any other value is missing."""
         keys = list(dict.fromkeys(each for each in values if isinstance(each, Real | np.bool_)))
         keys = [key for key in keys if key == key]
-        places = Expression("position", (self.numbers,), listed(keys))
+        places = Expression("position", (self.numbers,), listed(map(float, keys)))
         return LevelColumn(places, pd.Series([*keys, np.nan], dtype=object), self.rows)
 
     def isna(self) -> Any:
@@ -209,7 +210,7 @@ class NumberColumn(TracedColumn):
 
     @or_unknown
     def isin(self, values: Iterable[Any]) -> Any:
-        values = _plain(list(values))
+        values = plain(list(values))
         is_listed = self.as_levels(values).notna()
         return is_listed | self.isna() if pd.isna(values).any() else is_listed
 
@@ -233,7 +234,7 @@ class NumberColumn(TracedColumn):
     def astype(self, dtype: Any) -> Any:
         kind = pd.api.types.pandas_dtype(dtype).kind
         if kind == "b":
-            return self != 0
+            return self.ne(0)
         whole = applied("trunc", self.numbers)
         return NumberColumn({"f": self.numbers, "i": whole, "u": whole}[kind], self.rows)
 
@@ -268,14 +269,15 @@ class LevelColumn(TracedColumn):
         except (TypeError, ValueError):
             # It need not take a missing value, since the finding may have dropped those rows.
             changed = change(self.levels.dropna()).reindex(self.levels.index)
-        return LevelColumn(self.places, _plain(changed), self.rows)
+        return LevelColumn(self.places, plain(changed), self.rows)
 
     def _level_by_level(self, method: str, *given: Any, **named: Any) -> Any:
+        refuse_in_place(named)
         if method == "fillna" and isinstance(behind(next(iter(given), None)), Traced):
             return _chosen(self.isna(), given[0], self)
 
         def change(levels: pd.Series) -> Any:
-            return getattr(levels, method)(*_plain(given), **_plain(named))
+            return getattr(levels, method)(*plain(given), **plain(named))
 
         return self.with_each_level(change)
 
@@ -316,13 +318,13 @@ class _Accessor:
         return call if is_method else self._column.with_each_level(member)
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     """A value that owes nothing to the table. Any other is refused."""
     if isinstance(behind(value), Traced):
         raise Untraceable("it combines each row with an estimate from all the rows")
     if isinstance(value, list | tuple | pd.Series | dict):
         for each in value.values() if isinstance(value, dict) else value:
-            _plain(each)
+            plain(each)
     return value
 
 
@@ -341,7 +343,7 @@ def numbers_of(value: Any, rows: Rows) -> Expression:
         raise Untraceable(value.reason)
     if isinstance(value, TracedColumn):
         return value.on(rows).numbers
-    if not isinstance(_plain(value), Real | np.bool_ | None):
+    if not isinstance(plain(value), Real | np.bool_ | None):
         raise Untraceable("it combines a column with text, or with values that are not the table's")
     return constant(np.nan if value is None else float(value))
 
@@ -383,8 +385,8 @@ def _chosen(condition: TracedColumn, where_true: Any, where_false: Any) -> Trace
     """`numpy.where`."""
     choices, rows = (behind(where_false), behind(where_true)), condition.rows
     if all(isinstance(each, str) for each in choices):
-        return LevelColumn((condition != 0).numbers, pd.Series(choices), rows)
-    is_true = condition.numbers if condition.is_flag else (condition != 0).numbers
+        return LevelColumn(condition.ne(0).numbers, pd.Series(choices), rows)
+    is_true = condition.numbers if condition.is_flag else condition.ne(0).numbers
     numbers = applied("where", is_true, *(numbers_of(each, rows) for each in choices[::-1]))
     return NumberColumn(numbers, rows, is_flag=all(map(_is_flag, choices)))
 
@@ -395,24 +397,6 @@ def _selected(condlist: Sequence[Any], choicelist: Sequence[Any], default: Any =
     choices = [*choicelist, default]
     if any(isinstance(each, str) for each in choices):
         places = _selected(condlist, range(len(condlist)), len(condlist))
-        return LevelColumn(places.numbers, pd.Series(_plain(choices)), places.rows)
+        return LevelColumn(places.numbers, pd.Series(plain(choices)), places.rows)
     pairs = reversed(list(zip(condlist, choicelist, strict=True)))
     return reduce(lambda otherwise, pair: _chosen(*pair, otherwise), pairs, default)
-
-
-@or_unknown
-def traced_cut(
-    cut: Callable[..., Any], x: TracedColumn, bins: Any, right: bool = True, **named: Any
-) -> LevelColumn:
-    """`pandas.cut`, which is the function `cut`, with a level for each edge and each stretch."""
-    if np.ndim(bins) == 0:
-        raise Untraceable("it cuts a column into bins that follow from the rows")
-    edges = np.array(_plain(list(bins)), float)
-    # A value's place is even between two edges, and odd on an edge.
-    counts = (
-        Expression(each, (x.numbers,), listed(edges)) for each in ("edges_below", "edges_up_to")
-    )
-    finite = np.nan_to_num(edges)
-    between = [np.nan, *(finite[:-1] / 2 + finite[1:] / 2)]
-    examples = pd.Series([*np.column_stack([between, edges]).ravel(), np.nan])
-    return LevelColumn(applied("add", *counts), cut(examples, bins, right, **named), x.rows)

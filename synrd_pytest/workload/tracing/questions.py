@@ -1,14 +1,10 @@
 """Each statistic of some findings as a question, or the reason why it is none."""
 
-import builtins
-import inspect
 import io
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
-from typing import Any
 
-import pandas as pd
 import pytest
 
 from synrd_pytest.parity.observe import Analyst, Observation
@@ -16,19 +12,14 @@ from synrd_pytest.study.expressions import NumericTable
 from synrd_pytest.study.findings import Finding
 from synrd_pytest.study.questions import Question, Unsupported, estimates_in
 from synrd_pytest.workload.tracing.analyses import Analyses
-from synrd_pytest.workload.tracing.columns import traced_cut
-from synrd_pytest.workload.tracing.numbers import NO_ESTIMATE, question_of
+from synrd_pytest.workload.tracing.numbers import question_of
+from synrd_pytest.workload.tracing.replacements import replace_functions
 from synrd_pytest.workload.tracing.tables import TracedTable
 from synrd_pytest.workload.tracing.unknown import (
-    Traced,
-    Unknown,
     Untraceable,
-    behind,
     reason_of,
     tracing,
 )
-
-_CHOSEN = Unknown("it is the largest or the smallest of several estimates")
 
 
 class Trace:
@@ -54,15 +45,7 @@ def following(public: NumericTable, findings: Sequence[Finding] = ()) -> Iterato
         redirect_stdout(io.StringIO()),
         warnings.catch_warnings(action="ignore"),
     ):
-        # These functions ask their arguments for plain values, so they need replacing.
-        patch.setattr(pd, "cut", _cut_with(pd.cut))
-        for name in ("isna", "isnull", "notna", "notnull"):
-            patch.setattr(pd, name, _as_method(getattr(pd, name), name))
-        for finding in findings:
-            names = inspect.unwrap(finding.function).__globals__
-            for name, result in (("len", NO_ESTIMATE), ("max", _CHOSEN), ("min", _CHOSEN)):
-                if name not in names:
-                    patch.setitem(names, name, _unless_traced(getattr(builtins, name), result))
+        replace_functions(patch, findings)
         yield
 
 
@@ -80,27 +63,3 @@ def _asked(value: float) -> Question | Unsupported:
         return Unsupported(str(error))
     is_constant = not any(estimates_in(question.formula))
     return Unsupported("it does not depend on the table") if is_constant else question
-
-
-def _cut_with(cut: Callable[..., Any]) -> Callable[..., Any]:
-    def either(x: Any, *given: Any, **named: Any) -> Any:
-        is_traced = isinstance(x, Traced)
-        return traced_cut(cut, x, *given, **named) if is_traced else cut(x, *given, **named)
-
-    return either
-
-
-def _as_method(function: Callable[[Any], Any], name: str) -> Callable[[Any], Any]:
-    return lambda each: getattr(each, name)() if isinstance(each, Traced) else function(each)
-
-
-def _unless_traced(function: Callable[..., Any], result: Unknown) -> Callable[..., Any]:
-    def either(*given: Any, **named: Any) -> Any:
-        looks_inside = function is not len and len(given) == 1 and not isinstance(given[0], Traced)
-        if looks_inside:
-            given = (list(given[0]),)
-        values = given[0] if looks_inside else given
-        is_traced = any(isinstance(behind(each), Traced) for each in values)
-        return result if is_traced else function(*given, **named)
-
-    return either

@@ -110,6 +110,12 @@ class TracedTable(Traced):
             return value.on(self.rows)
         return NumberColumn(numbers_of(value, self.rows), self.rows)
 
+    def items(self) -> list[tuple[str, Any]]:
+        return [(name, self[name]) for name in self._columns]
+
+    def insert(self, place: int, name: str, value: Any) -> None:
+        self[name] = value
+
     def copy(self, deep: bool = True) -> Self:
         return type(self)(self._columns, self.rows)
 
@@ -165,7 +171,7 @@ class _Labels:
 
     def __setitem__(self, key: tuple[Any, str], value: Any) -> None:
         (condition, name), table = key, self._table
-        before = table[name] if name in table else np.nan
+        before = table[name] if name in table.columns else np.nan
         table[name] = np.where(condition, value, before)
 
 

@@ -4,7 +4,7 @@ import ast
 import linecache
 import math
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import lru_cache, wraps
@@ -49,11 +49,18 @@ def reason_of(error: BaseException) -> str:
     return str(error) if isinstance(error, Untraceable) else f"{_OUTSIDE} ({describe(error)})"
 
 
+def refuse_in_place(keywords: Mapping[str, Any]) -> None:
+    """A change in place gives no result in which to keep the reason, so it ends the trace."""
+    if keywords.get("inplace"):
+        raise Untraceable("it changes a table with inplace=True; assign the result")
+
+
 def or_unknown(step: Callable[..., Any]) -> Callable[..., Any]:
     """Let a step that fails give an `Unknown`, so that a finding's other statistics are reached."""
 
     @wraps(step)
     def attempt(*given: Any, **named: Any) -> Any:
+        refuse_in_place(named)
         for argument in (*given, *named.values()):
             if type(argument) is Unknown:
                 return argument
@@ -138,6 +145,7 @@ class Unknown(Traced):
         self.reason = reason
 
     def _itself(self, *given: Any, **named: Any) -> Self:
+        refuse_in_place(named)
         return self
 
     operate = __call__ = __getitem__ = __round__ = __array_function__ = _itself

@@ -1,0 +1,1 @@
+"""The coverage, width and cost of private answers."""

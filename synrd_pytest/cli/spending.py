@@ -1,0 +1,29 @@
+"""What the commands that spend a privacy budget share."""
+
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from synrd_pytest.labels import counting
+from synrd_pytest.release.ledger import Totals
+
+
+@contextmanager
+def ending_cleanly() -> Iterator[None]:
+    """A job that is cancelled in this block cleans up and tells of its spend, as after Ctrl-C."""
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
+def print_ledger(path: Path, totals: Totals) -> None:
+    """Say what the ledger now holds."""
+    budget = "" if totals.budget is None else f" of {totals.budget:g}"
+    holds = "is new, and holds" if totals.releases == 1 else "holds"
+    spent = f"{counting(totals.releases, 'release')}, for eps {totals.epsilon:g}{budget}"
+    print(f"The ledger {path} {holds} {spent}.")
+    if totals.budget_change:
+        print(f"This release {totals.budget_change}, for later releases too.")

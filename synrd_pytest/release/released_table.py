@@ -1,0 +1,73 @@
+"""Reading a released table back, and refusing the real one in its place."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from synrd_pytest import files
+from synrd_pytest.domains import Categorical
+from synrd_pytest.domains.schema import Schema
+from synrd_pytest.errors import SynrdError
+from synrd_pytest.files.labelling import missing_places
+from synrd_pytest.files.sheet import Dictionary
+from synrd_pytest.study.study import Study
+from synrd_pytest.study.units import id_columns, whole_ids
+
+# A fresh sample of any population matches a row that occurs once with a chance of 1/e at most.
+_MOST_MATCHED = 0.5
+_FEWEST_ROWS, _FEWEST_KINDS = 100, 8
+
+
+def blanked_levels(columns: Schema, dictionary: Dictionary) -> dict[str, list[int]]:
+    """The places of the levels that the source declares missing, which a file may leave empty."""
+    places = {
+        name: missing_places(domain, dictionary[name])
+        for name, domain in columns.items()
+        if isinstance(domain, Categorical) and name in dictionary
+    }
+    return {name: each for name, each in places.items() if each}
+
+
+def read_released(release: Path | pd.DataFrame, study: Study) -> pd.DataFrame:
+    """The declared columns of a released table, after its unit's id."""
+    ids = id_columns(study.unit)
+    if isinstance(release, pd.DataFrame):
+        table = files.read_frame(release, study.columns, "the released table", keep=ids)
+    else:
+        table = files.read_table(release, study.columns, keep=ids)
+    if table.empty:
+        raise SynrdError("the released table has no rows")
+    return table.assign(**{name: whole_ids(table[name]) for name in ids})
+
+
+def as_shown(
+    real: pd.DataFrame, released: pd.DataFrame, columns: Schema, blanked: dict[str, list[int]]
+) -> pd.DataFrame:
+    """The real table, with missing values for the levels that the released file left empty."""
+    masked = {}
+    for name, places in blanked.items():
+        domain = columns[name]
+        if not np.isin(domain.encode(released[name]), places).any():
+            codes = domain.encode(real[name])
+            masked[name] = domain.unpack(np.where(np.isin(codes, places), domain.size - 1, codes))
+    return real.assign(**masked)
+
+
+def refuse_real_rows(released: pd.DataFrame, real: pd.DataFrame, columns: Schema) -> None:
+    """Values on the released table are published without noise, so it must not be the real one."""
+    own, others = (_row_counts(table, columns) for table in (real, released))
+    matched = others.reindex(own.index[own == 1], fill_value=0).sum() / len(released)
+    is_sample = len(released) >= _FEWEST_ROWS and matched > _MOST_MATCHED
+    if is_sample or (len(own) >= _FEWEST_KINDS and own.equals(others)):
+        raise SynrdError(
+            "the table given as the release has the real rows, and the answers would show its "
+            "statistics without noise; give the table that `synrd release` wrote"
+        )
+
+
+def _row_counts(table: pd.DataFrame, columns: Schema) -> pd.Series:
+    packed = pd.DataFrame(dict(enumerate(columns.pack(table, "the table"))), dtype=float)
+    # Single precision is enough, and passes over digits that a file may have lost.
+    hashes = pd.util.hash_pandas_object(packed.astype(np.float32).fillna(np.inf), index=False)
+    return hashes.value_counts().sort_index()
