@@ -52,7 +52,7 @@ SLOW = {"synrd_pytest.Results": pytest.mark.slow}
 @pytest.mark.parametrize("name", [pytest.param(n, marks=SLOW.get(n, ())) for n in public_names()])
 def test_each_public_name_has_an_example_that_runs(name, tmp_path, monkeypatch):
     value = public_names()[name]
-    if name == "synrd_pytest.synthesize":
+    if name in ("synrd_pytest.synthesize", "synrd_pytest.verify"):
         pytest.importorskip("opendp")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("platformdirs.user_data_path", lambda name: tmp_path)

@@ -58,9 +58,9 @@ def release(given: str | Collected, request: Request) -> Released:
     with split_study(given, spending.data, uses_findings=is_tuned, is_tuned=is_tuned) as split:
         study, has_answers = split.public.study, bool(split.public.workload)
         files = spending.files + [Path(f"{output}.answers.csv")] * bool(output and has_answers)
+        ledger = spending.checked_ledger(study, split.declared_in, files)
         dictionary = read_dictionary(split.source, [*study.columns, *split.public.derived])
         _rehearse(split.public, dictionary, request)
-        ledger = spending.checked_ledger(study, split.declared_in, files)
 
         fit, date = _fit(split, request), datetime.date.today().isoformat()
         if (units := request.rows or fit.noisy_rows) is None:

@@ -2,14 +2,17 @@
 
 import itertools
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from synrd_pytest import Integer, Kind, Unit, finding
+from synrd_pytest import Integer, Kind, Unit, finding, verify
+from synrd_pytest.analysis import logit, ols
 from synrd_pytest.methods.secure_noise import ROUNDING_ALLOWANCE, SecureNoise
 from synrd_pytest.release import secure_method
+from tests.answers.towns import HOME, recording, residents, study_of
 from tests.release.surveys import COLUMNS, QUICK, people, released, survey
 
 pytestmark = pytest.mark.release
@@ -25,7 +28,7 @@ class Run:
 
 
 def run(study, method, folder, answers=(), **keywords):
-    """A release whose other randomness is seeded. `answers` stand in for its noisy ones."""
+    """A release or "verify", with other randomness seeded. `answers` replace its noisy ones."""
     made, seeded = Run(), np.random.default_rng
 
     def watched(real):
@@ -45,8 +48,9 @@ def run(study, method, folder, answers=(), **keywords):
             patch.setattr(SecureNoise, name, watched(getattr(SecureNoise, name)))
         patch.setattr(np.random, "default_rng", lambda seed=0: seeded(seed))
         patch.setattr("platformdirs.user_data_path", lambda name: folder.with_suffix(".user"))
-        output = folder / f"table.{FORMATS[method]}"
-        released(study, method, output=output, ledger=folder / "ledger.json", **keywords)
+        command = verify if method == "verify" else partial(released, synth=method)
+        output = folder / f"table.{FORMATS.get(method, 'csv')}"
+        command(study, output=output, ledger=folder / "ledger.json", **keywords)
     made.files = {path.name: path.read_bytes() for path in folder.iterdir()}
     return made
 
@@ -102,6 +106,23 @@ def test_the_only_person_with_a_period_and_a_missing_value_changes_no_inferred_r
     assert_the_same_given_the_answers(
         first, second, "aim-findings", tmp_path, findings=[workers_have_more_children]
     )
+
+
+def test_one_more_household_with_extreme_rows_beyond_the_limit_changes_no_answer(tmp_path):
+    function = recording(
+        slope=lambda table: ols(table, "wage", ["age", "sex"], weights="weight").params["age"],
+        odds=lambda table: logit(table, "works", ["near"]).params["near"],
+        median=lambda table: table.wage.median(),
+        together=lambda table: table.groupby("home").wage.transform("sum").mean(),
+    )
+    frame = residents(6000)
+    larger = pd.concat([residents(40).assign(home=-1, wage=400, age=79, weight=4), frame])
+    first, second = (study_of(each, unit=HOME) for each in (frame, larger))
+    public = residents(6000, seed=1)
+    assert_the_same_given_the_answers(
+        first, second, "verify", tmp_path, release=public, eps=3, findings=[function]
+    )
+    assert (pd.read_csv(tmp_path / "one/table.csv").status == "answered").all()
 
 
 def test_the_comparison_sees_a_true_count(monkeypatch, tmp_path):
