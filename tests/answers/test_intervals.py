@@ -64,7 +64,7 @@ def test_the_whole_budget_is_spent_and_no_more():
 def test_the_interval_of_a_share_stays_between_none_and_all():
     real = residents(3000).assign(works=1)
     answer = Desk(recording(share=lambda t: (t.works == 1).mean())).answers(real).loc["share"]
-    assert 0.9 < answer.low and answer.high == 1
+    assert answer.low > 0.9 and answer.high == 1
 
 
 def test_a_group_that_the_real_table_lacks_gets_no_number():
