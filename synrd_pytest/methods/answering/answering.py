@@ -55,6 +55,9 @@ class Questionnaire:
             for question in asked
             if question.formula.operation == "quantile"
         }
+        for question, quantile in self._quantiles.items():
+            if quantile.released_units < _FEWEST_UNITS:
+                self.refused[question] = _TOO_FEW
         self._references: dict[Model, Reference] = {}
         for model, positions in self._asked_positions().items():
             try:
@@ -115,7 +118,11 @@ class Questionnaire:
 
     def _released_values(self) -> dict[Question, float]:
         beliefs = self._beliefs(np.random.default_rng(0))
-        values = {question: each.released_value() for question, each in self._quantiles.items()}
+        values = {
+            question: each.released_value()
+            for question, each in self._quantiles.items()
+            if question not in self.refused
+        }
         for question in self._smooth:
             formula = Formula(question.formula, beliefs)
             values[question] = float(formula.values(formula.centre())[0])

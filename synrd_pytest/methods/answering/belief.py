@@ -34,6 +34,10 @@ class Belief:
         self._likeness = reference.likeness
         self.draws = np.eye(len(self.basis)) + self._first_errors()
 
+    def possible_vectors(self) -> tuple[Array, Array]:
+        """The reference's `possible_vectors` in the present basis."""
+        return self.reference.possible_vectors(self.basis, self.slopes)
+
     def _first_errors(self) -> Array:
         """How the real moments may differ from the released ones, before any is measured."""
         size, controls = len(self._likeness), self.tail.start
@@ -60,7 +64,9 @@ class Belief:
     def learn(self, measured: Array, noise: Array, biases: Array) -> None:
         """Take in a measurement of each moment, and move to the basis that it suggests.
 
-        Every round has much the same `biases`, so they are not averaged away as noise is.
+        It is Kalman's update of each moment by itself: every draw moves by the `gain` towards the
+        measurement, and gets `fresh` errors for what that carries. A surprise first adds `more`
+        to the variance that was believed. Every round has much the same `biases`, so they are not averaged away as noise is.
         """
         expected, variances = self.draws.mean(axis=0), self.draws.var(axis=0)
         misses = (measured - expected) ** 2

@@ -12,7 +12,10 @@ from synrd_pytest.study.questions import Answer, Unsupported
 UNSURE = Unsupported(
     "at this budget, the noise hides the size of its group or the number that it divides by"
 )
+UNSETTLED = Unsupported("its model is too far from the released table's for the rounds to settle")
 
+# The last step of Newton's method may move a typical row's linear predictor by this much.
+_LONGEST_STEP = 0.5
 # In a doubtful draw, some combination of the targets has less than this of its expected variance.
 _LEAST_SPREAD = 0.15
 _MOST_DOUBTFUL = 0.4
@@ -32,7 +35,11 @@ def interval(
     """
     draws = {belief: belief.tail_draws() for belief in gradients}
     implied = sum(np.tensordot(draws[b][0], gradient) for b, gradient in gradients.items())
-    error = np.sqrt(score.error**2 + sum(_bending(*each) ** 2 for each in gradients.items()))
+    step = score.mean / np.sqrt(sum((2 * each[-1]) @ (2 * each[-1]) for each in gradients.values()))
+    if abs(step) * max(belief.reference.bend for belief in gradients) > _LONGEST_STEP:
+        return UNSETTLED
+    bendings = [_bending(belief, gradient, step) for belief, gradient in gradients.items()]
+    error = np.linalg.norm([score.error, *bendings])
     shifts = score.mean + error * rng.permutation(_NORMAL) - implied
     gains = {b: draws[b][0].var(axis=0) * gradient for b, gradient in gradients.items()}
     total = sum(np.tensordot(gains[b], gradient) for b, gradient in gradients.items())
@@ -64,7 +71,7 @@ def _keep_spread(moments: Array) -> Array:
     return is_doubtful
 
 
-def _bending(belief: Belief, gradient: Array) -> float:
+def _bending(belief: Belief, gradient: Array, step: float) -> float:
     """What the last step of Newton's method may leave in the score of a logit or probit."""
-    step = (belief.draws[:, -1, :-1] ** 2).sum(axis=1).mean()
-    return float(NEWTON_ERROR * belief.reference.bend * step * 2 * np.linalg.norm(gradient[-1]))
+    square = max(step**2, (belief.draws[:, -1, :-1] ** 2).sum(axis=1).mean())
+    return float(NEWTON_ERROR * belief.reference.bend * square * 2 * np.linalg.norm(gradient[-1]))

@@ -17,6 +17,8 @@ _MOST_CLIPPED = 0.08
 _CLIPPING_ERROR = 0.5
 # A small group's model may make up this share of the length of its units' vectors.
 _GROUP_LENGTH = 0.6
+# The clip is never so low that the noise is below this share of the sampling error.
+_HARMLESS_NOISE = 0.3
 
 
 class PilotQuery:
@@ -30,7 +32,10 @@ class PilotQuery:
         entries = sum(map(np.count_nonzero, self._weights))
         # Bias and noise balance where about this many units are clipped (Huang, Liang and Yi 2021).
         clipped = min(np.sqrt(entries) * self._sigma / units, _MOST_CLIPPED)
-        self._clip = float(np.quantile(self._lengths[self._lengths > 0], 1 - clipped))
+        harmless = _HARMLESS_NOISE * self._lengths.mean() * np.sqrt(units / entries) / self._sigma
+        self._clip = float(
+            max(np.quantile(self._lengths[self._lengths > 0], 1 - clipped), harmless)
+        )
 
     def noise(self) -> list[Array]:
         """For each model, the standard deviation of the noise in each moment."""
@@ -38,8 +43,16 @@ class PilotQuery:
         return [noise / np.maximum(each, each.T) for each in self._weights]
 
     def teach(self, real: Mapping[Belief, ModelRows], accountant: Accountant) -> None:
-        """Measure the real moments, and update each belief. They are in the references' order."""
-        parts = [(rows, rows.vectors(each.basis, each.slopes)) for each, rows in real.items()]
+        """Measure the real moments, and update each belief. They are in the references' order.
+
+        An entry that has grown is scaled back. Otherwise the clip would cut it, its variance would
+        seem smaller still, and each round would make that worse.
+        """
+        growths = [each.possible_vectors()[1] for each in real]
+        parts = [
+            (rows, rows.vectors(each.basis, each.slopes) / growth)
+            for (each, rows), growth in zip(real.items(), growths, strict=True)
+        ]
         kept = self._kept(self._lengths_of(parts))
         exact = [
             (_moments(vectors, kept[rows.units]) * weights)[weights > 0]
@@ -49,15 +62,20 @@ class PilotQuery:
             np.concatenate(exact) / self._clip, sensitivity=1, sigma=self._sigma
         )
         pieces = np.split(noisy * self._clip / self._units, np.cumsum(list(map(len, exact))))
-        for belief, weights, piece, noise in zip(
-            real, self._weights, pieces, self.noise(), strict=False
+        for belief, weights, piece, noise, growth in zip(
+            real, self._weights, pieces, self.noise(), growths, strict=False
         ):
             measured = np.zeros(weights.shape)
             measured[weights > 0] = piece / weights[weights > 0]
-            self._unclip(belief, measured + np.triu(measured, 1).T, noise)
+            factors = np.outer(growth, growth)
+            self._unclip(belief, (measured + np.triu(measured, 1).T) * factors, noise * factors)
 
     def _unclip(self, belief: Belief, measured: Array, noise: Array) -> None:
-        """Undo what clipping does to the released table's moments, and count that as doubt."""
+        """Undo what clipping does to the released table's moments, and count that as doubt.
+
+        Clipping takes the `shortfall` from each moment, and lets only the share `response` of any
+        difference between the real and the released moment through.
+        """
         vectors, rows = belief.reference.vectors, belief.reference.rows
         kept = self._kept(self._lengths)[rows.units]
         sizes, is_clipped = abs(vectors), kept < 1

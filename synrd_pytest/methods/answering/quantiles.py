@@ -23,7 +23,8 @@ class Quantile:
     def __init__(self, formula: Expression, released: NumericTable, most_rows: int) -> None:
         self._model, self._share = formula.settings
         self._most_rows = most_rows
-        self.released = np.sort(self._values(released)[0])
+        values, units = self._values(released)
+        self.released, self.released_units = np.sort(values), len(np.unique(units))
 
     def released_value(self) -> float:
         """The quantile of the released table."""

@@ -13,6 +13,7 @@ _NEWTON_STEPS = 30
 _COLLINEAR = 1e-7
 # An indicator that is never 1 in the released table is taken to be so in this many real rows.
 _UNSEEN_ROWS = 20
+_LUMP = 0.3
 
 
 class Degenerate(Exception):
@@ -40,10 +41,27 @@ class Reference:
             if self.is_linear or np.allclose(before, self.slopes, rtol=1e-9, atol=1e-12):
                 break
         self.vectors = self.rows.vectors(self.basis, self.slopes)
-        sizes, rare = abs(self.vectors).sum(axis=0), np.sqrt(released.unit_count / _UNSEEN_ROWS)
-        self.reach = np.divide(
-            (self.vectors**2).sum(axis=0), sizes, np.full(size, rare), where=sizes > 0
+        self.reach = _reach(
+            self.vectors, np.full(size, np.sqrt(released.unit_count / _UNSEEN_ROWS))
         )
+
+    def possible_vectors(self, basis: Array, slopes: Array) -> tuple[Array, Array]:
+        """Vectors that real rows may have in a later basis, and how far each entry's reach grew.
+
+        Where a rare event or a group is rarer in the real table, its entry has less variance, and
+        so the later basis makes it longer. An amount with less variance is taken to be just smaller.
+        """
+        vectors = self.rows.vectors(basis, slopes)
+        growth = np.maximum(_reach(vectors, self.reach) / self.reach, 1)
+        of_group = growth[self.arrangement.columns.index(constant(1))]
+        allowed = np.where(self._are_lumpy, growth, np.minimum(growth, of_group))
+        return vectors * (allowed / growth), allowed
+
+    @cached_property
+    def _are_lumpy(self) -> Array:
+        """For each entry, whether its column has one value in many of the rows."""
+        counts = (np.unique(each, return_counts=True)[1] for each in self.rows.columns)
+        return np.array([each.max() > _LUMP * each.sum() for each in counts])
 
     @cached_property
     def likeness(self) -> Array:
@@ -71,6 +89,11 @@ class Reference:
             raise Degenerate("on the released table, its columns are constant or fit exactly")
         lower = upper.T * np.sign(upper.diagonal()) / np.sqrt(self.rows.unit_count)
         return linalg.solve_triangular(lower, np.eye(size), lower=True)
+
+
+def _reach(vectors: Array, if_zero: Array) -> Array:
+    sizes = abs(vectors).sum(axis=0)
+    return np.divide((vectors**2).sum(axis=0), sizes, if_zero.copy(), where=sizes > 0)
 
 
 def slopes_in(basis: Array) -> Array:

@@ -75,16 +75,16 @@ class ModelRows:
     def __init__(self, arrangement: Arrangement, table: NumericTable) -> None:
         model = arrangement.model
         self._link = LINKS.get(model.link)
-        self._columns = [table.values(each) for each in arrangement.columns]
+        columns = [table.values(each) for each in arrangement.columns]
         weights = table.values(model.weight)
         counts = table.where(model.rows) & (weights > 0) & (weights < _LARGEST)
-        for values in self._columns:
+        for values in columns:
             counts &= abs(values) < _LARGEST
         if self._link:
-            counts &= np.isin(self._columns[-1], (0, 1))
-        self._rows = np.flatnonzero(counts)
-        self._roots = np.sqrt(weights[self._rows])
-        self.units, self.unit_count = table.units[self._rows], table.unit_count
+            counts &= np.isin(columns[-1], (0, 1))
+        self.columns = [values[counts] for values in columns]
+        self._roots = np.sqrt(weights[counts])
+        self.units, self.unit_count = table.units[counts], table.unit_count
 
     def vectors(self, basis: Array, slopes: Array) -> Array:
         """Rows × entries, in a basis. A row's vector depends on no other row.
@@ -92,7 +92,7 @@ class ModelRows:
         For a logit or probit they are those of the least squares whose solution is Newton's step
         from `slopes`.
         """
-        vectors, roots = np.array([each[self._rows] for each in self._columns]).T, self._roots
+        vectors, roots = np.array(self.columns).T, self._roots
         with np.errstate(all="ignore"):
             if self._link:
                 predictor, signs = vectors[:, :-1] @ slopes, 2 * vectors[:, -1] - 1

@@ -40,38 +40,79 @@ def measure_scores(
     rng: np.random.Generator,
 ) -> list[Score]:
     """Spend `rho` on the formulas that have these gradients. `units` is the noisy count."""
-    picture = _influences(gradients, {b: (b.reference.rows, b.reference.vectors) for b in real})
-    picture *= rng.lognormal(-(_UNIT_DOUBT**2), _UNIT_DOUBT, picture.shape[1])
-    exact = _influences(gradients, {b: (r, r.vectors(b.basis, b.slopes)) for b, r in real.items()})
-    scales = shapes.scales_for(picture, importance, units)
-    picture, exact = picture * scales, exact * scales
+    rounds = _Rounds(gradients, importance, real, units, rho, accountant, rng)
+    rounds.measure_sizes()
+    return rounds.measure_means(rounds.measure_variances())
 
-    def noisy_mean(vectors: Array, longest: float, share: float) -> tuple[Array, float]:
+
+class _Rounds:
+    """Each round corrects the `picture` of the influences, which sets the next one's clip.
+
+    The picture starts from the released table. Only `exact` comes from the real rows.
+    """
+
+    def __init__(
+        self,
+        gradients: Sequence[Gradients],
+        importance: Array,
+        real: Mapping[Belief, ModelRows],
+        units: float,
+        rho: float,
+        accountant: Accountant,
+        rng: np.random.Generator,
+    ) -> None:
+        self._importance, self._units, self._rho = importance, units, rho
+        self._accountant = accountant
+        released = {b: (b.reference.rows, b.reference.vectors) for b in real}
+        possible = {b: (b.reference.rows, b.possible_vectors()[0]) for b in real}
+        exact = {b: (rows, rows.vectors(b.basis, b.slopes)) for b, rows in real.items()}
+        self._picture, self._possible, self._exact = (
+            _influences(gradients, each) for each in (released, possible, exact)
+        )
+        self._picture *= rng.lognormal(-(_UNIT_DOUBT**2), _UNIT_DOUBT, self._picture.shape[1])
+        self._scales = np.ones(len(gradients))
+        self._aim(self._picture)
+
+    def _aim(self, picture: Array) -> None:
+        """Take a new picture, and choose by it the formulas' scales and the clip."""
+        picture = shapes.with_rare_units(picture, self._possible)
+        factors = shapes.scales_for(picture, self._importance, self._units)
+        self._picture, self._scales = picture * factors, self._scales * factors[:, 0]
+        self._possible, self._exact = self._possible * factors, self._exact * factors
+        sigma = sigma_for(self._rho * _MEANS)
+        self._clip = shapes.best_clip(self._picture, self._importance, self._units, sigma)
+
+    def _noisy_mean(self, vectors: Array, longest: float, share: float) -> tuple[Array, float]:
         """The mean of vectors that are no longer than `longest`, and its noise."""
-        sigma = sigma_for(rho * share)
-        sums = accountant.gaussian(vectors.sum(axis=1) / longest, sensitivity=1, sigma=sigma)
-        return sums * longest / units, sigma * longest / units
+        sigma = sigma_for(self._rho * share)
+        sums = self._accountant.gaussian(vectors.sum(axis=1) / longest, sensitivity=1, sigma=sigma)
+        return sums * longest / self._units, sigma * longest / self._units
 
-    def best_clip() -> float:
-        return shapes.best_clip(picture, importance, units, sigma_for(rho * _MEANS))
+    def _clipped_squares(self) -> Array:
+        return (shapes.clipped(self._picture, self._clip) ** 2).mean(axis=1)
 
-    clip = best_clip()
-    sizes, noise = noisy_mean(abs(shapes.clipped(exact, clip)), clip, _SIZES)
-    picture = shapes.with_sizes(picture, clip, sizes, noise)
+    def measure_sizes(self) -> None:
+        clip = self._clip
+        sizes, noise = self._noisy_mean(abs(shapes.clipped(self._exact, clip)), clip, _SIZES)
+        self._aim(shapes.with_sizes(self._picture, clip, sizes, noise))
 
-    clip = best_clip()
-    squares, noise = noisy_mean(shapes.clipped(exact, clip) ** 2, clip**2, _VARIANCES)
-    variances = shapes.variances_of(picture, clip, squares, noise)
-    picture = shapes.with_tails(picture, clip, variances)
-    variances /= (shapes.clipped(picture, clip) ** 2).mean(axis=1)
+    def measure_variances(self) -> Array:
+        """Returns the real variances, as multiples of the corrected picture's."""
+        clip, squares = self._clip, shapes.clipped(self._exact, self._clip) ** 2
+        measured, noise = self._noisy_mean(squares, clip**2, _VARIANCES)
+        variances = shapes.variances_of(self._picture, clip, measured, noise)
+        picture = shapes.with_tails(self._picture, clip, variances)
+        self._picture = shapes.with_rare_units(picture, self._possible)
+        ratios = variances / self._clipped_squares()
+        self._aim(picture)
+        return ratios
 
-    again = shapes.scales_for(picture, importance, units)
-    picture, exact, scales = picture * again, exact * again, (scales * again)[:, 0]
-    clip = best_clip()
-    means, noise = noisy_mean(shapes.clipped(exact, clip), clip, _MEANS)
-    variances *= (shapes.clipped(picture, clip) ** 2).mean(axis=1)
-    errors = np.sqrt(variances / units + noise**2 + shapes.biases(picture, clip) ** 2)
-    return [Score(*each) for each in zip(means / scales, errors / scales, strict=True)]
+    def measure_means(self, variance_ratios: Array) -> list[Score]:
+        clip = self._clip
+        means, noise = self._noisy_mean(shapes.clipped(self._exact, clip), clip, _MEANS)
+        sampling = variance_ratios * self._clipped_squares() / self._units
+        errors = np.sqrt(sampling + noise**2 + shapes.biases(self._picture, clip) ** 2)
+        return list(map(Score, means / self._scales, errors / self._scales))
 
 
 def _influences(

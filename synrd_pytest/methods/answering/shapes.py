@@ -17,6 +17,9 @@ _DOUBT = 0.5
 _FACTORS = np.geomspace(1 / 8, 8, 49)
 _POWERS = np.linspace(1, 1.8, 9)
 _MOST_SAMPLED = 2000
+# The clip is never so low that the noise is below this share of the sampling error.
+_HARMLESS_NOISE = 0.3
+_TAIL_SHARE = 0.1
 
 
 def scales_for(picture: Array, importance: Array, units: float) -> Array:
@@ -57,7 +60,24 @@ def best_clip(picture: Array, importance: Array, units: float, sigma: float) -> 
         allowance = _biases(longest, clip, len(lengths))
         return importance @ np.log(variances + (sigma * clip / units) ** 2 + allowance**2)
 
-    return float(min(np.geomspace(low, lengths.max(), 24), key=cost))
+    harmless = _HARMLESS_NOISE * units * np.sqrt(variances.min()) / np.hypot(sigma, _BIAS)
+    return float(max(min(np.geomspace(low, lengths.max(), 24), key=cost), harmless))
+
+
+def with_rare_units(picture: Array, possible: Array) -> Array:
+    """The picture, with a tail that is no shorter than that of the `possible` influences.
+
+    Less variance may mean fewer large influences, and not smaller ones, as with a rare event. So
+    the possible ones keep their sizes, and are thinned until they have the picture's variance.
+    """
+    count = int(_TAIL_SHARE * picture.shape[1])
+    raised = abs(picture)
+    for own, others in zip(raised, possible, strict=True):
+        thinning = max(1.0, (others @ others) / max(own @ own, 1e-300))
+        ranks = np.minimum((np.arange(count) + 0.5) * thinning, len(others) - 1).astype(np.intp)
+        largest = np.argsort(-own)[:count]
+        own[largest] = np.maximum(own[largest], np.sort(abs(others))[::-1][ranks])
+    return raised
 
 
 def with_sizes(picture: Array, clip: float, sizes: Array, noise: float) -> Array:
