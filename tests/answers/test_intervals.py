@@ -47,6 +47,29 @@ def test_a_relation_that_only_the_released_table_has_is_not_confirmed():
     ).mean() <= 0.07
 
 
+@pytest.mark.parametrize(("rare", "eps"), [(25, 1), (50, 1), (50, 30)])
+def test_an_event_that_the_release_makes_too_common_is_not_clipped_away(rare, eps):
+    """The release has it in every eighth row."""
+    desk = Desk(recording(share=lambda t: ((t.works == 1) & (t.age > 63)).mean()), rows=10_000)
+    real = residents(10_000).assign(age=70, works=np.arange(10_000) % rare == 0)
+    answers = pd.concat(desk.answers(real, eps, seed) for seed in range(5))
+    assert answers.released.iloc[0] > 0.1
+    assert ((answers.low < 1 / rare) & (answers.high > 1 / rare)).sum() >= 4
+    assert answers.estimate.mean() == pytest.approx(1 / rare, rel=0.15)
+
+
+def test_a_logit_with_no_finite_estimate_gets_no_number():
+    desk = Desk(recording(odds=FOUR["odds"]))
+    real = residents(3000).assign(works=lambda table: table.near)
+    assert desk.answers(real).status["odds"] == "unsupported"
+
+
+def test_the_quantile_of_a_tiny_group_costs_nothing():
+    desk = Desk(recording(wage=lambda t: t.wage[(t.age == 30) & (t.sex == 1)].median()))
+    assert "too few units" in desk.answers(residents(3000)).reason["wage"]
+    assert desk.accountant.spent == 0
+
+
 def test_rows_of_one_unit_that_are_alike_count_as_one():
     function, real = recording(age=lambda t: t.age.mean()), residents(3000)
     real["age"] = real.groupby("home").age.transform("first")
@@ -75,6 +98,9 @@ def test_a_group_that_the_real_table_lacks_gets_no_number():
 
 def test_the_widths_that_are_foreseen_are_near_those_that_come():
     desk = Desk(recording(**FOUR))
-    answers = desk.answers(residents(3000, effect=0.5))
+    answers = pd.concat(
+        desk.answers(residents(3000, seed, effect=0.5), 1, seed) for seed in range(5)
+    )
+    widths = (answers.high - answers.low).groupby("statistic").median()
     foreseen = desk.answering(1).widths().set_index("statistic").width
-    assert (foreseen / (answers.high - answers.low)).between(0.7, 1.4).all()
+    assert (foreseen / widths).between(0.7, 1.4).all()

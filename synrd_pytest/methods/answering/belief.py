@@ -66,7 +66,8 @@ class Belief:
 
         It is Kalman's update of each moment by itself: every draw moves by the `gain` towards the
         measurement, and gets `fresh` errors for what that carries. A surprise first adds `more`
-        to the variance that was believed. Every round has much the same `biases`, so they are not averaged away as noise is.
+        to the variance that was believed. Every round has much the same `biases`, so they are not
+        averaged away as noise is.
         """
         expected, variances = self.draws.mean(axis=0), self.draws.var(axis=0)
         misses = (measured - expected) ** 2

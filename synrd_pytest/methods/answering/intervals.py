@@ -35,10 +35,12 @@ def interval(
     """
     draws = {belief: belief.tail_draws() for belief in gradients}
     implied = sum(np.tensordot(draws[b][0], gradient) for b, gradient in gradients.items())
-    step = score.mean / np.sqrt(sum((2 * each[-1]) @ (2 * each[-1]) for each in gradients.values()))
-    if abs(step) * max(belief.reference.bend for belief in gradients) > _LONGEST_STEP:
+    # How far the last step of Newton's method goes, and how far it may have to go.
+    length = np.linalg.norm([2 * np.linalg.norm(each[-1]) for each in gradients.values()])
+    step, distance = abs(score.mean) / length, np.hypot(*score) / length
+    if step * max(belief.reference.bend for belief in gradients) > _LONGEST_STEP:
         return UNSETTLED
-    bendings = [_bending(belief, gradient, step) for belief, gradient in gradients.items()]
+    bendings = [_bending(belief, gradient, distance) for belief, gradient in gradients.items()]
     error = np.linalg.norm([score.error, *bendings])
     shifts = score.mean + error * rng.permutation(_NORMAL) - implied
     gains = {b: draws[b][0].var(axis=0) * gradient for b, gradient in gradients.items()}
@@ -71,7 +73,11 @@ def _keep_spread(moments: Array) -> Array:
     return is_doubtful
 
 
-def _bending(belief: Belief, gradient: Array, step: float) -> float:
+def _bending(belief: Belief, gradient: Array, distance: float) -> float:
     """What the last step of Newton's method may leave in the score of a logit or probit."""
-    square = max(step**2, (belief.draws[:, -1, :-1] ** 2).sum(axis=1).mean())
-    return float(NEWTON_ERROR * belief.reference.bend * square * 2 * np.linalg.norm(gradient[-1]))
+    reference, size = belief.reference, np.linalg.norm(gradient[-1])
+    if reference.is_linear or not size:
+        return 0.0
+    in_all = NEWTON_ERROR * reference.bend * (belief.draws[:, -1, :-1] ** 2).sum(axis=1).mean()
+    bend = reference.bend_along(gradient[-1, :-1] / size, belief.basis, belief.slopes)
+    return float(max(in_all, bend * distance**2 / 2) * 2 * size)

@@ -49,7 +49,7 @@ class Reference:
         """Vectors that real rows may have in a later basis, and how far each entry's reach grew.
 
         Where a rare event or a group is rarer in the real table, its entry has less variance, and
-        so the later basis makes it longer. An amount with less variance is taken to be just smaller.
+        so the later basis makes it longer. An amount with less variance is taken to be smaller.
         """
         vectors = self.rows.vectors(basis, slopes)
         growth = np.maximum(_reach(vectors, self.reach) / self.reach, 1)
@@ -73,17 +73,26 @@ class Reference:
         """How far a step of length 1 in the basis moves a linear predictor, if there is a link."""
         if self.is_linear:
             return 0.0
-        vectors = self.rows.vectors(np.eye(len(self.basis)), self.slopes)
-        curvature = vectors[:, self.arrangement.columns.index(constant(1))] ** 2
-        return float(np.sqrt(self.rows.total_weight / curvature.sum()))
+        return float(np.average(self._curvatures(self.slopes), weights=self.rows.weights) ** -0.5)
+
+    def bend_along(self, direction: Array, basis: Array, slopes: Array) -> float:
+        """The same for a step in some of the targets, which may move a few rows very far."""
+        if self.is_linear:
+            return 0.0
+        along = self.rows.vectors(basis, slopes)[:, self.arrangement.tail][:, :-1] @ direction
+        moves = along / np.sqrt(self._curvatures(slopes) * self.rows.weights)
+        return float(abs(np.average(moves, weights=along**2 + 1e-300)))
+
+    def _curvatures(self, slopes: Array) -> Array:
+        vectors = self.rows.vectors(np.eye(len(self.basis)), slopes)
+        return vectors[:, self.arrangement.columns.index(constant(1))] ** 2 / self.rows.weights
 
     def _whitening(self) -> Array:
         size = len(self.slopes) + 1
         vectors = self.rows.vectors(np.eye(size), self.slopes)
         is_unseen = np.count_nonzero(vectors, axis=0) == 0
         is_unseen[self.arrangement.tail] = False
-        mean_weight = self.rows.total_weight / len(vectors)
-        unseen = np.diag(is_unseen * np.sqrt(_UNSEEN_ROWS * mean_weight))[is_unseen]
+        unseen = np.diag(is_unseen * np.sqrt(_UNSEEN_ROWS * self.rows.weights.mean()))[is_unseen]
         upper = linalg.qr(np.vstack([vectors, unseen]), mode="raw")[1]
         if (abs(upper.diagonal()) <= _COLLINEAR * np.linalg.norm(upper, axis=0)).any():
             raise Degenerate("on the released table, its columns are constant or fit exactly")

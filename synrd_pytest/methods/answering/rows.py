@@ -83,7 +83,7 @@ class ModelRows:
         if self._link:
             counts &= np.isin(columns[-1], (0, 1))
         self.columns = [values[counts] for values in columns]
-        self._roots = np.sqrt(weights[counts])
+        self.weights = weights[counts]
         self.units, self.unit_count = table.units[counts], table.unit_count
 
     def vectors(self, basis: Array, slopes: Array) -> Array:
@@ -92,7 +92,7 @@ class ModelRows:
         For a logit or probit they are those of the least squares whose solution is Newton's step
         from `slopes`.
         """
-        vectors, roots = np.array(self.columns).T, self._roots
+        vectors, roots = np.array(self.columns).T, np.sqrt(self.weights)
         with np.errstate(all="ignore"):
             if self._link:
                 predictor, signs = vectors[:, :-1] @ slopes, 2 * vectors[:, -1] - 1
@@ -107,8 +107,3 @@ class ModelRows:
     def by_unit(self, values: Array) -> Array:
         """The sum of a value over each unit's rows."""
         return np.bincount(self.units, values, self.unit_count)
-
-    @property
-    def total_weight(self) -> float:
-        """The sum of the rows' weights."""
-        return float(self._roots @ self._roots)

@@ -18,7 +18,7 @@ from synrd_pytest.methods.answering.rows import ModelRows
 Gradients = Mapping[Belief, Array]
 
 # The shares of these rounds' budget that go to the influences' sizes, variances and means.
-_SIZES, _VARIANCES, _MEANS = 0.05, 0.15, 0.8
+_SIZES, _VARIANCES, _MEANS = 0.05, 0.11, 0.84
 # Each real unit's influence is taken to differ from a released one's by about this share.
 _UNIT_DOUBT = 0.25
 

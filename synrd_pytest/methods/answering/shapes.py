@@ -10,8 +10,8 @@ from synrd_pytest.domains import Array
 # A few units must not set the clip for all formulas. This many may pass a formula's allowance.
 _FEW_UNITS = 10
 _ALLOWANCE = 4.0
-# What clipping takes from the picture is counted as bias, this many times over.
-_BIAS = 1.2
+# This share of what clipping takes from the picture is counted as one standard error of bias.
+_BIAS = 0.8
 # How far the picture's sizes and variances are expected to be off, as logarithms.
 _DOUBT = 0.5
 _FACTORS = np.geomspace(1 / 8, 8, 49)
@@ -20,6 +20,8 @@ _MOST_SAMPLED = 2000
 # The clip is never so low that the noise is below this share of the sampling error.
 _HARMLESS_NOISE = 0.3
 _TAIL_SHARE = 0.1
+# A variance that is smaller still may be the noise's doing, so it thins the tail no further.
+_MOST_THINNING = 10
 
 
 def scales_for(picture: Array, importance: Array, units: float) -> Array:
@@ -73,8 +75,8 @@ def with_rare_units(picture: Array, possible: Array) -> Array:
     count = int(_TAIL_SHARE * picture.shape[1])
     raised = abs(picture)
     for own, others in zip(raised, possible, strict=True):
-        thinning = max(1.0, (others @ others) / max(own @ own, 1e-300))
-        ranks = np.minimum((np.arange(count) + 0.5) * thinning, len(others) - 1).astype(np.intp)
+        thinning = np.clip((others @ others) / max(own @ own, 1e-300), 1, _MOST_THINNING)
+        ranks = ((np.arange(count) + 0.5) * thinning).astype(np.intp)
         largest = np.argsort(-own)[:count]
         own[largest] = np.maximum(own[largest], np.sort(abs(others))[::-1][ranks])
     return raised
