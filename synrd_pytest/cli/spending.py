@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from synrd_pytest.labels import counting
 from synrd_pytest.release.ledger import Totals
 
 
@@ -22,8 +21,8 @@ def ending_cleanly() -> Iterator[None]:
 def print_ledger(path: Path, totals: Totals) -> None:
     """Say what the ledger now holds."""
     budget = "" if totals.budget is None else f" of {totals.budget:g}"
-    holds = "is new, and holds" if totals.releases == 1 else "holds"
-    spent = f"{counting(totals.releases, 'release')}, for eps {totals.epsilon:g}{budget}"
+    holds = "is new, and holds" if totals.releases + totals.verifications == 1 else "holds"
+    spent = f"{totals.spends}, for eps {totals.epsilon:g}{budget}"
     print(f"The ledger {path} {holds} {spent}.")
     if totals.budget_change:
-        print(f"This release {totals.budget_change}, for later releases too.")
+        print(f"This {totals.last} {totals.budget_change}, for later releases too.")

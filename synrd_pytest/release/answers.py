@@ -80,9 +80,11 @@ def count_answered(answers: pd.DataFrame) -> int:
     return int((answers.status == ANSWERED).sum())
 
 
-def findings_answered(answers: pd.DataFrame) -> list[str]:
-    """The findings that have an answered statistic."""
-    return answers.finding[answers.status == ANSWERED].unique().tolist()
+def findings_answered(answers: pd.DataFrame) -> dict[str, tuple[int, int]]:
+    """For each finding with an answered statistic, how many are answered, and how many it has."""
+    findings = answers.groupby("finding", sort=False)
+    counts = {str(name): (count_answered(rows), len(rows)) for name, rows in findings}
+    return {name: each for name, each in counts.items() if each[0]}
 
 
 def write_answers(path: Path, answers: pd.DataFrame) -> None:

@@ -48,7 +48,7 @@ def answers_statement(facts: Verification) -> str:
             "Neighbours": f"tables that differ by adding or removing one {unit}",
             "Synthetic table": code(facts.release) if facts.release else "given in memory",
             **guarantee.noise_facts(),
-            "All releases": guarantee.totals_fact(facts.totals),
+            "Total spend": guarantee.totals_fact(facts.totals),
             "Date": facts.date,
         }
         blocks += guarantee.promise("answers", facts.spend, facts.unit)

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from importlib import metadata
 
-from synrd_pytest.labels import counting
 from synrd_pytest.release.ledger import Totals
 from synrd_pytest.release.markup import code
 from synrd_pytest.release.secure_method import Spend
@@ -77,8 +76,8 @@ def noise_facts() -> dict[str, str]:
 def totals_fact(totals: Totals) -> str:
     """What the ledger holds."""
     budget = "" if totals.budget is None else f", within a budget of ε = {totals.budget:.12g}"
-    change = f"; this release {totals.budget_change}" if totals.budget_change else ""
+    change = f"; this {totals.last} {totals.budget_change}" if totals.budget_change else ""
     return (
         f"ε = {totals.epsilon:.12g} and δ = {totals.delta:.12g} over the "
-        f"{counting(totals.releases, 'release')} in the ledger, this one included{budget}{change}"
+        f"{totals.spends} in the ledger, this one included{budget}{change}"
     )

@@ -21,9 +21,12 @@ from filelock import FileLock, Timeout
 
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.files.atomic import replacing
+from synrd_pytest.labels import counting
 from synrd_pytest.study import bundled
 
 FORMAT = 1
+# What an entry has in place of a synthesizer, if it is for a set of answers.
+VERIFY = "verify"
 _LOCK_SECONDS = 60
 _Amount = Annotated[float, msgspec.Meta(ge=0, le=sys.float_info.max)]
 
@@ -45,6 +48,7 @@ class Totals:
     """The sums over a ledger's releases, and the budget that they must stay within.
 
     `replaced_budget` is the one that held until the last release, if that release changed it.
+    `verifications` are not among the `releases`, and `last` says which the last entry is.
     """
 
     releases: int
@@ -52,6 +56,14 @@ class Totals:
     delta: float
     budget: float | None
     replaced_budget: float | None = None
+    verifications: int = 0
+    last: str = "release"
+
+    @property
+    def spends(self) -> str:
+        """What the ledger lists, as in "1 release and 2 verify runs"."""
+        counts = {"release": self.releases, "verify run": self.verifications}
+        return " and ".join(counting(count, noun) for noun, count in counts.items() if count)
 
     @property
     def budget_change(self) -> str | None:
@@ -92,7 +104,11 @@ class Ledger:
             entries.append(msgspec.structs.replace(entry, budget=budget))
             epsilon, delta = _sum(e.epsilon for e in entries), _sum(e.delta for e in entries)
             replaced = None if earlier == budget else earlier
-            totals = Totals(len(entries), float(epsilon), float(delta), budget, replaced)
+            runs = sum(each.synthesizer == VERIFY for each in entries)
+            last = "verify run" if entry.synthesizer == VERIFY else "release"
+            totals = Totals(
+                len(entries) - runs, float(epsilon), float(delta), budget, replaced, runs, last
+            )
             try:
                 for path in self.paths:
                     self._write(path, entries)

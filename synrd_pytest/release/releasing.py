@@ -5,6 +5,7 @@ drawn. From there on only the planned answers read the real table, with what the
 """
 
 import datetime
+import logging
 import os
 import tempfile
 from collections.abc import Callable, Iterable, Mapping
@@ -17,7 +18,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from synrd_pytest.domains.limits import MAX_ROWS, MAX_VALUES_PER_FIT
-from synrd_pytest.errors import SynrdError
+from synrd_pytest.errors import SynrdError, describe
 from synrd_pytest.files.atomic import creating
 from synrd_pytest.files.formats import read_dictionary
 from synrd_pytest.files.labelling import with_labels
@@ -33,8 +34,12 @@ from synrd_pytest.release.secure_method import DEFAULT_METHOD, MOST_LEFT_OUT, Pr
 from synrd_pytest.release.spending import parsed, study_given, telling_of_the_spend
 from synrd_pytest.release.statement import Release, statement
 from synrd_pytest.run.collecting import Collected
+from synrd_pytest.study.questions import Unsupported
 from synrd_pytest.study.study import Study
 from synrd_pytest.synthesizers.protocol import Job
+from synrd_pytest.workload.statistics import Asked
+
+_NOT_ASKED = Asked("", "", Unsupported("the findings could not be run on the released table"))
 
 
 @dataclass(frozen=True)
@@ -109,7 +114,13 @@ def _planned_answers(
 ) -> pd.DataFrame:
     """Spend what the fit reserved on the findings that it was tuned for."""
     rho, accountant.reserved = accountant.reserved, 0.0
-    answering = Answering(split.call(planned_statistics, table), split.public.study, table, rho)
+    study = split.public.study
+    try:
+        answering = Answering(split.call(planned_statistics, table), study, table, rho)
+    except Exception as error:
+        # The table is paid for. The cause is for the steward alone, since it may tell of the rows.
+        logging.getLogger(__name__).warning("The table has no answers: %s", describe(error))
+        answering = Answering([_NOT_ASKED], study, table, rho)
     return answering.answers(split.table, accountant, np.random.default_rng())
 
 

@@ -131,7 +131,7 @@ def telling_of_the_spend(ledger: Path, loss: str) -> Iterator[Callable[[Totals],
             raise
         stays = f"{loss}, and the spend stays in {ledger}"
         if change := recorded[0].budget_change:
-            stays += f", where this release {change}"
+            stays += f", where this {recorded[0].last} {change}"
         if isinstance(error, KeyboardInterrupt):
             raise KeyboardInterrupt(f"interrupted. {stays}") from None
         cause = "the memory ran out" if isinstance(error, MemoryError) else describe(error)

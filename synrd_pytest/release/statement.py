@@ -4,7 +4,7 @@ It is safe to publish because it is written from a `Release`, which holds only d
 settings and noisy answers. The findings' claims are left out: they tell of the real rows.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from synrd_pytest.domains import Categorical, Domain
@@ -40,7 +40,8 @@ class Release:
     """What may be said of a release.
 
     `tuned_for` holds the columns of each analysis, and `breakdowns` those that the method favoured.
-    `answered` names each planned finding that has answers, which are in the file `answers_file`.
+    `answered` counts the answered statistics and all those of each finding that has answers, which
+    are in the file `answers_file`.
     """
 
     study: str
@@ -56,7 +57,7 @@ class Release:
     units: int
     is_size_given: bool
     totals: Totals
-    answered: Sequence[str] | None
+    answered: Mapping[str, tuple[int, int]] | None
     answers_file: str | None
 
 
@@ -89,7 +90,7 @@ def _guarantee(release: Release) -> Iterator[str]:
         "Unit of privacy": _unit(release.unit),
         "Neighbours": _neighbours(release),
         "Size": _size(release),
-        "All releases": guarantee.totals_fact(release.totals),
+        "Total spend": guarantee.totals_fact(release.totals),
         "Date": release.date,
     }
     yield table(["Item", "Value"], facts.items())
@@ -154,10 +155,13 @@ def _use(release: Release) -> Iterator[str]:
     yield _SYNTHETIC
     if release.answered is not None:
         place = f" in {code(release.answers_file)}" if release.answers_file else ""
-        names = codes(release.answered) or "none"
+        names = ", ".join(
+            code(name) + (f" (only {some} of its {total} statistics)" if some < total else "")
+            for name, (some, total) in release.answered.items()
+        )
         yield (
             f"The table was made for the analyses that are listed with its answers{place}. Of "
-            f"those, these have valid intervals there, within the same ε: {names}."
+            f"those, these have valid intervals there, within the same ε: {names or 'none'}."
         )
         yield READING
     yield _ASKING

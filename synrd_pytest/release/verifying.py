@@ -27,7 +27,7 @@ from synrd_pytest.options import add_options, path_type
 from synrd_pytest.release import asking
 from synrd_pytest.release.answers import Answering, write_answers
 from synrd_pytest.release.answers_statement import Verification, answers_statement
-from synrd_pytest.release.ledger import Entry, Totals
+from synrd_pytest.release.ledger import VERIFY, Entry, Totals
 from synrd_pytest.release.public_study import SplitStudy, split_study
 from synrd_pytest.release.released_table import (
     as_shown,
@@ -95,7 +95,7 @@ def answer(
     with telling_of_the_spend(ledger.paths[0], "No answer was written") as on_spend:
         if answering.spends:
             spend = checked_spend(secure, accountant.spent, spending.epsilon, spending.delta)
-            entry = Entry(date, "verify", spend.epsilon, spend.delta, spend.rho, None, name)
+            entry = Entry(date, VERIFY, spend.epsilon, spend.delta, spend.rho, None, name)
             totals = ledger.record(entry, on_spend)
         table = release.name if isinstance(release, Path) else None
         facts = Verification(study.id, date, study.unit, table, spend, totals)

@@ -5,7 +5,8 @@ fail: where it has no result, the value is NaN.
 """
 
 from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from typing import Any, ClassVar
+from weakref import WeakValueDictionary
 
 import numpy as np
 import pandas as pd
@@ -21,18 +22,56 @@ ARITHMETIC = (
     *("absolute", "sign", "sqrt", "square", "exp", "expm1", "log", "log1p", "log2", "log10"),
     *("arcsinh", "floor", "ceil", "trunc", "rint", "minimum", "maximum", "fmin", "fmax"),
 )
+# Working out and pickling an expression take up to three of Python's 1,000 frames for each step.
+MOST_STEPS = 200
 
 
-class Expression(NamedTuple):
+class TooDeep(Exception):
+    """An expression would rest on a chain of more than `MOST_STEPS` others."""
+
+
+class Expression:
     """An operation on other expressions, with any plain values that it needs besides.
+
+    Equal expressions are one object, which must not be changed. So comparing or hashing one never
+    walks its operands, which can be shared many times over.
 
     >>> Expression("add", (column("age"), constant(1))).operands[1].settings
     (1.0,)
     """
 
     operation: str
-    operands: tuple["Expression", ...] = ()
-    settings: tuple[Any, ...] = ()
+    operands: tuple["Expression", ...]
+    settings: tuple[Any, ...]
+    _steps: int
+    _hash: int
+    _made: ClassVar["WeakValueDictionary[object, Expression]"] = WeakValueDictionary()
+
+    def __new__(
+        cls, operation: str, operands: tuple["Expression", ...] = (), settings: tuple[Any, ...] = ()
+    ) -> "Expression":
+        key = operation, operands, settings
+        if (steps := 1 + _steps_in(key)) > MOST_STEPS:
+            raise TooDeep(
+                f"it is built in more than {MOST_STEPS} steps, each on the one before; "
+                "recode with map, isin or clip in place of a loop"
+            )
+        fresh = super().__new__(cls)
+        fresh.operation, fresh.operands, fresh.settings = key
+        fresh._steps, fresh._hash = steps, hash(key)
+        return cls._made.setdefault(key, fresh)
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Expression, (self.operation, self.operands, self.settings)
+
+
+def _steps_in(value: object) -> int:
+    if isinstance(value, tuple | frozenset):
+        return max(map(_steps_in, value), default=0)
+    return value._steps if isinstance(value, Expression) else 0
 
 
 def column(name: str) -> Expression:
@@ -51,8 +90,8 @@ def applied(operation: str, *operands: Expression) -> Expression:
 
 
 def listed(numbers: Iterable[float]) -> tuple[float | None, ...]:
-    """Numbers as settings. NaN becomes None, which is equal to itself."""
-    return tuple(None if np.isnan(number) else float(number) for number in numbers)
+    """Numbers as settings. NaN becomes None, which is equal to itself, and -0 becomes 0."""
+    return tuple(None if np.isnan(number) else float(number) + 0.0 for number in numbers)
 
 
 def _position(values: Array, keys: Array) -> Array:

@@ -1,6 +1,7 @@
 """A statistic is answered for what its code computes, or it is unsupported with the reason."""
 
 import math
+import pickle
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,7 @@ from synrd_pytest.analysis import (
     spearman,
     two_stage,
 )
+from synrd_pytest.release import asking
 from tests.answers.towns import HOME, Desk, recording, residents
 
 REAL = residents(3000)
@@ -34,7 +36,37 @@ def top_coded(table):
     return table.wage.mean()
 
 
+def recoded_in_a_loop(table):
+    for age in range(20, 80):
+        table.loc[table.age == age, "age"] = age - age % 10
+    return table.age.mean()
+
+
+def marked(table, others, mark):
+    table["mark"] = others
+    table.loc[table.age > 50, "mark"] = mark
+    return table
+
+
+def compounded(table):
+    value = table.wage.mean()
+    for _ in range(40):
+        value = value + value / 10
+    return value
+
+
 SUPPORTED = {
+    "recoded in a loop": recoded_in_a_loop,
+    "np.average": lambda t: np.average(t.age, weights=t.weight),
+    "ratio of sums": lambda t: (t.wage * t.weight).sum() / t.weight.sum(),
+    "sum over count": lambda t: t.wage.sum() / t.wage.count(),
+    "idle steps": lambda t: t[t.age > 30].reset_index(drop=True).wage.mean(skipna=True),
+    "named method": lambda t: t.age.corr(t.wage, method="pearson"),
+    "two keys": lambda t: t.groupby(["town", "sex"], sort=False).wage.agg("mean")["west", 2],
+    "grouped column": lambda t: t.wage.groupby([t.sex]).mean()[2],
+    "share by get": lambda t: t.town.value_counts(normalize=True, dropna=False).get("west", 0),
+    "flag by loc": lambda t: marked(t, False, True).loc[lambda d: d.mark].wage.mean(),
+    "text by loc": lambda t: (marked(t, "young", "old").mark == "old").mean(),
     "mean": lambda t: t.wage.mean(),
     "share": lambda t: t.town.isin(["east", "west"]).mean(),
     "share of the known": lambda t: t.town.value_counts(normalize=True)["west"],
@@ -99,6 +131,13 @@ def test_derived_columns_and_sums_within_a_unit_are_followed():
 
 UNSUPPORTED = {
     "a standard error": lambda t: mean(t.wage).se,
+    "more than 200 steps": lambda t: sum((t.age == i % 80) * i for i in range(400)).mean(),
+    "more than 200 times": compounded,
+    "a total or a count": lambda t: t.wage.sum() / 2,
+    "other than pandas' arithmetic": lambda t: pd.get_dummies(t.town)["west"].mean(),
+    "leave float() out": lambda t: 100 * float(t.works.mean()),
+    "inplace=True": lambda t: t.dropna(inplace=True) or t.age.mean(),
+    "other than Pearson's": lambda t: t.age.corr(t.wage, method="spearman"),
     "it is a total": lambda t: t.wage.sum(),
     "spearman()": lambda t: spearman(t.age, t.wage).r,
     "an estimate from all the rows": lambda t: t.wage[t.age > t.age.median()].mean(),
@@ -150,3 +189,84 @@ def test_code_that_acts_otherwise_when_it_is_traced_is_not_answered():
         stat("value", (table.wage if isinstance(table, pd.DataFrame) else table.age).mean())
 
     assert "does not give its value" in Desk(test_two_faces).answers(REAL).reason["value"]
+
+
+def test_a_reason_gives_the_line_of_the_step():
+    @finding(Kind.DESCRIPTIVE)
+    def test_steps(table, stat):
+        first = table.head(100)
+        stat("first", first.wage.mean())
+        stat("west", pd.get_dummies(table.town)["west"].mean())
+
+    first, west = (each.question.reason for each in Desk(test_steps).asked)
+    line = test_steps.__code__.co_firstlineno + 2
+    assert first == f"it uses .head (line {line})" and west.endswith(f" (line {line + 2})")
+
+
+def test_a_total_over_a_length_is_a_share():
+    @finding(Kind.DESCRIPTIVE)
+    def test_shares(table, stat):
+        older = table[table.age > 40]
+        stat("percent", 100 * (table.sex == 2).sum() / len(table))
+        stat("of the older", len(older[older.works == 1]) / len(older))
+        stat("to the older", len(table[table.works == 1]) / len(older))
+
+    desk = Desk(test_shares)
+    answers = desk.answers(REAL, eps=500)
+    assert (abs(answers.estimate - desk.values(REAL)) < (answers.high - answers.low) / 10).all()
+
+
+def test_a_percentile_is_the_question_of_its_quantile():
+    one, other = Desk(
+        recording(a=lambda t: np.percentile(t.age, 75), b=lambda t: t.age.quantile(0.75))
+    ).asked
+    assert one.question == other.question and one.question.formula.operation == "quantile"
+
+
+def test_a_view_with_a_unit_and_the_deepest_question_pass_between_processes():
+    function = recording(value=lambda t: sum(t.age * i for i in range(196)).mean())
+    desk = Desk(function, unit=HOME)
+    view = asking.view_of(desk.collected, desk.released, desk.study.columns)
+    asked = asking.own_statistics(desk.collected, pickle.loads(pickle.dumps(view)))
+    assert pickle.loads(pickle.dumps(asked)) == desk.asked
+    assert desk.answers(REAL).status["value"] == "answered"
+
+
+def by_condition(stat, d):
+    assert stat("size", d if d > 0 else -d) > 0
+
+
+def by_and_or(stat, d):
+    assert (d > 0 and stat("size", d) > 0) or stat("size", -d) > 0
+
+
+def by_sorting(stat, d):
+    assert stat("size", sorted([d, -d], reverse=True)[1]) < 0
+
+
+def by_catching(stat, d):
+    try:
+        assert d > 0
+    except AssertionError:
+        d = -d
+    stat("size", d)
+
+
+@pytest.mark.parametrize("record", [by_condition, by_and_or, by_sorting, by_catching])
+def test_a_branch_in_an_assert_is_not_taken_to_be_true(record):
+    @finding(Kind.DESCRIPTIVE)
+    def test_size(table, stat):
+        record(stat, gap(table.wage, by=table.works).diff)
+
+    assert Desk(test_size).answers(REAL).status["size"] == "unsupported"
+
+
+def test_plain_asserts_do_not_hide_the_statistics_after_them():
+    @finding(Kind.DESCRIPTIVE)
+    def test_several(table, stat):
+        assert 0 < stat("a", table.wage[table.age > 30].mean()) < 400 and len(table) > 9
+        assert all(stat(name, table[name].mean()) > 0 for name in ("age", "works"))
+        assert table.age.mean() > 0 or table.wage.mean() > 0
+        stat("last", table.near.mean())
+
+    assert Desk(test_several).answers(REAL).status.tolist() == ["answered"] * 4

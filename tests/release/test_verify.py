@@ -9,7 +9,7 @@ import pytest
 from synrd_pytest import SynrdError, synthesize, verify
 from synrd_pytest.analysis import spearman
 from synrd_pytest.cli import main
-from synrd_pytest.release import verifying
+from synrd_pytest.release import releasing, verifying
 from tests.answers.towns import recording, residents, study_of
 from tests.release.surveys import people, released, survey
 
@@ -64,7 +64,8 @@ def test_an_analysts_file_is_answered_in_its_own_labels_and_charged(files, capsy
     assert spends("ledger.json") == [("verify", 1)]
     statement = Path("answers.csv.privacy.md").read_text("utf-8")
     assert "ε = 1" in statement and "public.csv" in statement and "3000" not in statement
-    assert "1 of 1 statistic answered" in capsys.readouterr().out
+    printed = capsys.readouterr().out
+    assert "1 of 1 statistic answered" in printed and "new, and holds 1 verify run," in printed
 
 
 @pytest.mark.slow
@@ -89,6 +90,7 @@ def test_answers_share_the_budget_of_the_releases(tmp_path):
     table = released(survey(), ledger=ledger, budget=2)
     answers = verify(survey(), release=table, eps=1, findings=[mean_wage()], ledger=ledger)
     assert "within a budget of ε = 2" in answers.attrs["privacy"]
+    assert "the 1 release and 1 verify run in the ledger" in answers.attrs["privacy"]
     with pytest.raises(SynrdError, match="budget"):
         verify(survey(), release=table, eps=0.1, findings=[mean_wage()], ledger=ledger)
     assert spends(ledger) == [("mst", 1), ("verify", 1)]
@@ -145,3 +147,16 @@ def test_a_release_with_no_findings_has_no_file_of_answers(tmp_path):
     table = synthesize(survey(), eps=1, output=tmp_path / "out.csv")
     assert "answers" not in table.attrs and not (tmp_path / "out.csv.answers.csv").exists()
     assert "synrd verify" in table.attrs["privacy"]
+
+
+def test_a_failure_to_ask_the_planned_findings_does_not_lose_the_table(
+    tmp_path, monkeypatch, caplog
+):
+    def fail(collected, table):
+        raise RecursionError("a private cause")
+
+    monkeypatch.setattr(releasing, "planned_statistics", fail)
+    released(survey(people(1000)), "aim-findings", output=tmp_path / "out.csv")
+    assert len(pd.read_csv(tmp_path / "out.csv")) > 0 and "a private cause" in caplog.text
+    assert pd.read_csv(tmp_path / "out.csv.answers.csv").status.tolist() == ["unsupported"]
+    assert not any("a private cause" in each.read_text("utf-8") for each in tmp_path.glob("out*"))

@@ -1,7 +1,7 @@
 """A column that remembers how it was made, as an expression, on the rows that meet conditions."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import partialmethod, reduce
+from functools import partial, partialmethod, reduce
 from numbers import Real
 from typing import Any, Self
 
@@ -44,7 +44,7 @@ _ON_FLAGS = {
     "bitwise_xor": "logical_xor",
     "invert": "logical_not",
 }
-_METHODS = ("mean", "median", "quantile", "clip", "round")
+_METHODS = ("mean", "median", "quantile", "clip", "round", "sum")
 
 
 class TracedColumn(Traced):
@@ -52,8 +52,7 @@ class TracedColumn(Traced):
 
     rows: Rows
     is_flag: bool
-    std = var = sem = count = size = shape = NO_ESTIMATE
-    sum = Unknown("it is a total; ask for a mean or a share")
+    std = var = sem = size = shape = NO_ESTIMATE
 
     @property
     def numbers(self) -> Expression:
@@ -81,8 +80,9 @@ class TracedColumn(Traced):
             return _chosen(*given)
         if function is np.select:
             return _selected(*given, **named)
-        if function.__name__ in _METHODS and given[0] is self:
-            return getattr(self, function.__name__)(*given[1:], **named)
+        name = function.__name__.removeprefix("nan")
+        if name in (*_METHODS, "average", "percentile") and given and given[0] is self:
+            return getattr(self, name if name in _METHODS else f"_{name}")(*given[1:], **named)
         return super().__array_function__(function, types, given, named)
 
     @or_unknown
@@ -98,6 +98,10 @@ class TracedColumn(Traced):
 
     def to_numpy(self, dtype: Any = None) -> Any:
         return self if dtype is None else self.astype(dtype)
+
+    @or_unknown
+    def reset_index(self, *, drop: bool) -> Any:
+        return self if drop else Unknown("it uses the rows' labels")
 
     def notna(self) -> Any:
         return ~self.isna()
@@ -133,8 +137,19 @@ class TracedColumn(Traced):
         return np.rint(self.mul(10.0**decimals)) / 10.0**decimals
 
     @or_unknown
-    def mean(self) -> TracedNumber:
-        return self.weighted_mean(self.rows, ONE)
+    def sum(self) -> "Total":
+        return Total(applied("where", self.isna().numbers, constant(0), self.numbers), self.rows)
+
+    def count(self) -> Any:
+        return Total(ONE, self.dropna().rows)
+
+    @or_unknown
+    def mean(self, *, skipna: bool = True) -> Any:
+        return self._average() if skipna else Unknown("it uses skipna=False")
+
+    @or_unknown
+    def _average(self, *, weights: Any = 1) -> TracedNumber:
+        return self.weighted_mean(self.rows, numbers_of(weights, self.rows))
 
     def weighted_mean(self, rows: Rows, weight: Expression) -> TracedNumber:
         """The mean on some of its rows."""
@@ -147,11 +162,18 @@ class TracedColumn(Traced):
             raise Untraceable("it is a minimum or a maximum")
         return TracedNumber(questions.quantile(Model(self.numbers, (), self.rows, ONE), float(q)))
 
-    def median(self) -> Any:
-        return self.quantile()
+    @or_unknown
+    def _percentile(self, q: float) -> Any:
+        return self.quantile(q / 100)
 
     @or_unknown
-    def corr(self, other: "TracedColumn") -> TracedNumber:
+    def median(self, *, skipna: bool = True) -> Any:
+        return self.quantile() if skipna else Unknown("it uses skipna=False")
+
+    @or_unknown
+    def corr(self, other: "TracedColumn", method: str = "pearson") -> TracedNumber:
+        if method != "pearson":
+            raise Untraceable("it is a correlation other than Pearson's")
         return self.weighted_correlation(other, self.rows | other.rows, ONE)
 
     def weighted_correlation(
@@ -162,8 +184,10 @@ class TracedColumn(Traced):
         return TracedNumber(questions.correlation(model), -1, 1)
 
     @or_unknown
-    def value_counts(self, normalize: bool = False) -> Any:
-        known = self.dropna()
+    def value_counts(
+        self, normalize: bool = False, sort: bool = True, *, dropna: bool = True
+    ) -> Any:
+        known = self.dropna() if dropna else self
         return NumbersByName(lambda level: (known == level).mean()) if normalize else NO_ESTIMATE
 
     def _as_method(self, operation: str, *others: Any) -> Any:
@@ -174,6 +198,35 @@ class TracedColumn(Traced):
 
 for _name, _operation in (OPERATORS | COMPARISON_OPERATORS | {"div": "divide"}).items():
     setattr(TracedColumn, _name, partialmethod(TracedColumn._as_method, _operation))
+
+
+class Total(Unknown):
+    """A sum over some rows. It is not answered, but the ratio of two is one of means."""
+
+    def __init__(self, numbers: Expression, rows: Rows) -> None:
+        super().__init__("it is a total or a count; ask for a mean or a share")
+        self._numbers, self._rows = numbers, rows
+
+    def operate(self, operation: str, *operands: Any) -> Any:
+        return self._operated(operation, *map(behind, operands))
+
+    @or_unknown
+    def _operated(self, operation: str, *operands: Any) -> Any:
+        match operation, *operands:
+            case "divide", Total() as above, Total() as below:
+                rows = above._rows & below._rows
+                is_size = below._numbers == ONE and below._rows == rows
+                return above._mean(rows) if is_size else above._mean(rows) / below._mean(rows)
+            case ("multiply", Real() as factor, _) | ("multiply", _, Real() as factor):
+                return Total(
+                    applied("multiply", self._numbers, constant(float(factor))), self._rows
+                )
+        return self._itself()
+
+    def _mean(self, rows: Rows) -> Any:
+        """The total for each of some rows, which include its own."""
+        numbers = applied("where", meeting(self._rows - rows), self._numbers, constant(0))
+        return NumberColumn(numbers, rows).mean()
 
 
 class NumberColumn(TracedColumn):
@@ -337,6 +390,12 @@ def rows_where(condition: Any, rows: Rows) -> Rows:
     return condition.on(rows).rows | {condition.numbers}
 
 
+def meeting(conditions: Rows) -> Expression:
+    """Whether a row meets all the conditions."""
+    met = (applied("equal", each, ONE) for each in sorted(conditions, key=hash))
+    return reduce(partial(applied, "logical_and"), met, ONE)
+
+
 def numbers_of(value: Any, rows: Rows) -> Expression:
     """A column or a plain number as an expression on these rows."""
     if isinstance(value, Unknown):
@@ -355,7 +414,8 @@ def _shared_rows(values: Iterable[Any]) -> Rows:
     return found.pop()
 
 
-def _is_flag(value: Any) -> bool:
+def is_flag(value: Any) -> bool:
+    """Whether a column or a plain value holds true and false."""
     return value.is_flag if isinstance(value, TracedColumn) else isinstance(value, bool | np.bool_)
 
 
@@ -371,7 +431,7 @@ def _operated(operation: str, *operands: Any) -> Any:
         return column.with_each_level(
             lambda levels: function(*(levels if each is column else each for each in operands))
         )
-    if all(map(_is_flag, operands)):
+    if all(map(is_flag, operands)):
         operation = _ON_FLAGS.get(operation, operation)
     if operation not in (*COMPARISONS, *LOGIC, *ARITHMETIC):
         raise Untraceable(f"it applies {operation} to a column")
@@ -384,11 +444,19 @@ def _operated(operation: str, *operands: Any) -> Any:
 def _chosen(condition: TracedColumn, where_true: Any, where_false: Any) -> TracedColumn:
     """`numpy.where`."""
     choices, rows = (behind(where_false), behind(where_true)), condition.rows
-    if all(isinstance(each, str) for each in choices):
-        return LevelColumn(condition.ne(0).numbers, pd.Series(choices), rows)
     is_true = condition.numbers if condition.is_flag else condition.ne(0).numbers
+    if any(isinstance(each, str) for each in choices):
+        no, yes = (
+            LevelColumn(constant(0), pd.Series([each]), rows) if isinstance(each, str) else each
+            for each in choices
+        )
+        if not (isinstance(no, LevelColumn) and isinstance(yes, LevelColumn)):
+            raise Untraceable("it chooses between text and numbers")
+        later = applied("add", yes.on(rows).places, constant(len(no.levels)))
+        places = applied("where", is_true, later, no.on(rows).places)
+        return LevelColumn(places, pd.concat([no.levels, yes.levels]), rows)
     numbers = applied("where", is_true, *(numbers_of(each, rows) for each in choices[::-1]))
-    return NumberColumn(numbers, rows, is_flag=all(map(_is_flag, choices)))
+    return NumberColumn(numbers, rows, is_flag=all(map(is_flag, choices)))
 
 
 @or_unknown

@@ -14,7 +14,11 @@ from synrd_pytest.workload.tracing.unknown import Traced, Unknown, Untraceable, 
 NO_ESTIMATE = Unknown("it is a standard error, a test, a count or a measure of fit")
 
 _SMOOTH = ("add", "subtract", "multiply", "divide", "negative", "exp", "expm1", "log", "log1p")
-_THROUGH_MATH = "it passes through a function, such as one of math's, that cannot be followed"
+_THROUGH_MATH = (
+    "it is computed from a plain number, such as float() or one of math's functions gives; "
+    "leave float() out, and use NumPy's functions"
+)
+_MOST_TERMS = 200
 
 
 class TracedNumber(Traced):
@@ -39,8 +43,10 @@ class TracedNumber(Traced):
 @or_unknown
 def _combined(operation: str, *operands: Any) -> TracedNumber:
     formulas = [question_of(operand).formula for operand in operands]
-    estimates = [set(estimates_in(formula)) for formula in formulas]
-    is_square = operation == "multiply" and not estimates[0].isdisjoint(estimates[1])
+    estimates = [list(estimates_in(formula)) for formula in formulas]
+    if sum(map(len, estimates)) > _MOST_TERMS:
+        raise Untraceable(f"its formula uses estimates more than {_MOST_TERMS} times")
+    is_square = operation == "multiply" and not set(estimates[0]).isdisjoint(estimates[1])
     if operation not in _SMOOTH or is_square:
         # No interval around a square or an absolute value could hold a true value of 0.
         raise Untraceable(f"it applies {'a square' if is_square else operation} to an estimate")
@@ -82,6 +88,10 @@ class NumbersByName(Traced):
         for position, each in enumerate(label):
             numbers[position] = self._number_of(each)
         return numbers
+
+    def get(self, label: Any, default: Any = None) -> Any:
+        """The same lookup. A number that the released table lacks is not answered."""
+        return self[label]
 
     def operate(self, operation: str, *operands: Any) -> Any:
         def number_of(label: Any) -> Any:

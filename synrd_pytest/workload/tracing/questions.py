@@ -1,5 +1,6 @@
 """Each statistic of some findings as a question, or the reason why it is none."""
 
+import inspect
 import io
 import warnings
 from collections.abc import Iterator, Sequence
@@ -39,8 +40,9 @@ class Trace:
 @contextmanager
 def following(public: NumericTable, findings: Sequence[Finding] = ()) -> Iterator[None]:
     """A block in which the findings' code and a study's formulas can be given traced tables."""
+    files = {inspect.unwrap(each.function).__code__.co_filename for each in findings}
     with (
-        tracing(Analyses(public)),
+        tracing(Analyses(public), files),
         pytest.MonkeyPatch.context() as patch,
         redirect_stdout(io.StringIO()),
         warnings.catch_warnings(action="ignore"),

@@ -1,6 +1,5 @@
 """Functions that ask their arguments for plain values, and so are replaced during a trace."""
 
-import builtins
 import inspect
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -11,8 +10,9 @@ import pytest
 
 from synrd_pytest.study.expressions import Expression, applied, listed
 from synrd_pytest.study.findings import Finding
-from synrd_pytest.workload.tracing.columns import LevelColumn, TracedColumn, plain
+from synrd_pytest.workload.tracing.columns import ONE, LevelColumn, Total, TracedColumn, plain
 from synrd_pytest.workload.tracing.numbers import NO_ESTIMATE
+from synrd_pytest.workload.tracing.tables import TracedTable
 from synrd_pytest.workload.tracing.unknown import Traced, Unknown, Untraceable, behind, or_unknown
 
 _CHOSEN = Unknown("it is the largest or the smallest of several estimates")
@@ -25,9 +25,13 @@ def replace_functions(patch: pytest.MonkeyPatch, findings: Sequence[Finding]) ->
         patch.setattr(pd, name, _as_method(getattr(pd, name), name))
     for finding in findings:
         names = inspect.unwrap(finding.function).__globals__
-        for name, result in (("len", NO_ESTIMATE), ("max", _CHOSEN), ("min", _CHOSEN)):
+        for name, function in {
+            "len": _length,
+            "max": _choosing(max),
+            "min": _choosing(min),
+        }.items():
             if name not in names:
-                patch.setitem(names, name, _unless_traced(getattr(builtins, name), result))
+                patch.setitem(names, name, function)
 
 
 @or_unknown
@@ -60,13 +64,19 @@ def _as_method(function: Callable[[Any], Any], name: str) -> Callable[[Any], Any
     return lambda each: getattr(each, name)() if isinstance(each, Traced) else function(each)
 
 
-def _unless_traced(function: Callable[..., Any], result: Unknown) -> Callable[..., Any]:
+def _length(value: Any) -> Any:
+    if isinstance(value, TracedTable | TracedColumn):
+        return Total(ONE, value.rows)
+    return NO_ESTIMATE if isinstance(value, Traced) else len(value)
+
+
+def _choosing(function: Callable[..., Any]) -> Callable[..., Any]:
     def either(*given: Any, **named: Any) -> Any:
-        looks_inside = function is not len and len(given) == 1 and not isinstance(given[0], Traced)
+        looks_inside = len(given) == 1 and not isinstance(given[0], Traced)
         if looks_inside:
             given = (list(given[0]),)
         values = given[0] if looks_inside else given
         is_traced = any(isinstance(behind(each), Traced) for each in values)
-        return result if is_traced else function(*given, **named)
+        return _CHOSEN if is_traced else function(*given, **named)
 
     return either

@@ -1,6 +1,7 @@
 """A table that holds no rows, only the way in which each column was made."""
 
 from collections.abc import Iterable, Mapping
+from functools import partialmethod
 from typing import Any, Self
 
 import numpy as np
@@ -14,6 +15,8 @@ from synrd_pytest.workload.tracing.columns import (
     NumberColumn,
     Rows,
     TracedColumn,
+    is_flag,
+    meeting,
     numbers_of,
     rows_where,
 )
@@ -36,13 +39,8 @@ class UnitId(Unknown):
     def __init__(self) -> None:
         super().__init__("it computes with the ids of the units")
 
-    def _itself(self, *given: Any, **named: Any) -> Any:
-        return Unknown(self.reason)
-
-    operate = __call__ = __array_function__ = _itself
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._itself(), name)
+    def __getitem__(self, rows: Any) -> Self:
+        return self
 
 
 class TracedTable(Traced):
@@ -92,6 +90,8 @@ class TracedTable(Traced):
 
     @or_unknown
     def __getitem__(self, key: Any) -> Any:
+        if callable(key) and not isinstance(key, Traced):
+            return self[key(self)]
         if isinstance(key, Traced):
             return TracedTable(self._columns, rows_where(key, self.rows))
         if isinstance(key, list):
@@ -108,7 +108,9 @@ class TracedTable(Traced):
     def _fitted(self, value: Any) -> TracedColumn:
         if isinstance(value, TracedColumn):
             return value.on(self.rows)
-        return NumberColumn(numbers_of(value, self.rows), self.rows)
+        if isinstance(value, str):
+            return LevelColumn(constant(0), pd.Series([value]), self.rows)
+        return NumberColumn(numbers_of(value, self.rows), self.rows, is_flag=is_flag(value))
 
     def items(self) -> list[tuple[str, Any]]:
         return [(name, self[name]) for name in self._columns]
@@ -126,6 +128,11 @@ class TracedTable(Traced):
             table[name] = value(table) if is_formula else value
         return table
 
+    @or_unknown
+    def reset_index(self, *, drop: bool = False) -> Any:
+        return self.copy() if drop else self.assign(index=Unknown("it uses the rows' labels"))
+
+    @or_unknown
     def dropna(self, *, subset: str | Iterable[str] | None = None) -> Any:
         names = self._columns if subset is None else [subset] if isinstance(subset, str) else subset
         table: Any = self
@@ -134,10 +141,12 @@ class TracedTable(Traced):
                 table = table[self[name].notna()]
         return table
 
+    @or_unknown
     def rename(self, *, columns: Mapping[str, str]) -> "TracedTable":
         renamed = {columns.get(name, name): each for name, each in self._columns.items()}
         return TracedTable(renamed, self.rows)
 
+    @or_unknown
     def drop(self, *, columns: str | list[str]) -> Any:
         dropped = [columns] if isinstance(columns, str) else columns
         return self[[name for name in self._columns if name not in dropped]]
@@ -146,8 +155,10 @@ class TracedTable(Traced):
     def query(self, condition: str) -> Any:
         raise Untraceable("it uses .query; write the condition as in table[table.age > 30]")
 
-    def groupby(self, by: Any, *, observed: bool = True) -> "_Groups":
-        return _Groups(self, self[by] if isinstance(by, str) else by)
+    @or_unknown
+    def groupby(self, by: Any, *, observed: bool = True, sort: bool = True) -> "_Groups":
+        keys = by if isinstance(by, list) else [by]
+        return _Groups(self, [self[key] if isinstance(key, str) else key for key in keys])
 
     def operate(self, operation: str, *operands: Any) -> Any:
         def column_of(name: str) -> Any:
@@ -176,9 +187,9 @@ class _Labels:
 
 
 class _Groups(Traced):
-    """A table or a column, grouped by one column or by the unit."""
+    """A table or a column, grouped by some columns or by the unit."""
 
-    def __init__(self, grouped: Any, by: Any) -> None:
+    def __init__(self, grouped: Any, by: list[Any]) -> None:
         self._grouped, self._by = grouped, by
 
     def __getitem__(self, names: Any) -> "_Groups":
@@ -188,16 +199,29 @@ class _Groups(Traced):
         is_column = not name.startswith("_") and isinstance(self._grouped, TracedTable)
         return self[name] if is_column and name in self._grouped else super().__getattr__(name)
 
-    def mean(self) -> NumbersByName:
-        return NumbersByName(lambda level: self._grouped[self._by == level].mean())
+    @or_unknown
+    def agg(self, summary: str, *given: Any, **named: Any) -> NumbersByName:
+        if summary not in ("mean", "median", "quantile", "sum", "count"):
+            raise Untraceable("it summarises groups by other than one mean, quantile or total")
 
-    def median(self) -> NumbersByName:
-        return NumbersByName(lambda level: self._grouped[self._by == level].median())
+        def of_group(label: Any) -> Any:
+            group = self._grouped
+            for key, level in zip(self._by, label if self._by[1:] else [label], strict=True):
+                group = group[key == level]
+            return getattr(group, summary)(*given, **named)
+
+        return NumbersByName(of_group)
+
+    mean, median = partialmethod(agg, "mean"), partialmethod(agg, "median")
+    quantile = partialmethod(agg, "quantile")
+    sum, count = partialmethod(agg, "sum"), partialmethod(agg, "count")
 
     @or_unknown
     def transform(self, summary: str) -> Any:
-        if not isinstance(self._by, UnitId):
+        if self._by[1:] or not isinstance(self._by[0], UnitId):
             raise Untraceable("it gives each row a summary of a group that is not its unit")
+        if summary not in ("sum", "count", "mean"):
+            raise Untraceable('it uses transform with other than "sum", "count" or "mean"')
         if not isinstance(grouped := self._grouped, TracedTable):
             return _within_units(grouped, summary)
         names = (name for name in grouped.columns if not isinstance(grouped[name], UnitId))
@@ -206,11 +230,18 @@ class _Groups(Traced):
 
 
 @or_unknown
+def groupby(values: TracedColumn, by: Any, *, observed: bool = True, sort: bool = True) -> _Groups:
+    """`Series.groupby`."""
+    return _Groups(values, by if isinstance(by, list) else [by])
+
+
+TracedColumn.groupby = groupby  # type: ignore[attr-defined]
+
+
+@or_unknown
 def _within_units(values: TracedColumn, summary: str) -> NumberColumn:
     """The sum, count or mean over the rows of each row's own unit."""
-    counted = constant(1)
-    for condition in sorted(values.dropna().rows, key=repr):
-        counted = applied("logical_and", counted, applied("equal", condition, constant(1)))
+    counted = meeting(values.dropna().rows)
     count = applied("unit_sum", counted)
     total = applied("unit_sum", applied("where", counted, values.numbers, constant(0)))
     summaries = {"count": count, "sum": total, "mean": applied("divide", total, count)}

@@ -1,17 +1,21 @@
 """What becomes of a step that cannot be followed: a value that keeps the reason."""
 
-import ast
 import linecache
 import math
+import re
 import sys
-from collections.abc import Callable, Iterator, Mapping
+import traceback
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import lru_cache, wraps
-from typing import Any, NoReturn, Self
+from functools import wraps
+from types import FrameType
+from typing import Any, NoReturn
 
 from synrd_pytest.analysis.stand_ins import StandIn
 from synrd_pytest.errors import describe
+from synrd_pytest.study.expressions import TooDeep
+from synrd_pytest.workload.tracing.asserts import assert_lines
 
 # Python's operators, and the NumPy functions that do the same.
 OPERATORS = {
@@ -38,15 +42,34 @@ _UNARY_OPERATORS = {"neg": "negative", "abs": "absolute", "invert": "invert"}
 _OUTSIDE = "it is computed by code other than pandas' arithmetic and synrd_pytest.analysis"
 
 _AS_FLOATS: ContextVar[dict[int, tuple[float, "Traced"]]] = ContextVar("as_floats")
+_FINDINGS_FILES: ContextVar[Collection[str]] = ContextVar("findings_files", default=())
 
 
 class Untraceable(Exception):
     """A finding did what cannot be put as a question. The message is the reason."""
 
+    def __init__(self, reason: str) -> None:
+        super().__init__(_with_line(reason, traceback.walk_stack(sys._getframe())))
+
+
+def _with_line(reason: str, frames: Iterable[tuple[FrameType, int]]) -> str:
+    """A reason with the line of the first of the frames that is a finding's, unless it has one."""
+    lines = (line for frame, line in frames if frame.f_code.co_filename in _FINDINGS_FILES.get())
+    line = None if re.search(r"\(line \d+\)$", reason) else next(lines, None)
+    return f"{reason} (line {line})" if line else reason
+
 
 def reason_of(error: BaseException) -> str:
     """Why a statistic is unsupported, if tracing it raised this."""
-    return str(error) if isinstance(error, Untraceable) else f"{_OUTSIDE} ({describe(error)})"
+    is_own = isinstance(error, Untraceable | TooDeep)
+    reason = str(error) if is_own else f"{_OUTSIDE} ({describe(error)})"
+    return _with_line(reason, reversed(list(traceback.walk_tb(error.__traceback__))))
+
+
+def _is_a_librarys(frame: FrameType) -> bool:
+    file, module = frame.f_code.co_filename, str(frame.f_globals.get("__name__"))
+    is_own = file in _FINDINGS_FILES.get() or module.startswith("synrd_pytest.")
+    return "-packages" in file and not is_own
 
 
 def refuse_in_place(keywords: Mapping[str, Any]) -> None:
@@ -66,7 +89,7 @@ def or_unknown(step: Callable[..., Any]) -> Callable[..., Any]:
                 return argument
         try:
             return step(*given, **named)
-        except Untraceable as error:
+        except (Untraceable, TooDeep) as error:
             return Unknown(str(error))
         except Exception:
             return Unknown(f"it uses {step.__name__.strip('_')} in a way that cannot be followed")
@@ -108,7 +131,9 @@ class Traced(StandIn):
     def __bool__(self) -> bool:
         """An assert is taken to pass. Any other branch would choose a formula by the rows."""
         caller = sys._getframe(1)
-        if caller.f_lineno in _assert_lines("".join(linecache.getlines(caller.f_code.co_filename))):
+        if _is_a_librarys(caller):
+            raise Untraceable(_OUTSIDE)
+        if caller.f_lineno in assert_lines("".join(linecache.getlines(caller.f_code.co_filename))):
             return True
         raise Untraceable("the finding chooses what to compute by a value from the table")
 
@@ -139,21 +164,21 @@ for _name, _operation in OPERATORS.items():
 
 
 class Unknown(Traced):
-    """Whatever is done with it gives itself."""
+    """Whatever is done with it gives a plain `Unknown` with the same reason."""
 
     def __init__(self, reason: str) -> None:
-        self.reason = reason
+        self.reason = _with_line(reason, traceback.walk_stack(sys._getframe()))
 
-    def _itself(self, *given: Any, **named: Any) -> Self:
+    def _itself(self, *given: Any, **named: Any) -> Any:
         refuse_in_place(named)
-        return self
+        return self if type(self) is Unknown else Unknown(self.reason)
 
     operate = __call__ = __getitem__ = __round__ = __array_function__ = _itself
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
-        return self
+        return self._itself()
 
     def __setitem__(self, key: Any, value: Any) -> NoReturn:
         # It may be a view, as `.iloc` is, through which a traced table would change unseen.
@@ -167,22 +192,26 @@ _ANALYSES: ContextVar[Callable[[str, dict[str, Any]], Any]] = ContextVar("analys
 
 
 @contextmanager
-def tracing(analyses: Callable[[str, dict[str, Any]], Any]) -> Iterator[None]:
-    """Within the block, `analyses` is called in place of an analysis that gets a traced value."""
-    floats, followed = _AS_FLOATS.set({}), _ANALYSES.set(analyses)
+def tracing(
+    analyses: Callable[[str, dict[str, Any]], Any], files: Collection[str]
+) -> Iterator[None]:
+    """Within the block, `analyses` is called in place of an analysis that gets a traced value.
+
+    A reason gives the line that was running in one of the findings' `files`.
+    """
+    floats, followed, named = (
+        _AS_FLOATS.set({}),
+        _ANALYSES.set(analyses),
+        _FINDINGS_FILES.set(files),
+    )
     try:
         yield
     finally:
         _AS_FLOATS.reset(floats)
         _ANALYSES.reset(followed)
+        _FINDINGS_FILES.reset(named)
 
 
 def behind(value: Any) -> Any:
     """The traced value that `float` made this from, or else the value itself."""
     return _AS_FLOATS.get().get(id(value), (None, value))[1]
-
-
-@lru_cache(maxsize=16)
-def _assert_lines(source: str) -> frozenset[int]:
-    asserts = (node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Assert))
-    return frozenset(n for each in asserts for n in range(each.lineno, (each.end_lineno or 0) + 1))
