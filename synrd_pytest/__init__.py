@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from synrd_pytest.api import evaluate
-    from synrd_pytest.domains import Categorical, Continuous, Date, DaysBetween, Integer
+    from synrd_pytest.domains import Categorical, Continuous, Date, DaysBetween, Integer, Weight
     from synrd_pytest.errors import SynrdError
     from synrd_pytest.release.releasing import synthesize
     from synrd_pytest.release.verifying import verify
@@ -30,6 +30,7 @@ __all__ = [
     "Study",
     "SynrdError",
     "Unit",
+    "Weight",
     "evaluate",
     "finding",
     "per_table",
@@ -49,6 +50,7 @@ _MODULES = {
     "Study": "study.study",
     "SynrdError": "errors",
     "Unit": "study.units",
+    "Weight": "domains",
     "evaluate": "api",
     "finding": "study.declare",
     "per_table": "study.declare",

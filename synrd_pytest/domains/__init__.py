@@ -9,6 +9,7 @@ from synrd_pytest.domains.bins import MOST_UNBINNED_INTEGERS
 from synrd_pytest.domains.categorical import Categorical
 from synrd_pytest.domains.date import Date, DaysBetween
 from synrd_pytest.domains.numeric import Continuous, Integer, Numeric
+from synrd_pytest.domains.weight import Weight
 
 __all__ = [
     "MOST_UNBINNED_INTEGERS",
@@ -22,4 +23,5 @@ __all__ = [
     "Numeric",
     "OutsideDomain",
     "Value",
+    "Weight",
 ]

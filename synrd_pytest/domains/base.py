@@ -38,6 +38,7 @@ class Domain(ABC):
     has_open_bins = False
     # Whether it is what `on_grid` made of such a range.
     is_grid = False
+    is_weight = False
 
     def _declare_missing(self, missing: Any) -> None:
         kind = type(self).__name__

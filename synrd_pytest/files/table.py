@@ -27,6 +27,7 @@ def read_table(
     schema: Schema,
     *,
     keep: Sequence[str] = (),
+    if_present: Sequence[str] = (),
     check: bool = True,
     conventions: Conventions = UNDECLARED,
     is_real: bool = False,
@@ -34,13 +35,14 @@ def read_table(
     """The declared columns of a data file, in declared order and with their domains' dtypes.
 
     The undeclared columns in `keep` come first, as they are stored, with None for a missing value.
+    Those of `if_present` that the file has follow them in the same way.
     With `check=False`, values outside their domains stay, for the caller to drop or clip.
     In a table that `is_real`, a `DaysBetween` comes from its two dates and from no other column.
     Every failure is a one-line SynrdError. It names the file and, for a cell, its column and row.
     """
     with open_sheet(path, [*keep, *stored_columns(schema)]) as sheet:
         stored = stored_columns(schema, None if is_real else sheet.names)
-        wanted = [*keep, *stored]
+        wanted = [*keep, *_among(if_present, sheet.names), *stored]
         positions = locate(wanted, sheet.names, sheet.source)
         may_be_empty = not keep and all(domain.missing for domain in schema.values())
         columns, row = load_records(
@@ -71,6 +73,7 @@ def read_frame(
     source: str,
     *,
     keep: Sequence[str] = (),
+    if_present: Sequence[str] = (),
     check: bool = True,
     conventions: Conventions = UNDECLARED,
 ) -> pd.DataFrame:
@@ -84,6 +87,7 @@ def read_frame(
     if not isinstance(frame, pd.DataFrame):
         raise SynrdError(f"{source}: expected a DataFrame, got {type(frame).__name__}")
     stored = stored_columns(schema)
+    keep = [*keep, *_among(if_present, map(str, [*frame.columns, *frame.index.names]))]
     wanted = [*keep, *stored]
     # A panel is often indexed by its person and year.
     if levels := [name for name in frame.index.names if name in wanted and name not in frame]:
@@ -102,6 +106,11 @@ def read_frame(
             values[name] = read_series(series, domain, conventions)
     table = with_lengths(pd.DataFrame(values), schema, source, lambda at: at + 1)
     return _after(kept, schema.conform(table, source) if check else table)
+
+
+def _among(wanted: Sequence[str], names: Iterable[str]) -> list[str]:
+    folded = set(map(fold_name, names))
+    return [name for name in wanted if fold_name(name) in folded]
 
 
 @contextmanager

@@ -54,7 +54,10 @@ def obeying_rows(name: str, rule: Rule, table: pd.DataFrame) -> Array:
 
 
 def check_rules(rules: Mapping[str, Rule], table: pd.DataFrame, source: str) -> None:
-    """Refuse a real table that breaks a rule, and show the first row that does."""
+    """Refuse a real table that breaks a rule, and show the first row that does.
+
+    Its index holds each row's position in the source.
+    """
     for name, rule in rules.items():
         try:
             broken = np.flatnonzero(~obeying_rows(name, rule, table))
@@ -65,7 +68,7 @@ def check_rules(rules: Mapping[str, Rule], table: pd.DataFrame, source: str) -> 
             shown = columns_read(rule, table) or tuple(table)
             values = ", ".join(f"{column}={row[column].tolist()[0]!r}" for column in shown[:12])
             raise SynrdError(
-                f"{source}: row {broken[0] + 1} ({values}) breaks the rule {name!r} "
+                f"{source}: row {row.index[0] + 1} ({values}) breaks the rule {name!r} "
                 f"(rows that break it: {len(broken):,} of {len(table):,}). "
                 "A rule must hold in every real row"
             )

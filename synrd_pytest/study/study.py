@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -22,8 +22,9 @@ from synrd_pytest.study import bundled
 from synrd_pytest.study.derived import Formula, check_lookups, declared_formulas, with_derived
 from synrd_pytest.study.rules import Rule, check_rules, declared_rules, obeying_rows
 from synrd_pytest.study.sources import Download, read_download, table_path
-from synrd_pytest.study.units import Unit, check_rows, id_columns, whole_ids
+from synrd_pytest.study.units import Unit, check_rows, id_columns, numbering, whole_ids
 from synrd_pytest.study.watching import columns_read
+from synrd_pytest.study.weights import public_totals
 from synrd_pytest.study.wide import WideLayout
 
 Data: TypeAlias = str | os.PathLike[str] | pd.DataFrame | Callable[[], pd.DataFrame] | Download
@@ -97,7 +98,9 @@ class Study:
             self.conventions = Conventions(decimal, day_first)
             self.rules = declared_rules(rules)
             self.layout = None if self.unit is None else WideLayout(self.unit, self.columns)
-            self.derived = declared_formulas(derived, self.columns, id_columns(self.unit))
+            keys = [*id_columns(self.unit), *numbering(self.unit)]
+            self.derived = numbering(self.unit) | declared_formulas(derived, self.columns, keys)
+            public_totals(self.columns, self.unit)
             self.breakdowns = self._declared_breakdowns(breakdowns)
         except SynrdError as error:
             raise SynrdError(f"study {id}: {error}") from None
@@ -135,7 +138,7 @@ class Study:
     def load(self, folder: str | os.PathLike[str] | None = None) -> pd.DataFrame:
         """Read and check the real table. `folder` is where downloaded tables are kept.
 
-        With a unit, its id is the first column.
+        With a unit, its id is the first column, and any `number` the second.
         """
         return self.table_from(self.source(folder))
 
@@ -162,16 +165,17 @@ class Study:
         table = self._read(source, name, replace(self.conventions, by_cell=by_cell))
         if table.empty:
             raise SynrdError(f"{name}: the table has no rows")
-        if self.unit:
+        if self.unit and self.layout:
             check_rows(self.unit, table, name)
             table[self.unit.id] = whole_ids(table[self.unit.id])
+            table = self.layout.in_order(table)
         try:
             table = self.with_derived(table)
             self._check_formulas()
         except SynrdError as error:
             raise SynrdError(f"{name}: {error}") from error.__cause__
         check_rules(self.rules, table, name)
-        return table
+        return table.reset_index(drop=True)
 
     def _check_formulas(self) -> None:
         """Try the formulas on invented rows, which have every level that synthetic ones may."""
@@ -192,13 +196,12 @@ class Study:
     def _read(
         self, source: Path | pd.DataFrame, name: str, conventions: Conventions
     ) -> pd.DataFrame:
-        keep = id_columns(self.unit)
+        keep, number = id_columns(self.unit), list(numbering(self.unit))
+        given: dict[str, Any] = {"keep": keep, "if_present": number, "conventions": conventions}
         if isinstance(source, pd.DataFrame):
-            return files.read_frame(source, self.columns, name, keep=keep, conventions=conventions)
+            return files.read_frame(source, self.columns, name, **given)
         if not isinstance(self.data, Download):
-            return files.read_table(
-                source, self.columns, keep=keep, conventions=conventions, is_real=True
-            )
+            return files.read_table(source, self.columns, **given, is_real=True)
         try:
             return read_download(self.data, source, self.columns, str(source), keep, conventions)
         except SynrdError as error:
@@ -245,7 +248,10 @@ class Study:
 
     def with_derived(self, table: pd.DataFrame) -> pd.DataFrame:
         """A long table whose derived columns follow from its declared ones."""
-        return with_derived(self.derived, table)
+        table = with_derived(self.derived, table)
+        for name in numbering(self.unit):
+            table.insert(1, name, table.pop(name))
+        return table
 
     def declared_behind(self, names: Iterable[str]) -> tuple[str, ...]:
         """The declared columns among these names, with those that the derived ones come from."""

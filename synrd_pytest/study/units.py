@@ -1,7 +1,8 @@
 """The unit of privacy: whose rows belong together, and the checks of that on a real table."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
+from functools import partial
 from numbers import Integral
 from types import EllipsisType
 from typing import Any
@@ -23,14 +24,17 @@ class Unit:
 
     `id` names the column that tells them apart, which is not one of the study's `columns`.
     In a panel, `index` names the column of periods, and a person has at most one row for each.
-    Without an index, `max_rows` is a public limit: of a person with more rows, synthesizers see a
-    random sample. `max_rows=...` means that it is not stated yet. Evaluation then takes it to be 5,
-    and a release is refused.
+    Without an index, `max_rows` is a public limit on the rows that synthesizers see of each.
+    `max_rows=...` means that it is not stated yet. Evaluation then takes it to be 5, and a release
+    is refused.
     `fixed` names the columns that have one value in all the rows of a person.
+    `order` names the columns that sort a unit's rows, such as the relation to a household's head.
+    "-age" puts the highest first. A unit that is too large keeps its first rows. `number` names a
+    column outside `columns` that numbers a unit's rows from 1.
 
     >>> Unit("person", index="year", fixed=["sex"]).fixed
     ('sex',)
-    >>> Unit("household", max_rows=6).max_rows
+    >>> Unit("household", max_rows=6, order=["relation", "-age"], number="person").max_rows
     6
     """
 
@@ -39,16 +43,25 @@ class Unit:
     index: str | None = None
     fixed: Sequence[str] = ()
     max_rows: int | EllipsisType | None = None
+    order: Sequence[str] = ()
+    number: str | None = None
 
     def __post_init__(self) -> None:
         if not isinstance(self.id, str) or not self.id:
             raise SynrdError(f"Unit takes the name of the id column, not {self.id!r}")
-        if not isinstance(self.index, str | None):
-            raise SynrdError(f"Unit: index= takes the name of one column, not {self.index!r}")
-        if isinstance(self.fixed, str) or not isinstance(self.fixed, Iterable):
-            raise SynrdError(f"Unit: fixed= takes a list of columns, as in fixed=[{self.fixed!r}]")
-        object.__setattr__(self, "fixed", tuple(dict.fromkeys(self.fixed)))
+        for key, name in (("index", self.index), ("number", self.number)):
+            if not isinstance(name, str | None) or name in ("", self.id):
+                raise SynrdError(f"Unit: {key}= takes the name of one other column, not {name!r}")
+        for key, names in (("fixed", self.fixed), ("order", self.order)):
+            if isinstance(names, str) or not isinstance(names, Iterable):
+                raise SynrdError(f"Unit: {key}= takes a list of columns, as in {key}=[{names!r}]")
+            object.__setattr__(self, key, tuple(dict.fromkeys(names)))
         if self.index is not None:
+            if self.order or self.number:
+                raise SynrdError(
+                    "Unit takes order= and number= only with max_rows=: an index already sorts "
+                    "the rows and tells them apart"
+                )
             if self.max_rows is not None:
                 raise SynrdError(
                     "Unit takes index= or max_rows=, not both: an index already allows one row "
@@ -76,6 +89,20 @@ def id_columns(unit: Unit | None) -> tuple[str, ...]:
     return () if unit is None else (unit.id,)
 
 
+def order_column(entry: str, columns: Schema) -> str:
+    """The column that an entry of `order=` names, with or without a minus sign."""
+    return entry if entry in columns else str(entry).removeprefix("-")
+
+
+def numbering(unit: Unit | None) -> dict[str, Callable[[pd.DataFrame], Any]]:
+    """The formula of the column that numbers a unit's rows, if there is one."""
+    return {unit.number: partial(_row_numbers, unit.id)} if unit and unit.number else {}
+
+
+def _row_numbers(id: str, table: pd.DataFrame) -> Any:
+    return table.groupby(id).cumcount() + 1
+
+
 def check_declaration(unit: Unit, columns: Schema) -> None:
     """Refuse a unit that does not fit the declared columns."""
     if not isinstance(unit, Unit):
@@ -84,7 +111,10 @@ def check_declaration(unit: Unit, columns: Schema) -> None:
         raise SynrdError(
             f"take the id {unit.id!r} out of columns=: ids are never given to a synthesizer"
         )
-    named = unit.fixed if unit.index is None else (unit.index, *unit.fixed)
+    if unit.number in columns:
+        raise SynrdError(f"take {unit.number!r} out of columns=: number= makes that column itself")
+    named = [*filter(None, [unit.index]), *unit.fixed]
+    named += [order_column(each, columns) for each in unit.order]
     if absent := [name for name in named if name not in columns]:
         raise SynrdError(f"the unit names {some(absent)}, which columns= does not declare")
     if unit.index is not None and not _has_periods(columns[unit.index]):
@@ -101,21 +131,25 @@ def _has_periods(domain: Domain) -> bool:
 
 
 def check_rows(unit: Unit, table: pd.DataFrame, source: str) -> None:
-    """Refuse a table with a row that has no id or period, a period twice, or a varying `fixed`."""
-    keys = [unit.id] if unit.index is None else [unit.id, unit.index]
+    """Refuse a table with a row that lacks a key, a key that repeats, or a varying `fixed`.
+
+    The keys are the id, and the period or any number that the table has.
+    """
+    within = unit.number if unit.number in table else unit.index
+    keys = [unit.id] if within is None else [unit.id, within]
     for name in keys:
         if (absent := table[name].isna().to_numpy()).any():
             raise SynrdError(
                 f"{source}: column {name!r}, row {absent.argmax() + 1}: a value is missing, "
                 f"but the unit needs one in every row (rows without one: {absent.sum():,})"
             )
-    if unit.index is not None and (repeated := table.duplicated(keys).to_numpy()).any():
+    if within is not None and (repeated := table.duplicated(keys).to_numpy()).any():
         row = int(repeated.argmax())
         first = (table[keys] == table[keys].iloc[row]).all(axis=1).to_numpy().argmax()
+        remedy = "give the unit max_rows= in place of index=" if unit.index else "number it anew"
         raise SynrdError(
-            f"{source}: {_cell(table, unit.id, row)} has {_cell(table, unit.index, row)} twice, "
-            f"in rows {first + 1} and {row + 1}. Remove the repeat, or give the unit max_rows= "
-            "in place of index="
+            f"{source}: {_cell(table, unit.id, row)} has {_cell(table, within, row)} twice, "
+            f"in rows {first + 1} and {row + 1}. Remove the repeat, or {remedy}"
         )
     people = pd.factorize(table[unit.id])[0]
     first_row = first_rows(people)[people]

@@ -15,6 +15,7 @@ from synrd_pytest.domains import Array, Categorical, Domain, Integer, Numeric
 from synrd_pytest.domains.limits import MAX_COLUMNS
 from synrd_pytest.domains.schema import Schema
 from synrd_pytest.errors import SynrdError
+from synrd_pytest.study.ordering import sort_keys, sortable, sorted_positions
 from synrd_pytest.study.units import PROVISIONAL_MAX_ROWS, Unit, check_declaration, first_rows
 
 ColumnSets = tuple[tuple[str, ...], ...]
@@ -33,6 +34,7 @@ class WideLayout:
         varying = [name for name in long_columns if name not in (unit.index, *unit.fixed)]
         self._check_width(len(varying))
         self._slots = _slot_values(unit, long_columns)
+        self.sort_keys = sort_keys(unit, long_columns)
 
         self._domains = {name: long_columns[name] for name in long_columns if name in unit.fixed}
         self.long_names = {name: name for name in self._domains}
@@ -79,15 +81,36 @@ class WideLayout:
         self._domains[name] = domain
         return name
 
+    @property
+    def member_columns(self) -> list[list[str]]:
+        """Under `max_rows`, the copies of each column that varies, in the order of the slots."""
+        return [] if self.unit.index or self.most_rows == 1 else list(self._copies.values())
+
+    def in_order(self, table: pd.DataFrame) -> pd.DataFrame:
+        """A real table with each unit's rows in order, under their old index.
+
+        Without `order=`, the table's own numbers go before what its columns' names suggest.
+        """
+        numbers, keys = None, self.sort_keys
+        if self.unit.number in table:
+            numbers, keys = sortable(table[self.unit.number]), keys if self.unit.order else []
+        elif not keys:
+            return table
+        return table.take(sorted_positions(table, self.unit, self.long_columns, keys, numbers))
+
     def to_wide(self, table: pd.DataFrame, rng: np.random.Generator | None = None) -> pd.DataFrame:
         """One row for each person, in the order in which they first appear.
 
-        `rng` chooses the rows that a person keeps under `max_rows`. The default has a fixed seed.
+        Under `max_rows`, rows that columns sort are cut from the end. Of any others, `rng` chooses
+        those that are kept. The default has a fixed seed.
         """
         people = pd.factorize(table[self.unit.id])[0]
         first_row = first_rows(people)
         if (index := self.unit.index) is None:
-            kept = _sample_rows(people, len(self._slots), rng or np.random.default_rng(0))
+            if self.sort_keys:
+                kept = np.flatnonzero(_count_within(people) < len(self._slots))
+            else:
+                kept = _sample_rows(people, len(self._slots), rng or np.random.default_rng(0))
             slots = _count_within(people[kept])
         else:
             kept = np.arange(len(table))
@@ -112,6 +135,10 @@ class WideLayout:
 
     def to_long(self, wide: pd.DataFrame) -> pd.DataFrame:
         """The rows of each person in turn, with ids from 1. One with no period has no rows."""
+        return self.by_slot(wide).reset_index(drop=True)
+
+    def by_slot(self, wide: pd.DataFrame) -> pd.DataFrame:
+        """The same, with an index that numbers the filled slots, which `order=` may rearrange."""
         packed = dict(zip(self.columns, self.columns.pack(wide, "the wide table"), strict=True))
         present = np.column_stack([packed[name] for name in self._presence])
         if self.unit.index is None:
@@ -125,7 +152,9 @@ class WideLayout:
             long[name] = np.stack([packed[each] for each in copies])[slots, people]
         table = self.long_columns.unpack([long[name] for name in self.long_columns])
         table.insert(0, self.unit.id, np.cumsum(present.any(axis=1), dtype=np.int64)[people])
-        return table
+        if not self.unit.order:
+            return table
+        return table.take(sorted_positions(table, self.unit, self.long_columns, self.sort_keys))
 
     def rows_cut(self, table: pd.DataFrame) -> int:
         """How many rows have no slot, because they are beyond `max_rows`."""

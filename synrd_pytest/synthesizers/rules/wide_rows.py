@@ -79,12 +79,12 @@ class WideRows:
 
     def table(self, values: Sequence[Array]) -> pd.DataFrame:
         """The long table of some units."""
-        return self.study.with_derived(self.declared_table(values))
+        return self.study.from_units(self.schema.unpack(values))
 
     def declared_table(self, values: Sequence[Array]) -> pd.DataFrame:
-        """The same without its derived columns."""
+        """The same without its derived columns. Its index numbers the filled slots."""
         wide = self.schema.unpack(values)
-        return self.study.layout.to_long(wide) if self.study.layout else wide
+        return self.study.layout.by_slot(wide) if self.study.layout else wide
 
     def breaches(
         self, codes: Codes, values: Sequence[Array], rules: Collection[str]
@@ -96,7 +96,7 @@ class WideRows:
         for rule in rules:
             breaks = np.zeros(is_present.shape, bool)
             try:
-                breaks[is_present] = ~obeying_rows(rule, self.study.rules[rule], table)
+                obeys = obeying_rows(rule, self.study.rules[rule], table)
             except SynrdError as error:
                 if not failures:
                     raise
@@ -104,6 +104,7 @@ class WideRows:
                     f"the rule {rule!r} is tried on a few units at a time, where {failures[0]}. "
                     "A formula that a rule reads may use only the rows of one unit"
                 ) from error
+            breaks[is_present] = ~obeys[np.argsort(table.index)]
             yield rule, breaks
 
     def _trial_table(self, values: Sequence[Array]) -> tuple[pd.DataFrame, list[SynrdError]]:
