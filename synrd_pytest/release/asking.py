@@ -1,35 +1,28 @@
 """What is run away from the real table to learn what some findings ask of a released one."""
 
-from dataclasses import dataclass, replace
+import math
+from contextlib import suppress
+from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 
-from synrd_pytest import files
-from synrd_pytest.domains import Categorical, Domain
 from synrd_pytest.domains.schema import Schema
 from synrd_pytest.errors import SynrdError
-from synrd_pytest.files.labelling import level_names
+from synrd_pytest.parity.observe import observe_all
+from synrd_pytest.release.analysts_data import CHANGES_THE_TABLE, Loading, loading_of, source_of
+from synrd_pytest.release.analysts_view import (
+    ReleasedView,
+    as_declared,
+    with_formulas,
+    with_undeclared,
+)
 from synrd_pytest.run.collecting import Collected
-from synrd_pytest.study.derived import with_derived
-from synrd_pytest.study.expressions import NumericTable, column
+from synrd_pytest.study.expressions import NumericTable
 from synrd_pytest.study.findings import Finding, in_workload
-from synrd_pytest.study.questions import Unsupported
-from synrd_pytest.study.study import Study
+from synrd_pytest.study.questions import Question, Unsupported
 from synrd_pytest.workload.statistics import Asked, statistics_of
-from synrd_pytest.workload.tracing.columns import LevelColumn
 from synrd_pytest.workload.tracing.questions import following
 from synrd_pytest.workload.tracing.tables import TracedTable
-
-
-@dataclass(frozen=True)
-class ReleasedView:
-    """A released table as a study's findings see it, with its traced twin and its numbers."""
-
-    columns: Schema
-    table: pd.DataFrame
-    traced: TracedTable
-    numbers: NumericTable
 
 
 def view_of(collected: Collected, released: pd.DataFrame, columns: Schema) -> ReleasedView:
@@ -52,9 +45,39 @@ def own_statistics(collected: Collected, view: ReleasedView) -> list[Asked]:
     return _statistics(collected, collected.findings, view)
 
 
+def refused_for_data(
+    collected: Collected, release: str | None, stewards: Loading | None = None
+) -> list[Asked]:
+    """A refusal of each finding if its study's `data=` may change the table, and else nothing."""
+    is_changed = loading_of(collected).changes(release, stewards)
+    why = Unsupported(CHANGES_THE_TABLE)
+    return [Asked(each.id, "", why) for each in collected.findings if is_changed]
+
+
 def analysts_statistics(collected: Collected, view: ReleasedView) -> list[Asked]:
-    """The statistics of an analyst's findings, whose study says only how they read the file."""
-    return _statistics(collected, collected.findings, _as_read_by(collected.study, view))
+    """The statistics of an analyst's findings, on the table that their own study gives them."""
+    study, findings = collected.study, collected.findings
+    declared, asked = as_declared(study, view), []
+    undeclared = [name for name in view.table if name not in (*declared.table, *study.derived)]
+    # If a formula needs a column that is not declared, then so does each finding.
+    with suppress(SynrdError):
+        own = with_formulas(study, declared)
+        runnable = [each for each in findings if undeclared and each not in collected.pytest_only]
+        lacking = [
+            each
+            for each, seen in zip(runnable, observe_all(runnable, own.table), strict=True)
+            if any(name in (seen.undefined or "") for name in undeclared)
+        ]
+        asked = _statistics(collected, [each for each in findings if each not in lacking], own)
+        findings = lacking
+    if findings:
+        wide = with_formulas(study, with_undeclared(declared, view, source_of(collected)))
+        asked += [
+            each if isinstance(each.question, Question) else replace(each, released=math.nan)
+            for each in _statistics(collected, findings, wide)
+        ]
+    order = [each.id for each in collected.findings]
+    return sorted(asked, key=lambda each: order.index(each.finding))
 
 
 def _statistics(collected: Collected, findings: list[Finding], view: ReleasedView) -> list[Asked]:
@@ -64,40 +87,3 @@ def _statistics(collected: Collected, findings: list[Finding], view: ReleasedVie
         *statistics_of(runnable, view.table, view.traced, view.numbers),
         *(Asked(each.id, "", Unsupported(why)) for each, why in left_out.items() if why),
     ]
-
-
-def _as_read_by(analyst: Study, view: ReleasedView) -> ReleasedView:
-    """A released file holds labels, which an analyst's findings may use in place of the codes."""
-    table, traced = view.table.copy(), view.traced.copy()
-    for name, domain in view.columns.items():
-        if isinstance(domain, Categorical) and name in analyst.columns:
-            codes = view.numbers.values(column(name)).astype(np.intp)
-            levels = _levels_as_read(name, domain, analyst.columns[name], np.unique(codes))
-            if levels is not None:
-                table[name] = levels.array.take(codes)
-                traced[name] = LevelColumn(column(name), levels, frozenset())
-    formulas = {name: each for name, each in analyst.derived.items() if name not in table}
-    with following(view.numbers):
-        traced.derive(formulas)
-    return replace(view, table=with_derived(formulas, table), traced=traced)
-
-
-def _levels_as_read(
-    name: str, released: Categorical, reader: Domain, present: np.ndarray
-) -> pd.Series | None:
-    """Each level as another domain reads it, or None if that cannot read the released column.
-
-    A level that the released table lacks may be unknown to the reader, and is then missing.
-    """
-    values = []
-    for place, shown in enumerate(level_names(released)):
-        try:
-            read = files.read_frame(pd.DataFrame({name: [shown]}), Schema({name: reader}), name)
-            values.append(read[name].iloc[0])
-        except SynrdError:
-            if place in present:
-                return None
-            values.append(None)
-    values += [None] * released.missing
-    domain = reader.with_missing() if pd.isna(values).any() else reader
-    return domain.conform(pd.Series(values, dtype=object))

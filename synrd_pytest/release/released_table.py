@@ -4,9 +4,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy.stats import poisson
 
 from synrd_pytest import files
-from synrd_pytest.domains import Categorical
+from synrd_pytest.domains import Array, Categorical
 from synrd_pytest.domains.schema import Schema
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.files.labelling import missing_places
@@ -17,6 +18,9 @@ from synrd_pytest.study.units import id_columns, whole_ids
 # A fresh sample of any population matches a row that occurs once with a chance of 1/e at most.
 _MOST_MATCHED = 0.5
 _FEWEST_ROWS, _FEWEST_KINDS = 100, 8
+# Noise swamps a count this small, so a release has too many of some such kinds of row.
+_RARE, _LEAST_CHANCE = 5, 1e-9
+_FEWEST_CHANGES, _SHUFFLES, _MOST_IN_ORDER = 200, 20, 0.75
 
 
 def blanked_levels(columns: Schema, dictionary: Dictionary) -> dict[str, list[int]]:
@@ -54,20 +58,51 @@ def as_shown(
     return real.assign(**masked)
 
 
-def refuse_real_rows(released: pd.DataFrame, real: pd.DataFrame, columns: Schema) -> None:
+def refuse_real_rows(released: pd.DataFrame, real: pd.DataFrame, study: Study) -> None:
     """Values on the released table are published without noise, so it must not be the real one."""
-    own, others = (_row_counts(table, columns) for table in (real, released))
+    real_kinds, kinds = (_kinds_of_row(table, study.columns) for table in (real, released))
+    own, others = (each.value_counts().sort_index() for each in (real_kinds, kinds))
     matched = others.reindex(own.index[own == 1], fill_value=0).sum() / len(released)
     is_sample = len(released) >= _FEWEST_ROWS and matched > _MOST_MATCHED
-    if is_sample or (len(own) >= _FEWEST_KINDS and own.equals(others)):
+    is_whole = len(own) >= _FEWEST_KINDS and own.equals(others)
+    units = pd.factorize(released[study.unit.id])[0] if study.unit else np.arange(len(released))
+    if is_sample or is_whole or _is_within(others, own) or _is_in_order(kinds, units, real_kinds):
         raise SynrdError(
             "the table given as the release has the real rows, and the answers would show its "
             "statistics without noise; give the table that `synrd release` wrote"
         )
 
 
-def _row_counts(table: pd.DataFrame, columns: Schema) -> pd.Series:
+def _is_within(counts: pd.Series, real: pd.Series) -> bool:
+    """Whether no kind of row is more common than in the real table, which chance cannot explain."""
+    limits = real.reindex(counts.index, fill_value=0)
+    if (counts > limits).any():
+        return False
+    rare = limits[limits <= _RARE].to_numpy()
+    expected = rare * counts.sum() / real.sum()
+    chances = 1 - poisson.sf(rare, expected) / poisson.sf(0, expected)
+    return bool(chances.prod() < _LEAST_CHANCE)
+
+
+def _is_in_order(kinds: pd.Series, units: Array, real: pd.Series) -> bool:
+    """Whether the rows are real ones in their order, which shuffled units are far from being."""
+    rows, real_rows, rng = kinds.to_numpy(), real.tolist(), np.random.default_rng(0)
+
+    def share_in_order(given: Array) -> float:
+        remaining = iter(real_rows)
+        return sum(row in remaining for row in given.tolist()) / len(given)
+
+    # Two tables that were both sorted are in one order, wherever their rows came from.
+    is_sorted = (rows[1:] != rows[:-1]).sum() < kinds.nunique() + _FEWEST_CHANGES
+    orders = (rng.permutation(len(rows))[units].argsort(kind="stable") for _ in range(_SHUFFLES))
+    return (
+        not is_sorted
+        and share_in_order(rows) == 1
+        and all(share_in_order(rows[order]) < _MOST_IN_ORDER for order in orders)
+    )
+
+
+def _kinds_of_row(table: pd.DataFrame, columns: Schema) -> pd.Series:
     packed = pd.DataFrame(dict(enumerate(columns.pack(table, "the table"))), dtype=float)
     # Single precision is enough, and passes over digits that a file may have lost.
-    hashes = pd.util.hash_pandas_object(packed.astype(np.float32).fillna(np.inf), index=False)
-    return hashes.value_counts().sort_index()
+    return pd.util.hash_pandas_object(packed.astype(np.float32).fillna(np.inf), index=False)

@@ -25,6 +25,7 @@ from synrd_pytest.methods.moments.budget import gaussian_accountant
 from synrd_pytest.methods.secure_noise import SecureNoise
 from synrd_pytest.options import add_options, path_type
 from synrd_pytest.release import asking
+from synrd_pytest.release.analysts_data import loading_of
 from synrd_pytest.release.answers import Answering, write_answers
 from synrd_pytest.release.answers_statement import Verification, answers_statement
 from synrd_pytest.release.ledger import VERIFY, Entry, Totals
@@ -81,7 +82,7 @@ def answer(
     with split_study(given, spending.data, uses_findings=findings is None) as split:
         ledger = spending.checked_ledger(split.public.study, split.declared_in, spending.files)
         study, released, real = _tables(split, release)
-        refuse_real_rows(released, real, study.columns)
+        refuse_real_rows(released, real, study)
         asked = _statistics(split, findings, release, released, study)
     answering = Answering(asked, study, released, _rho(spending))
 
@@ -97,8 +98,7 @@ def answer(
             spend = checked_spend(secure, accountant.spent, spending.epsilon, spending.delta)
             entry = Entry(date, VERIFY, spend.epsilon, spend.delta, spend.rho, None, name)
             totals = ledger.record(entry, on_spend)
-        table = release.name if isinstance(release, Path) else None
-        facts = Verification(study.id, date, study.unit, table, spend, totals)
+        facts = Verification(study.id, date, study.unit, _name_of(release), spend, totals)
         answers.attrs["privacy"] = answers_statement(facts)
         if output:
             with creating(spending.files) as (draft, statement_draft):
@@ -117,12 +117,17 @@ def expected_widths(
         study = collected.study
         released = read_released(release, study)
         view = asking.view_of(collected, released, study.columns)
-        asked = _some(asking.own_statistics(collected, view))
+        refused = asking.refused_for_data(collected, _name_of(release))
+        asked = _some(refused or asking.own_statistics(collected, view))
     else:
         with split_study(given, spending.data, uses_findings=False) as split:
             study, released, _ = _tables(split, release)
             asked = _statistics(split, findings, release, released, study)
     return Answering(asked, study, released, _rho(spending)).widths()
+
+
+def _name_of(release: Release) -> str | None:
+    return release.name if isinstance(release, Path) else None
 
 
 def _rho(spending: Spending) -> float:
@@ -151,7 +156,10 @@ def _statistics(
         return _some(split.call(asking.own_statistics, view))
     analyst = findings if isinstance(findings, str) else collect_functions(study, findings)
     with split.apart(analyst, [release] if isinstance(release, Path) else []) as call:
-        return _some(call(asking.analysts_statistics, view))
+        if not isinstance(findings, str):
+            return _some(call(asking.own_statistics, view))
+        refused = call(asking.refused_for_data, _name_of(release), split.call(loading_of))
+        return _some(refused or call(asking.analysts_statistics, view))
 
 
 def _some(asked: list[Asked]) -> list[Asked]:

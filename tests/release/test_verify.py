@@ -3,13 +3,21 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
 from synrd_pytest import SynrdError, synthesize, verify
 from synrd_pytest.analysis import spearman
 from synrd_pytest.cli import main
-from synrd_pytest.release import releasing, verifying
+from synrd_pytest.methods.moments.budget import gaussian_accountant
+from synrd_pytest.parity.observe import observe_all
+from synrd_pytest.release import asking, releasing, verifying
+from synrd_pytest.release.analysts_data import loading_of
+from synrd_pytest.release.answers import Answering, findings_answered
+from synrd_pytest.release.released_table import refuse_real_rows
+from synrd_pytest.run.collecting import collect, collect_functions
+from tests.answers.towns import COLUMNS as DOMAINS
 from tests.answers.towns import recording, residents, study_of
 from tests.release.surveys import people, released, survey
 
@@ -160,3 +168,171 @@ def test_a_failure_to_ask_the_planned_findings_does_not_lose_the_table(
     assert len(pd.read_csv(tmp_path / "out.csv")) > 0 and "a private cause" in caplog.text
     assert pd.read_csv(tmp_path / "out.csv.answers.csv").status.tolist() == ["unsupported"]
     assert not any("a private cause" in each.read_text("utf-8") for each in tmp_path.glob("out*"))
+
+
+def test_a_finding_with_an_unsupported_statistic_is_not_said_to_be_answered_whole():
+    statuses = ["answered", "unsupported", "answered", "unsupported"]
+    answers = pd.DataFrame({"finding": ["part", "part", "whole", "none"], "status": statuses})
+    assert findings_answered(answers) == {"part": (1, 2), "whole": (1, 1)}
+
+
+def discrete(*names):
+    study = study_of(REAL, columns={name: DOMAINS[name] for name in names})
+    return study, study.load()
+
+
+@pytest.mark.parametrize(
+    ("names", "part"),
+    [
+        (["sex", "works"], lambda real: real.iloc[1:]),
+        (["sex", "works", "town"], lambda real: real.iloc[::2]),
+        (["sex", "age", "works", "town"], lambda real: real.sample(frac=0.5, random_state=0)),
+    ],
+    ids=["but one", "every second", "a shuffled half"],
+)
+def test_part_of_a_real_table_of_discrete_columns_is_refused(names, part):
+    study, real = discrete(*names)
+    with pytest.raises(SynrdError, match="has the real rows"):
+        refuse_real_rows(part(real), real, study)
+
+
+@pytest.mark.parametrize("names", [["sex"], ["sex", "works", "town"], ["sex", "age", "town"]])
+@pytest.mark.parametrize("share", [0.02, 0.5, 0.9, 1])
+def test_a_release_with_the_real_shares_is_not_refused_even_if_both_are_sorted(names, share):
+    study, real = discrete(*names)
+    drawn = real.sample(frac=share, replace=True, random_state=0)
+    assert refuse_real_rows(drawn, real, study) is None
+    assert refuse_real_rows(drawn.sort_values(names), real.sort_values(names), study) is None
+
+
+HEADER = """\
+import pandas as pd
+from synrd_pytest import *
+"""
+OLD = {"is_old": lambda table: table.age >= 60}
+
+
+def analysts_file(columns, value, more="", data="'public.csv'"):
+    Path("asks.py").write_text(
+        f"{HEADER}study = Study('mine', data={data}, columns={{{columns}}}, {more})\n"
+        f"@finding(Kind.DESCRIPTIVE)\ndef test_it(table, stat):\n    stat('it', {value})\n"
+    )
+    return collect("asks.py")
+
+
+def answered(analyst):
+    """The steward's answers at a huge budget, worked out in this process."""
+    study, rng = study_of(RELEASED, derived=OLD), np.random.default_rng(0)
+    table = study.load()[list(study.columns)]
+    view = asking.view_of(collect_functions(study, []), table, study.columns)
+    accountant = gaussian_accountant(500, 1e-9, rng)
+    answering = Answering(
+        asking.analysts_statistics(analyst, view), study, table, accountant.budget
+    )
+    return answering.answers(study_of(REAL).load(), accountant, rng)
+
+
+def as_published(frame):
+    return frame.assign(is_old=frame.age >= 60).replace({"sex": {1: "male", 2: "female"}})
+
+
+AGE = "'age': Integer(18, 79)"
+READINGS = {
+    "fewer columns": (
+        f"{AGE}, 'town': Categorical(['east', 'north', 'west'], missing=True)",
+        "table.dropna().age.mean()",
+    ),
+    "own formula": (AGE, "table.is_old.mean()", "derived={'is_old': lambda t: t.age >= 30}"),
+    "missing code": ("'age': Integer(18, 77, missing=[78, 79])", "table.age.mean()"),
+    "missing level": (
+        "'town': Categorical(['east', 'west'], missing=['north'])",
+        "table.town.isna().mean()",
+    ),
+    "missing day": (
+        "'seen': Date('2020-01-01', '2020-12-31', missing=['2020-01-01'])",
+        "table.seen.dt.month.mean()",
+    ),
+    "numbers as levels": ("'age': Categorical(range(18, 79), missing=[79])", "table.age.mean()"),
+    "levels as numbers": ("'works': Integer(0, 1)", "table.works.mean()"),
+    "other codes": ("'SEX': Categorical({0: 'female', 1: 'male'})", "table.SEX.mean()"),
+    "derived as declared": (
+        f"{AGE}, 'is_old': Categorical([False, True])",
+        "table.age[table.is_old].mean()",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", READINGS)
+def test_an_analyst_is_answered_for_the_table_that_their_own_study_reads(pytester, name):
+    analyst = analysts_file(*READINGS[name])
+    on_release, on_real = (
+        observe_all(analyst.findings, analyst.study.table_from(as_published(each)))[0]
+        .statistics["it"]
+        .value
+        for each in (RELEASED, REAL)
+    )
+    [answer] = answered(analyst).itertuples()
+    assert answer.reason == "" and answer.released == pytest.approx(on_release)
+    assert answer.estimate == pytest.approx(on_real, abs=(answer.high - answer.low) / 10)
+
+
+@pytest.mark.parametrize(
+    "asks",
+    [
+        (AGE, "table.age[table.sex == 2].mean()"),
+        (AGE, "table.age[table.woman].mean()", "derived={'woman': lambda t: t.sex == 2}"),
+        (f"{AGE}, 'sex': Categorical([1, 2])", "table.age[table.sex == 2].mean()"),
+    ],
+    ids=["in a finding", "in a formula", "declared by its codes"],
+)
+def test_a_column_that_an_analyst_cannot_read_has_the_stewards_codes(pytester, asks):
+    [answer] = answered(analysts_file(*asks)).itertuples()
+    assert answer.estimate == pytest.approx(REAL.age[REAL.sex == 2].mean(), abs=0.2)
+
+
+AMBIGUOUS = {
+    "all the table's columns": (AGE, "table.dropna().works.mean()"),
+    "the codes or the labels": (AGE, "table.age[table.sex != 'male'].mean()"),
+    "does not hold the released values": ("'age': Integer(25, 79)", "table.age.mean()"),
+}
+
+
+@pytest.mark.parametrize("reason", AMBIGUOUS)
+def test_what_an_analysts_study_leaves_open_is_not_answered(pytester, reason):
+    [answer] = answered(analysts_file(*AMBIGUOUS[reason])).itertuples()
+    assert answer.status == "unsupported" and reason in answer.reason
+
+
+@pytest.mark.parametrize(
+    ("data", "is_refused"),
+    [
+        ("lambda: pd.read_csv('public.csv').query('age > 24')", True),
+        ("lambda: pd.read_csv('renamed.csv', nrows=99)", True),
+        ("pd.read_csv('public.csv').query('age > 24')", True),
+        ("lambda: pd.read_csv('public.csv')", False),
+        ("lambda: pd.read_csv('towns.csv').dropna()", False),
+        ("lambda: 1 / 0", False),
+        ("'towns.csv'", False),
+    ],
+)
+def test_data_that_may_change_the_released_table_is_told_without_loading_it(
+    files, data, is_refused
+):
+    stewards = loading_of(collect("test_towns.py"))
+    analyst = analysts_file(AGE, "table.age.mean()", data=data)
+    assert bool(asking.refused_for_data(analyst, "public.csv", stewards)) == is_refused
+
+
+@pytest.mark.slow
+def test_the_steward_and_the_preview_both_refuse_data_that_chooses_rows(files):
+    data = "lambda: pd.read_csv('public.csv').query('wage > 24')"
+    analysts_file("'wage': Continuous(0, 400, missing=True)", "table.wage.mean()", data=data)
+    preview = verify("asks.py", release="public.csv", eps=1, preview=True)
+    answers = verify("test_towns.py", release="public.csv", findings="asks.py", eps=1)
+    assert preview.reason[0] == answers.reason[0] and "may change the table" in answers.reason[0]
+
+
+def test_the_examples_that_init_writes_can_be_answered(pytester):
+    as_published(RELEASED)[["sex", "age", "wage"]].to_csv("public.csv", index=False)
+    assert main(["init", "public.csv"]) == 0
+    assert answered(collect("test_public.py")).status.tolist() == ["answered"] * 3
