@@ -25,10 +25,16 @@ def run(args: argparse.Namespace) -> int:
         released = release(args.study, request)
     facts, files = released.facts, released.files
     made_by = SynthesizerRun(facts.method.name, facts.spend.epsilon).label
+    if facts.is_linked and facts.unit:
+        print(f"Wrote {files[0]}: {counting(released.table[facts.unit.id].nunique(), 'row')}.")
+        files = files[1:]
     print(f"Wrote {files[0]}: {counting(len(released.table), 'row')}, by {made_by}.")
-    print(f"Wrote {files[1]}, to publish with it.")
+    print(f"Wrote {files[1]}, to publish with {'them' if facts.is_linked else 'it'}.")
     if (answers := released.answers) is not None:
         counts = f"{count_answered(answers)} of {counting(len(answers), 'planned statistic')}"
         print(f"Wrote {files[2]}, with intervals for {counts}. It shows the findings' names.")
+    if facts.missed_totals:
+        print("The weights miss these public totals, as the statement says:")
+        print(*(f"  {each}" for each in facts.missed_totals), sep="\n")
     print_ledger(released.ledger, facts.totals)
     return 0

@@ -3,6 +3,7 @@
 import dis
 import linecache
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 from types import CodeType, FunctionType
@@ -30,18 +31,29 @@ class Loading:
     is_own_work: bool = False
     code: tuple[object, ...] = ()
 
-    def changes(self, release: str | None, stewards: "Loading | None") -> bool:
-        """Whether it works on the file called `release`, or on any table but the steward's."""
+    def changes(self, release: set[str], stewards: "Loading | None") -> bool:
+        """Whether it works on a file named in `release`, or on any table but the steward's."""
         if not self.is_own_work or self == stewards:
             return False
-        if stewards is None or release in self.files:
-            return release in self.files
+        if stewards is None or release & self.files:
+            return bool(release & self.files)
         return not (self.files and self.files <= stewards.files)
 
 
 def loading_of(collected: Collected) -> Loading:
-    """How a study gets its table."""
+    """How a study gets its table, or both of its linked tables."""
     data = collected.study.data
+    if not isinstance(data, Mapping):
+        return _loading(data, collected)
+    both = [_loading(each, collected) for each in data.values()]
+    return Loading(
+        frozenset(name for each in both for name in each.files),
+        any(each.is_own_work for each in both),
+        tuple(each.code for each in both),
+    )
+
+
+def _loading(data: object, collected: Collected) -> Loading:
     if isinstance(data, pd.DataFrame):
         source = source_of(collected)
         names = _tables_among(re.findall(r"""["']([^"'\n]+)["']""", source))

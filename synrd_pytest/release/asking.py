@@ -46,7 +46,7 @@ def own_statistics(collected: Collected, view: ReleasedView) -> list[Asked]:
 
 
 def refused_for_data(
-    collected: Collected, release: str | None, stewards: Loading | None = None
+    collected: Collected, release: set[str], stewards: Loading | None = None
 ) -> list[Asked]:
     """A refusal of each finding if its study's `data=` may change the table, and else nothing."""
     is_changed = loading_of(collected).changes(release, stewards)

@@ -12,11 +12,12 @@ from synrd_pytest.files.records import load_records
 from synrd_pytest.files.sheet import StoredColumn
 from synrd_pytest.files.table import stored_columns
 from synrd_pytest.scaffold.people import may_hold_people, repeating_ids
+from synrd_pytest.study.linked import Linked
 from synrd_pytest.study.sources import Download
-from synrd_pytest.study.study import Study
+from synrd_pytest.study.study import Source, Study
 
 
-def check_unit(study: Study, source: Path | pd.DataFrame) -> None:
+def check_unit(study: Study, source: Source) -> None:
     """Refuse a limit on rows that is not stated, and a repeated id where no unit is chosen.
 
     `source` is what `Study.source` gave. Of its columns, only those that may be ids are loaded.
@@ -27,7 +28,9 @@ def check_unit(study: Study, source: Path | pd.DataFrame) -> None:
             f"most rows that one {study.unit.id!r} may contribute, going by the codebook or the "
             "design of the study and not by the rows"
         )
-    if not study.is_unit_chosen and (ids := repeating_ids(_id_columns(study, source))):
+    if study.is_unit_chosen or isinstance(source, Linked):
+        return
+    if ids := repeating_ids(_id_columns(study, source)):
         others = f". Values also repeat in {some([each.id for each in ids[1:]])}" if ids[1:] else ""
         raise SynrdError(f"study {study.id}: {ids[0].choice()}{others}")
 

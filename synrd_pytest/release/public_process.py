@@ -78,15 +78,18 @@ def public_process() -> Iterator[PublicProcess]:
 
 
 def first_request(
-    study: str, forbidden: Collection[ReadTarget], unread: Collection[Path], data: object
+    study: str,
+    forbidden: Collection[ReadTarget],
+    unread: Collection[Path],
+    loaders: Collection[object],
 ) -> tuple[object, ...]:
-    """Have the child import a study. It may neither open what is forbidden nor call `data`.
+    """Have the child import a study. It may neither open what is forbidden nor call a loader.
 
     The `unread` files are kept from it too where the kernel can do so, since only a library that
     no watch sees would open them.
     """
-    code = getattr(inspect.unwrap(data), "__code__", None) if callable(data) else None
-    return study, forbidden, unread, _key_of(code) if code else None
+    codes = (getattr(inspect.unwrap(each), "__code__", None) for each in loaders if callable(each))
+    return study, forbidden, unread, {_key_of(code) for code in codes if code}
 
 
 def serve() -> None:
@@ -96,14 +99,14 @@ def serve() -> None:
     nowhere = os.open(os.devnull, os.O_RDWR)
     os.dup2(nowhere, 0)
     os.dup2(nowhere, 1)
-    study, forbidden, unread, data = pickle.load(requests)
+    study, forbidden, unread, loaders = pickle.load(requests)
     deny_reading(
         [each for each in (*forbidden, *unread) if isinstance(each, Path) and each.exists()]
     )
     watch, imported = Watch(forbidden), list[Collected]()
     with watch.watching(), suppress(EOFError):
-        if data:
-            _forbid_calling(data)
+        if loaders:
+            _forbid_calling(loaders)
         _send(_reply(watch, lambda: imported.append(collect(study))), replies)
         while True:
             function, arguments = pickle.load(requests)
@@ -136,11 +139,12 @@ def _key_of(code: CodeType) -> _CodeKey:
     return code.co_filename, code.co_firstlineno, tuple(code.co_positions())
 
 
-def _forbid_calling(data: _CodeKey) -> None:
-    """Count a call of the function that is given as data= as a read, on the caller's line."""
+def _forbid_calling(loaders: Collection[_CodeKey]) -> None:
+    """Count a call of a function that is given in data= as a read, on the caller's line."""
+    lines = {line for _, line, _ in loaders}
 
     def on_call(frame: FrameType, event: str, _: object) -> None:
-        if frame.f_code.co_firstlineno == data[1] and _key_of(frame.f_code) == data:
+        if frame.f_code.co_firstlineno in lines and _key_of(frame.f_code) in loaders:
             note_read("table", at=frame.f_back)
 
     sys.settrace(on_call)

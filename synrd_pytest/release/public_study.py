@@ -4,7 +4,7 @@ import errno
 import io
 import os
 import warnings
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, redirect_stdout
 from dataclasses import dataclass
 from functools import partial
@@ -17,6 +17,7 @@ import pandas as pd
 from synrd_pytest.errors import SynrdError, describe
 from synrd_pytest.methods.constraints import Constraints
 from synrd_pytest.parity.observe import Analyst
+from synrd_pytest.release.output_tables import household_names
 from synrd_pytest.release.people import check_unit
 from synrd_pytest.release.public_process import (
     PublicProcess,
@@ -31,7 +32,7 @@ from synrd_pytest.run.collecting import Collected, collect, runnable_cases
 from synrd_pytest.run.loading import explaining_load
 from synrd_pytest.study.findings import in_workload
 from synrd_pytest.study.sources import data_folder
-from synrd_pytest.study.study import Study
+from synrd_pytest.study.study import Source, Study
 from synrd_pytest.synthesizers.protocol import Draw, Workload
 from synrd_pytest.synthesizers.rules.sampler import check_drawable
 from synrd_pytest.workload.inference import Inference
@@ -43,7 +44,10 @@ _Call = Callable[..., Any]
 
 @dataclass(frozen=True)
 class PublicDeclaration:
-    """What a study's own code says, away from the table. `study` has no data and no functions."""
+    """What a study's own code says, away from the table. `study` has no data and no functions.
+
+    For linked tables, `of_households` lists the columns that go to the household file.
+    """
 
     study: Study
     rules: list[str]
@@ -51,6 +55,7 @@ class PublicDeclaration:
     workload: Workload
     constraints: Constraints | None
     invented: pd.DataFrame
+    of_households: list[str] | None
 
 
 @dataclass(frozen=True)
@@ -72,7 +77,7 @@ class SplitStudy:
         return self.screen.table
 
     @property
-    def source(self) -> Path | pd.DataFrame:
+    def source(self) -> Source:
         """Where the real table is."""
         return self.screen.source
 
@@ -99,7 +104,7 @@ class SplitStudy:
 
         with public_process() as process:
             unread = screen.unread_tables() - allowed
-            value_of(process.ask(first_request(findings, screen.forbidden, unread, screen.loader)))
+            value_of(process.ask(first_request(findings, screen.forbidden, unread, screen.loaders)))
             yield lambda function, *arguments: value_of(process.ask((function, arguments)))
 
 
@@ -129,10 +134,11 @@ def split_study(
             _check_study(study, screen)
             call: _Call = partial(_call_here, collected, screen)
             call(_try_on_invented_rows)
+            fixed = study.unit.fixed if study.unit and study.is_linked else None
             if isinstance(given, str):
-                call, public = _start_child(given, screen, cleanup, is_tuned=is_tuned)
+                call, public = _start_child(given, screen, cleanup, (is_tuned, fixed))
             else:
-                public = call(_declaration_of, is_tuned)
+                public = call(_declaration_of, is_tuned, fixed)
             _check_formulas_stand_alone(study, public)
             screen.check_values(uses_findings=uses_findings)
             check_drawable(study, public.constraints, study.to_units(screen.table))
@@ -184,14 +190,14 @@ def _refusing() -> Iterator[None]:
 
 
 def _start_child(
-    given: str, screen: Screen, cleanup: ExitStack, *, is_tuned: bool
+    given: str, screen: Screen, cleanup: ExitStack, arguments: tuple[object, ...]
 ) -> tuple[_Call, PublicDeclaration]:
     """A way to call the study's code in a process of its own, and what it declares there."""
     while True:
         unread = screen.unread_tables()
         process = cleanup.enter_context(public_process())
-        imported = process.ask(first_request(given, screen.forbidden, unread, screen.loader))
-        declared = imported if imported.error else process.ask((_declaration_of, (is_tuned,)))
+        imported = process.ask(first_request(given, screen.forbidden, unread, screen.loaders))
+        declared = imported if imported.error else process.ask((_declaration_of, arguments))
         screen.check_reads([*imported.reads, *declared.reads])
         # A codebook that this process had cached is first seen now, and was kept from the child.
         if unread <= screen.unread_tables():
@@ -236,7 +242,12 @@ def _try_on_invented_rows(collected: Collected) -> list[BaseException]:
         return [error for finding in findings if (error := analyst.observe(finding).exception)]
 
 
-def _declaration_of(collected: Collected, is_tuned: bool) -> PublicDeclaration:
+def _declaration_of(
+    collected: Collected, is_tuned: bool, fixed: Sequence[str] | None
+) -> PublicDeclaration:
+    """`fixed` is what the headers of linked tables showed, which this process may not read."""
+    if fixed is not None:
+        collected.study.link(fixed)
     for error in _try_on_invented_rows(collected):
         # Any other failure may be the invented rows' fault.
         if os.strerror(errno.EACCES) in describe(error):
@@ -256,6 +267,7 @@ def _declaration_of(collected: Collected, is_tuned: bool) -> PublicDeclaration:
         workload=Inference(study, cases).workload() if is_tuned else (),
         constraints=collected.sampler.constraints,
         invented=study.probe_table(_PROBE_ROWS),
+        of_households=None if fixed is None else household_names(study),
     )
 
 

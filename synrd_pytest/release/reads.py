@@ -19,9 +19,7 @@ from types import FrameType
 from typing import Any, Literal
 from unittest.mock import patch
 
-import pandas as pd
-
-from synrd_pytest.study.study import Study
+from synrd_pytest.study.study import Source, Study
 
 # A file or a folder, or one of the sources that have no path.
 ReadTarget = Path | Literal["network", "database", "program", "table"]
@@ -72,19 +70,29 @@ class Read:
     rows: int = 0
 
 
+@dataclass(frozen=True)
+class Load:
+    """One value of `data=`, what it stood for, and what was opened to get that."""
+
+    data: object
+    found: object
+    opened: list[ReadTarget]
+
+
 @dataclass
 class Watch:
     """The reads that were made while it was `watching`. One of the `forbidden` targets fails.
 
     When the package itself asks a study for its data, `source` keeps the answer, and what was
-    opened for it goes into `opened_by_data` and not into `reads`.
+    opened for each of its tables goes into `loads` and not into `reads`.
     """
 
     forbidden: Collection[ReadTarget] = ()
     reads: list[Read] = field(default_factory=list)
-    opened_by_data: list[ReadTarget] = field(default_factory=list)
-    source: Path | pd.DataFrame | None = None
+    loads: list[Load] = field(default_factory=list)
+    source: Source | None = None
     is_loading: bool = False
+    opened: list[ReadTarget] = field(default_factory=list)
 
     @contextmanager
     def watching(self) -> Iterator[None]:
@@ -100,7 +108,7 @@ class Watch:
     def note(self, read: Read) -> None:
         """Record a read, and stop it if it is forbidden."""
         if self.is_loading:
-            self.opened_by_data.append(read.target)
+            self.opened.append(read.target)
             return
         is_forbidden = is_among(read.target, self.forbidden)
         if read.place or is_forbidden:
@@ -224,6 +232,7 @@ def _wrap_readers(undo: ExitStack) -> None:
     for kind in (parquet.ParquetFile, parquet.ParquetDataset):
         undo.enter_context(patch.object(kind, "__init__", _watched(kind.__init__)))
     undo.enter_context(patch.object(Study, "source", _watched_source(Study.source)))
+    undo.enter_context(patch.object(Study, "source_of", _watched_load(Study.source_of)))
 
 
 def _watched(reader: Callable[..., Any]) -> Callable[..., Any]:
@@ -269,6 +278,18 @@ def _watched_source(source: Callable[..., Any]) -> Callable[..., Any]:
             found = source(*arguments, **keywords)
         for watch in watches:
             watch.source = found
+        return found
+
+    return watched
+
+
+def _watched_load(source_of: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(source_of)
+    def watched(study: Study, data: object, *more: Any) -> Any:
+        starts = [(watch, len(watch.opened)) for watch in _watches if watch.is_loading]
+        found = source_of(study, data, *more)
+        for watch, start in starts:
+            watch.loads.append(Load(data, found, watch.opened[start:]))
         return found
 
     return watched

@@ -12,8 +12,10 @@ from synrd_pytest.domains.schema import Schema
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.files.labelling import missing_places
 from synrd_pytest.files.sheet import Dictionary
+from synrd_pytest.study.linked import join, released_pair
+from synrd_pytest.study.ordering import sortable, sorted_positions
 from synrd_pytest.study.study import Study
-from synrd_pytest.study.units import id_columns, whole_ids
+from synrd_pytest.study.units import id_columns, numbering, whole_ids
 
 # A fresh sample of any population matches a row that occurs once with a chance of 1/e at most.
 _MOST_MATCHED = 0.5
@@ -33,15 +35,29 @@ def blanked_levels(columns: Schema, dictionary: Dictionary) -> dict[str, list[in
     return {name: each for name, each in places.items() if each}
 
 
-def read_released(release: Path | pd.DataFrame, study: Study) -> pd.DataFrame:
-    """The declared columns of a released table, after its unit's id."""
-    ids = id_columns(study.unit)
+def released_files(release: Path | pd.DataFrame) -> list[Path]:
+    """The files that a release's name stands for."""
     if isinstance(release, pd.DataFrame):
-        table = files.read_frame(release, study.columns, "the released table", keep=ids)
+        return []
+    return [each for each in released_pair(release) or [release] if isinstance(each, Path)]
+
+
+def read_released(release: Path | pd.DataFrame, study: Study) -> pd.DataFrame:
+    """The declared columns of a released table, after its unit's id. A linked pair is joined."""
+    unit, columns, name = study.unit, study.columns, "the released table"
+    ids, number = id_columns(unit), list(numbering(unit))
+    if isinstance(release, pd.DataFrame):
+        table = files.read_frame(release, columns, name, keep=ids, if_present=number)
+    elif unit and (pair := released_pair(release)):
+        table = join(pair, columns, unit, name, is_real=False).table
     else:
-        table = files.read_table(release, study.columns, keep=ids)
+        table = files.read_table(release, columns, keep=ids, if_present=number)
     if table.empty:
-        raise SynrdError("the released table has no rows")
+        raise SynrdError(f"{name} has no rows")
+    if unit and unit.number in table:
+        # The numbers are made anew from the rows' order, which an analyst may have changed.
+        order = sorted_positions(table, unit, columns, [], sortable(table.pop(unit.number)))
+        table = table.take(order).reset_index(drop=True)
     return table.assign(**{name: whole_ids(table[name]) for name in ids})
 
 

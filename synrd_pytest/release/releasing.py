@@ -20,22 +20,22 @@ from threadpoolctl import threadpool_limits
 from synrd_pytest.domains.limits import MAX_ROWS, MAX_VALUES_PER_FIT
 from synrd_pytest.errors import SynrdError, describe
 from synrd_pytest.files.atomic import creating
-from synrd_pytest.files.formats import read_dictionary
 from synrd_pytest.files.labelling import with_labels
-from synrd_pytest.files.sheet import Dictionary
-from synrd_pytest.files.writing import write_table
 from synrd_pytest.methods.accountant import Accountant
 from synrd_pytest.release.answers import Answering, findings_answered, write_answers
 from synrd_pytest.release.asking import planned_statistics
 from synrd_pytest.release.ledger import Entry
+from synrd_pytest.release.output_tables import OutputTables, dictionary_of
 from synrd_pytest.release.public_study import PublicDeclaration, SplitStudy, split_study
 from synrd_pytest.release.request import Request, add_release_options
 from synrd_pytest.release.secure_method import DEFAULT_METHOD, MOST_LEFT_OUT, PrivateFit
 from synrd_pytest.release.spending import parsed, study_given, telling_of_the_spend
 from synrd_pytest.release.statement import Release, statement
 from synrd_pytest.run.collecting import Collected
+from synrd_pytest.study.linked import NAMES
 from synrd_pytest.study.questions import Unsupported
 from synrd_pytest.study.study import Study
+from synrd_pytest.study.weights import missed_totals
 from synrd_pytest.synthesizers.protocol import Job
 from synrd_pytest.workload.statistics import Asked
 
@@ -46,7 +46,8 @@ _NOT_ASKED = Asked("", "", Unsupported("the findings could not be run on the rel
 class Released:
     """A table with its labels and its statement, the facts of that, and the ledger's path.
 
-    `answers` holds those of the planned findings, if there are any. `files` were written.
+    `answers` holds those of the planned findings, if there are any. `files` were written: one or
+    two tables, the statement, and any answers.
     """
 
     table: pd.DataFrame
@@ -62,10 +63,17 @@ def release(given: str | Collected, request: Request) -> Released:
     is_tuned, output = method.reads_workload, spending.output
     with split_study(given, spending.data, uses_findings=is_tuned, is_tuned=is_tuned) as split:
         study, has_answers = split.public.study, bool(split.public.workload)
-        files = spending.files + [Path(f"{output}.answers.csv")] * bool(output and has_answers)
-        ledger = spending.checked_ledger(study, split.declared_in, files)
-        dictionary = read_dictionary(split.source, [*study.columns, *split.public.derived])
-        _rehearse(split.public, dictionary, request)
+        dictionary = dictionary_of(split.source, [*study.columns, *split.public.derived])
+        of_households = split.public.of_households
+        tables = OutputTables(output, study, of_households, dictionary) if output else None
+        paths = tables.paths if tables else []
+        answer_files = [Path(f"{output}.answers.csv")] * bool(output and has_answers)
+        files = [*paths, *spending.files[1:], *answer_files]
+        others = dict(zip(["the answers"], answer_files, strict=False))
+        if paths[1:]:
+            others |= {f"the {name}": path for name, path in zip(NAMES, paths, strict=True)}
+        ledger = spending.checked_ledger(study, split.declared_in, others)
+        _rehearse(split.public, tables, request)
 
         fit, date = _fit(split, request), datetime.date.today().isoformat()
         if (units := request.rows or fit.noisy_rows) is None:
@@ -92,7 +100,11 @@ def release(given: str | Collected, request: Request) -> Released:
                 is_size_given=request.rows is not None,
                 totals=totals,
                 answered=None if answers is None else findings_answered(answers),
-                answers_file=files[2].name if files[2:] else None,
+                answers_file=answer_files[0].name if answer_files else None,
+                sort_keys=study.layout.sort_keys if study.layout else (),
+                is_linked=of_households is not None,
+                table_files=[path.name for path in paths],
+                missed_totals=missed_totals(table, study.columns, study.unit),
             )
             labelled = with_labels(table, study.columns)
             labelled.attrs["privacy"] = statement(facts)
@@ -100,12 +112,12 @@ def release(given: str | Collected, request: Request) -> Released:
                 # pandas copies and compares `attrs`, so they must be plain.
                 plain = answers.astype(object).where(answers.notna(), None)
                 labelled.attrs["answers"] = plain.to_dict("records")
-            if output:
+            if tables:
                 with creating(files) as drafts:
-                    write_table(drafts[0], table, study.columns, name=output, dictionary=dictionary)
-                    drafts[1].write_text(labelled.attrs["privacy"], "utf-8")
+                    tables.write(drafts[: len(paths)], table)
+                    drafts[len(paths)].write_text(labelled.attrs["privacy"], "utf-8")
                     if answers is not None:
-                        write_answers(drafts[2], answers)
+                        write_answers(drafts[-1], answers)
     return Released(labelled, answers, facts, ledger.paths[0], files)
 
 
@@ -128,15 +140,15 @@ def _declared_names(study: Study, unit_columns: Iterable[str]) -> tuple[str, ...
     return tuple(dict.fromkeys(filter(None, map(study.long_column, unit_columns))))
 
 
-def _rehearse(public: PublicDeclaration, dictionary: Dictionary, request: Request) -> None:
+def _rehearse(public: PublicDeclaration, tables: OutputTables | None, request: Request) -> None:
     """Try the size, and the format on invented rows, while a mistake costs no budget."""
     study = public.study
     if (request.rows or 0) * len(study.unit_columns) > MAX_VALUES_PER_FIT:
         raise SynrdError(f"--rows asks for more than {MAX_VALUES_PER_FIT:,} values")
-    if output := request.spending.output:
+    if tables:
         with tempfile.TemporaryDirectory() as folder:
-            draft = Path(folder, "probe")
-            write_table(draft, public.invented, study.columns, name=output, dictionary=dictionary)
+            drafts = [Path(folder, f"probe{at}") for at in range(len(tables.paths))]
+            tables.write(drafts, public.invented)
 
 
 def _fit(split: SplitStudy, request: Request) -> PrivateFit:
@@ -189,8 +201,8 @@ def synthesize(
     """Do what `synrd release` does, and return the table with its labels.
 
     Each call spends `eps` anew and gives another table. The privacy statement is in the table's
-    `attrs["privacy"]`, and any planned answers are in `attrs["answers"]`, as a list of dicts. It
-    needs the extra `[release]`.
+    `attrs["privacy"]`, and any planned answers are in `attrs["answers"]`, as a list of dicts.
+    Linked tables are returned joined, and written apart. It needs the extra `[release]`.
 
     Args:
         study: A `Study`, a findings file, or the id of a bundled study.

@@ -79,17 +79,19 @@ def quotes_the_rows(text: str, table: pd.DataFrame) -> bool:
     return any(is_from_the_rows(float(each), table) for each in re.findall(r"\d+\.?\d*", text))
 
 
-def rule_that_lists_the_rows(study: Study, table: pd.DataFrame) -> str | None:
+def rule_that_lists_the_rows(study: Study, *tables: pd.DataFrame) -> str | None:
     """The name of a rule that allows many single rows' values, and hardly any that no row has.
 
     Under a public rule, values that no one has are about as common as those that one person has.
+    A rule is judged on each of the `tables` that has all its columns.
     """
     if not study.rules:
         return None
     rows = min(_INVENTED_VALUES // len(study.unit_columns), _MOST_INVENTED_ROWS)
     invented = study.probe_table(rows)
     for name, rule in study.rules.items():
-        if columns := list(study.rule_columns[name]):
+        columns = list(study.rule_columns[name])
+        for table in (each for each in tables if columns and set(columns) <= set(each)):
             counts, obeys = (
                 _hashes(table[columns]).value_counts(),
                 obeying_rows(name, rule, invented),

@@ -26,7 +26,7 @@ from synrd_pytest.release.holdings import (
     is_table,
     numbers_in,
 )
-from synrd_pytest.release.reads import Read, ReadTarget, Watch, is_among
+from synrd_pytest.release.reads import Load, Read, ReadTarget, Watch, is_among
 from synrd_pytest.release.resemblance import (
     formula_that_looks_up_ids,
     is_first_or_last_date,
@@ -37,6 +37,7 @@ from synrd_pytest.release.resemblance import (
 )
 from synrd_pytest.release.summaries import Summaries
 from synrd_pytest.run.collecting import Collected
+from synrd_pytest.study.linked import Linked
 
 WHAT_TO_WRITE = (
     "Give data= the table's path, or a function that reads it, and read it nowhere else. "
@@ -63,6 +64,10 @@ def _is_in_collection(holding: Holding) -> bool:
     return isinstance(holding.within, (Mapping, *COLLECTIONS))
 
 
+def _has_a_file(places: Iterable[ReadTarget]) -> bool:
+    return any(isinstance(each, Path) for each in places)
+
+
 class Screen:
     """Knows where a study's table is, and judges what the study's other code does.
 
@@ -75,7 +80,6 @@ class Screen:
         self._is_from_file = is_from_file
         # What the code was allowed to read, with each file's content.
         self._read: dict[ReadTarget, object] = {}
-        self._data_holdings = list(holdings_of(collected.study.data, "data"))
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -89,20 +93,32 @@ class Screen:
 
     @cached_property
     def _places(self) -> list[ReadTarget]:
-        if isinstance(self.source, Path):
-            return [self.source.resolve()]
+        return list(dict.fromkeys(each for _, places in self._origins for each in places))
+
+    @cached_property
+    def _origins(self) -> list[tuple[object, list[ReadTarget]]]:
+        """Each value of `data=`, of which linked tables have two, with where its table is."""
+        data, loads = self._collected.study.data, self._watch.loads
+        return [
+            (each, self._places_of(each, [load for load in loads if load.data is each]))
+            for each in (data.values() if isinstance(data, Mapping) else [data])
+        ]
+
+    def _places_of(self, data: object, loads: list[Load]) -> list[ReadTarget]:
+        if paths := [load.found.resolve() for load in loads if isinstance(load.found, Path)]:
+            return [*paths]
         opened: list[ReadTarget] = [
-            each for each in self._watch.opened_by_data if each != "program"
+            each for load in loads for each in load.opened if each != "program"
         ]
         # A library that opens files in C is not seen, but the function names the file for it.
-        return list(dict.fromkeys(opened or self._named_files()))
+        return opened or list(self._named_files(list(holdings_of(data, "data"))))
 
-    def _named_files(self) -> Iterator[Path]:
+    def _named_files(self, holdings: list[Holding]) -> Iterator[Path]:
         folders = [Path.cwd()]
         if declared_in := self._collected.study.declared_in:
             folders.append(declared_in.parent)
-        folders += [each.value for each in self._data_holdings if isinstance(each.value, Path)]
-        for holding in self._data_holdings:
+        folders += [each.value for each in holdings if isinstance(each.value, Path)]
+        for holding in holdings:
             if isinstance(holding.value, str | Path):
                 # A query has the file's name between quotes.
                 for name in re.split("['\"]", os.path.expanduser(holding.value)):  # noqa: PTH111
@@ -111,20 +127,20 @@ class Screen:
 
     @property
     def is_table_in_a_file(self) -> bool:
-        """Whether a file is known to hold the table, so that a process can be kept from it."""
-        return any(isinstance(each, Path) for each in self._places)
+        """Whether a file is known to hold each table, so that a process can be kept from it."""
+        return not self.loaders
 
     @property
-    def loader(self) -> object:
+    def loaders(self) -> list[object]:
         """What `data=` holds, if only calling it shows that code reaches for the table."""
-        return None if self.is_table_in_a_file else self._collected.study.data
+        return [data for data, places in self._origins if not _has_a_file(places)]
 
     def check_declaration(self) -> None:
         """Refuse what the findings file read as it was imported."""
         reads = list(self._watch.reads)
         self.check_reads(reads)
-        is_made_on_import = any(is_table(each.value) for each in self._data_holdings)
-        if reads and is_made_on_import and not self._places:
+        held = (each for data, at in self._origins if not at for each in holdings_of(data, "data"))
+        if reads and any(is_table(each.value) for each in held):
             likeliest = max(reads, key=lambda read: read.rows)
             raise self._refusal(likeliest, "which may be the table that data= holds")
 
@@ -133,10 +149,14 @@ class Screen:
         for read in reads:
             if is_among(read.target, self.forbidden):
                 raise self._refusal(read, self._why_forbidden(read))
-            is_refused = is_like_the_table(read.columns, read.rows, self._declared)
+            is_refused = any(
+                is_like_the_table(read.columns, read.rows, each) for each in self._parts
+            )
             if read.target not in self._read and not is_refused:
                 content = content_of(read.target) if isinstance(read.target, Path) else None
-                is_refused = isinstance(content, pd.DataFrame) and is_copy(content, self._declared)
+                is_refused = isinstance(content, pd.DataFrame) and any(
+                    is_copy(content, each) for each in self._parts
+                )
                 self._read[read.target] = content
             if is_refused:
                 self._read.pop(read.target, None)
@@ -149,34 +169,58 @@ class Screen:
         return set(tables_near(folders)) - self._read.keys()
 
     @cached_property
-    def _declared(self) -> pd.DataFrame:
-        return self.table[list(self._collected.study.columns)]
+    def _levels(self) -> list[pd.DataFrame]:
+        """The table, and the households of linked tables, which have statistics of their own."""
+        unit = self._collected.study.unit
+        if not (unit and isinstance(self.source, Linked)):
+            return [self.table]
+        return [self.table, self.table.drop_duplicates(unit.id)[list(unit.fixed)]]
 
     @cached_property
-    def _summaries(self) -> Summaries:
-        return Summaries(self.table, self._collected.study.columns)
+    def _declared(self) -> list[pd.DataFrame]:
+        columns = self._collected.study.columns
+        return [each[[name for name in columns if name in each]] for each in self._levels]
+
+    @cached_property
+    def _parts(self) -> list[pd.DataFrame]:
+        """The tables that another file may be a copy of."""
+        whole, *households = self._declared
+        return [whole, *households, *(whole.drop(columns=each.columns) for each in households)]
+
+    @cached_property
+    def _summaries(self) -> list[Summaries]:
+        columns = self._collected.study.columns
+        return [
+            Summaries(each, {name: columns[name] for name in columns if name in each})
+            for each in self._levels
+        ]
+
+    @cached_property
+    def _amounts(self) -> list[pd.DataFrame]:
+        return [each.amounts for each in self._summaries]
 
     def check_values(self, *, uses_findings: bool = False) -> None:
         """Where the code may have had the rows by an unseen way, refuse the signs of that.
 
         `uses_findings` says that the findings will steer a fit, or be answered.
         """
-        study, table = self._collected.study, self.table
+        study = self._collected.study
         is_within_reach = not (self._is_from_file and self.is_table_in_a_file)
         if is_within_reach or self._read:
-            for name, domain in study.columns.items():
-                if sign := sign_in_domain(domain, table[name], may_be_read=not is_within_reach):
+            for name, values in (pair for each in self._declared for pair in each.items()):
+                domain = study.columns[name]
+                if sign := sign_in_domain(domain, values, may_be_read=not is_within_reach):
                     raise SynrdError(
                         f"the domain of {name!r} came from the rows, and would be published: "
                         f"{sign}. Type the range or the list that the codebook gives"
                     )
             for name in study.rules:
-                if quotes_the_rows(name, self._summaries.amounts):
+                if any(quotes_the_rows(name, each) for each in self._amounts):
                     raise SynrdError(
                         f"the name of the rule {name!r} has a real value, and would be published"
                     )
             self._check_holdings(is_within_reach, has_findings=is_within_reach or uses_findings)
-        if rule := rule_that_lists_the_rows(study, table):
+        if rule := rule_that_lists_the_rows(study, *self._levels):
             raise SynrdError(
                 f"the rule {rule!r} allows just the values that occur, so it would copy real rows. "
                 "Write only rules that the questionnaire or the codebook states"
@@ -204,8 +248,10 @@ class Screen:
             parts = (
                 [each for _, each in value.items()] if isinstance(value, pd.DataFrame) else [value]
             )
-            lists = map(numbers_in, parts)
-            if id(value) not in checked and any(map(self._summaries.are_among, lists)):
+            found = (
+                of.are_among(each) for each in map(numbers_in, parts) for of in self._summaries
+            )
+            if id(value) not in checked and any(found):
                 raise SynrdError(
                     f"{owner} holds {name}, which has values or statistics of the real rows"
                     f"{place}. {_WHAT_TO_COMPUTE}"
@@ -237,13 +283,15 @@ class Screen:
         is_count = isinstance(holding.within, COLLECTIONS) and isinstance(value, np.integer)
         is_computed = isinstance(value, np.integer | np.floating) and not is_count
         is_lone_number = isinstance(value, int | float) and not _is_in_collection(holding)
-        columns = self._declared if is_computed else self._summaries.amounts
-        if (is_computed or is_lone_number) and is_from_the_rows(value, columns):
+        tables = self._declared if is_computed else self._amounts
+        if (is_computed or is_lone_number) and any(
+            is_from_the_rows(value, each) for each in tables
+        ):
             return "a number that may have been computed from the real rows"
         return None
 
     def _why_forbidden(self, read: Read) -> str:
-        if len(self._places) == 1:
+        if all(len(set(places)) == 1 for _, places in self._origins):
             return "which data= reads for the study's table"
         return (
             "which data= reads too (if it is a public codebook, read it once at the top of the "

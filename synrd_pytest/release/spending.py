@@ -2,7 +2,7 @@
 
 import argparse
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -105,12 +105,15 @@ class Spending:
         return [self.output, Path(f"{self.output}.privacy.md")] if self.output else []
 
     def checked_ledger(
-        self, study: Study, declared_in: Path | None, files: Sequence[Path]
+        self, study: Study, declared_in: Path | None, others: Mapping[str, Path]
     ) -> Ledger:
-        """The study's ledger, once it is known to have room, and the files to be free."""
+        """The study's ledger, once it is known to have room, and the files to be free.
+
+        `others` are those that are written beside `files`, each under what it holds.
+        """
         paths = ledger_paths(study.id, declared_in, self.ledger)
-        refuse_existing(files)
-        outputs = dict(zip(("--output", "the statement", "the answers"), files, strict=False))
+        outputs = dict(zip(("--output", "the statement"), self.files, strict=False)) | dict(others)
+        refuse_existing(list(outputs.values()))
         outputs |= zip(("--ledger", "the study's ledger")[not self.ledger :], paths, strict=False)
         locks = {f"the lock of {path}": Path(f"{path.resolve()}.lock") for path in paths}
         check_outputs(outputs, locks)

@@ -7,7 +7,7 @@ settings and noisy answers. The findings' claims are left out: they tell of the 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from synrd_pytest.domains import Categorical, Domain
+from synrd_pytest.domains import Categorical, Domain, Weight
 from synrd_pytest.domains.schema import Schema
 from synrd_pytest.labels import counting
 from synrd_pytest.release import guarantee
@@ -15,6 +15,7 @@ from synrd_pytest.release.answers_statement import READING
 from synrd_pytest.release.ledger import Totals
 from synrd_pytest.release.markup import code, codes, table
 from synrd_pytest.release.secure_method import MOST_LEFT_OUT, Spend
+from synrd_pytest.study.ordering import SortKey
 from synrd_pytest.study.units import Unit
 from synrd_pytest.synthesizers.protocol import About
 
@@ -41,7 +42,8 @@ class Release:
 
     `tuned_for` holds the columns of each analysis, and `breakdowns` those that the method favoured.
     `answered` counts the answered statistics and all those of each finding that has answers, which
-    are in the file `answers_file`.
+    are in the file `answers_file`. `sort_keys` put a unit's rows in order, and `missed_totals`
+    follow from the released rows and the public totals.
     """
 
     study: str
@@ -59,6 +61,10 @@ class Release:
     totals: Totals
     answered: Mapping[str, tuple[int, int]] | None
     answers_file: str | None
+    sort_keys: Sequence[SortKey]
+    is_linked: bool
+    table_files: Sequence[str]
+    missed_totals: Sequence[str]
 
 
 def statement(release: Release) -> str:
@@ -87,7 +93,7 @@ def _guarantee(release: Release) -> Iterator[str]:
         )
     facts = {
         **guarantee.spend_facts(spend),
-        "Unit of privacy": _unit(release.unit),
+        "Unit of privacy": _unit(release.unit, release.sort_keys),
         "Neighbours": _neighbours(release),
         "Size": _size(release),
         "Total spend": guarantee.totals_fact(release.totals),
@@ -96,13 +102,18 @@ def _guarantee(release: Release) -> Iterator[str]:
     yield table(["Item", "Value"], facts.items())
 
 
-def _unit(unit: Unit | None) -> str:
+def _unit(unit: Unit | None, sort_keys: Sequence[SortKey]) -> str:
     if unit is None:
         return "one row"
     rows = f"all its rows over {code(unit.index)}" if unit.index else "all its rows"
-    limit = (
-        f", of which at most {unit.max_rows}, chosen at random, are used" if unit.max_rows else ""
-    )
+    limit = ""
+    if sort_keys:
+        order = codes(key.column for key in sort_keys)
+        if unit.number and not unit.order:
+            order = f"the source's {code(unit.number)}, or if it has none by {order}"
+        limit = f", of which at most the first {unit.max_rows} are used, sorted by {order}"
+    elif unit.max_rows:
+        limit = f", of which at most {unit.max_rows}, chosen at random, are used"
     return f"one {code(unit.id)} with {rows}{limit}; the ids in the table are new"
 
 
@@ -152,7 +163,21 @@ def _method(release: Release) -> Iterator[str]:
 
 def _use(release: Release) -> Iterator[str]:
     yield "## Using the table"
+    if release.is_linked and release.unit:
+        if release.table_files:
+            households, persons = map(code, release.table_files)
+            yield (
+                f"The table is in two files, which {code(release.unit.id)} joins: {households} has "
+                f"a row for each household, and {persons} for each person. The guarantee covers "
+                "both together."
+            )
+        yield "If the source has households with no persons, they are not represented."
     yield _SYNTHETIC
+    if release.missed_totals:
+        yield (
+            "**The weights miss these public totals**, as they do where a level has too few rows:"
+        )
+        yield "\n".join(f"- {code(each)}" for each in release.missed_totals)
     if release.answered is not None:
         place = f" in {code(release.answers_file)}" if release.answers_file else ""
         names = ", ".join(
@@ -206,7 +231,16 @@ def _values(domain: Domain) -> str:
         text += f", in bins that start at {_listed(about['edges'][:-1])}"
     if about["spikes"]:
         text += f", with a level of its own for {_listed(about['spikes'])}"
-    return text
+    return f"a survey weight, {text}; {_totals(domain)}" if isinstance(domain, Weight) else text
+
+
+def _totals(weight: Weight) -> str:
+    if not weight.totals:
+        return "its total was measured within ε"
+    return (
+        f"its totals by {codes(weight.totals)} are taken as public, and the weights publish them "
+        "exactly, outside ε"
+    )
 
 
 def _listed(values: Iterable[object]) -> str:

@@ -19,7 +19,6 @@ from threadpoolctl import threadpool_limits
 from synrd_pytest.domains.schema import Schema
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.files.atomic import creating
-from synrd_pytest.files.formats import read_dictionary
 from synrd_pytest.methods.accountant import secure_fit
 from synrd_pytest.methods.moments.budget import gaussian_accountant
 from synrd_pytest.methods.secure_noise import SecureNoise
@@ -29,12 +28,14 @@ from synrd_pytest.release.analysts_data import loading_of
 from synrd_pytest.release.answers import Answering, write_answers
 from synrd_pytest.release.answers_statement import Verification, answers_statement
 from synrd_pytest.release.ledger import VERIFY, Entry, Totals
+from synrd_pytest.release.output_tables import dictionary_of
 from synrd_pytest.release.public_study import SplitStudy, split_study
 from synrd_pytest.release.released_table import (
     as_shown,
     blanked_levels,
     read_released,
     refuse_real_rows,
+    released_files,
 )
 from synrd_pytest.release.secure_method import Spend, checked_spend
 from synrd_pytest.release.spending import (
@@ -80,7 +81,7 @@ def answer(
         raise SynrdError(f"{output}: the name of the answers must end in .csv")
     SecureNoise()  # Say now if the extra is not installed.
     with split_study(given, spending.data, uses_findings=findings is None) as split:
-        ledger = spending.checked_ledger(split.public.study, split.declared_in, spending.files)
+        ledger = spending.checked_ledger(split.public.study, split.declared_in, {})
         study, released, real = _tables(split, release)
         refuse_real_rows(released, real, study)
         asked = _statistics(split, findings, release, released, study)
@@ -117,7 +118,7 @@ def expected_widths(
         study = collected.study
         released = read_released(release, study)
         view = asking.view_of(collected, released, study.columns)
-        refused = asking.refused_for_data(collected, _name_of(release))
+        refused = asking.refused_for_data(collected, _file_names(release))
         asked = _some(refused or asking.own_statistics(collected, view))
     else:
         with split_study(given, spending.data, uses_findings=False) as split:
@@ -130,6 +131,10 @@ def _name_of(release: Release) -> str | None:
     return release.name if isinstance(release, Path) else None
 
 
+def _file_names(release: Release) -> set[str]:
+    return {path.name for path in released_files(release)}
+
+
 def _rho(spending: Spending) -> float:
     return gaussian_accountant(spending.epsilon, spending.delta, np.random.default_rng()).budget
 
@@ -137,7 +142,7 @@ def _rho(spending: Spending) -> float:
 def _tables(split: SplitStudy, release: Release) -> tuple[Study, pd.DataFrame, pd.DataFrame]:
     """The study as a released file shows it, with the released table and the real one."""
     study = split.public.study
-    blanked = blanked_levels(study.columns, read_dictionary(split.source, list(study.columns)))
+    blanked = blanked_levels(study.columns, dictionary_of(split.source, list(study.columns)))
     allowing = {name: study.columns[name].with_missing() for name in blanked}
     study = study.with_columns(Schema({**study.columns, **allowing}))
     released = read_released(release, study)
@@ -155,10 +160,10 @@ def _statistics(
     if findings is None:
         return _some(split.call(asking.own_statistics, view))
     analyst = findings if isinstance(findings, str) else collect_functions(study, findings)
-    with split.apart(analyst, [release] if isinstance(release, Path) else []) as call:
+    with split.apart(analyst, released_files(release)) as call:
         if not isinstance(findings, str):
             return _some(call(asking.own_statistics, view))
-        refused = call(asking.refused_for_data, _name_of(release), split.call(loading_of))
+        refused = call(asking.refused_for_data, _file_names(release), split.call(loading_of))
         return _some(refused or call(asking.analysts_statistics, view))
 
 
@@ -190,7 +195,7 @@ def verify(
 
     Args:
         study: A `Study`, a findings file, or the id of a bundled study.
-        release: The released table, or its file.
+        release: The released table, or its file. For linked tables, either file will do.
         eps: The privacy budget that the answers spend together.
         findings: An analyst's findings file, or some functions. The default is the study's own.
         output: A new `.csv` file for the answers. The statement is written beside it.

@@ -142,6 +142,8 @@ class NumericTable:
             return np.broadcast_to(numbers, len(self.units))
         if operation == "unit_sum":
             return np.bincount(self.units, operands[0], self.unit_count)[self.units]
+        if operation == "unit_sum_before":
+            return pd.Series(operands[0]).groupby(self.units).cumsum().to_numpy() - operands[0]
         if operation in _WITH_NUMBERS:
             return _WITH_NUMBERS[operation](operands[0], numbers)
         return FUNCTIONS[operation](*operands)

@@ -1,6 +1,6 @@
 """Rules that every real row obeys, such as the skip patterns of a questionnaire."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -53,10 +53,16 @@ def obeying_rows(name: str, rule: Rule, table: pd.DataFrame) -> Array:
     return answer.to_numpy(bool, na_value=False)
 
 
-def check_rules(rules: Mapping[str, Rule], table: pd.DataFrame, source: str) -> None:
+def check_rules(
+    rules: Mapping[str, Rule],
+    table: pd.DataFrame,
+    source: str,
+    place: Callable[[int, Sequence[str]], str] | None = None,
+) -> None:
     """Refuse a real table that breaks a rule, and show the first row that does.
 
-    Its index holds each row's position in the source.
+    Its index holds each row's position in the source. If there are several sources, `place` names
+    the rows that hold some columns of the row at a position.
     """
     for name, rule in rules.items():
         try:
@@ -67,8 +73,10 @@ def check_rules(rules: Mapping[str, Rule], table: pd.DataFrame, source: str) -> 
             row = table.iloc[broken[:1]]
             shown = columns_read(rule, table) or tuple(table)
             values = ", ".join(f"{column}={row[column].tolist()[0]!r}" for column in shown[:12])
+            at = int(row.index[0])
+            where = place(at, shown) if place else f"{source}: row {at + 1}"
             raise SynrdError(
-                f"{source}: row {row.index[0] + 1} ({values}) breaks the rule {name!r} "
+                f"{where} ({values}) breaks the rule {name!r} "
                 f"(rows that break it: {len(broken):,} of {len(table):,}). "
                 "A rule must hold in every real row"
             )

@@ -20,14 +20,24 @@ from synrd_pytest.errors import SynrdError, TableMissing
 from synrd_pytest.files.conventions import Conventions
 from synrd_pytest.study import bundled
 from synrd_pytest.study.derived import Formula, check_lookups, declared_formulas, with_derived
+from synrd_pytest.study.linked import NAMES, Linked, check_names, household_columns, join
 from synrd_pytest.study.rules import Rule, check_rules, declared_rules, obeying_rows
 from synrd_pytest.study.sources import Download, read_download, table_path
-from synrd_pytest.study.units import Unit, check_rows, id_columns, numbering, whole_ids
+from synrd_pytest.study.units import (
+    Unit,
+    check_declaration,
+    check_rows,
+    id_columns,
+    numbering,
+    whole_ids,
+)
 from synrd_pytest.study.watching import columns_read
 from synrd_pytest.study.weights import public_totals
 from synrd_pytest.study.wide import WideLayout
 
-Data: TypeAlias = str | os.PathLike[str] | pd.DataFrame | Callable[[], pd.DataFrame] | Download
+Table: TypeAlias = str | os.PathLike[str] | pd.DataFrame | Callable[[], pd.DataFrame]
+Data: TypeAlias = Table | Download | Mapping[str, Table] | Callable[[], Mapping[str, pd.DataFrame]]
+Source: TypeAlias = Path | pd.DataFrame | Linked
 
 _PROBE_ROWS = 200
 
@@ -36,7 +46,8 @@ class Study:
     """The table that a module's findings are about. Bind it to the name `study`.
 
     `data` is a path relative to the declaring file, a DataFrame, a function that returns one, or a
-    `Download`. `columns` maps each name to its public domain; other columns are dropped.
+    `Download`. For linked tables it is `{"households": ..., "persons": ...}`, and the unit's id
+    joins them. `columns` maps each name to its public domain; other columns are dropped.
     `unit` says whose rows belong together; without it, ε protects one row. `unit="row"` says that
     one row is meant even though the table has an id that repeats. `rules` maps names to
     functions of the table that give true for each row that obeys them.
@@ -84,23 +95,23 @@ class Study:
             raise SynrdError(
                 f"a study's id may hold only letters, digits, '_', '-' and '.', not {id!r}"
             )
-        if not (isinstance(data, str | os.PathLike | pd.DataFrame | Download) or callable(data)):
-            raise SynrdError(
-                f"study {id}: data= takes a path, a DataFrame or a function that returns one, "
-                f"not a {type(data).__name__}"
-            )
         self.id = id
-        self.data = data.copy() if isinstance(data, pd.DataFrame) else data
         self.columns = Schema(columns)
-        self.unit = None if unit == "row" else unit
+        self.unit = self._declared_unit = None if unit == "row" else unit
         self.is_unit_chosen = unit is not None
+        self.is_linked = isinstance(data, Mapping)
         try:
+            self.data = _declared_data(data, self.unit)
             self.conventions = Conventions(decimal, day_first)
             self.rules = declared_rules(rules)
-            self.layout = None if self.unit is None else WideLayout(self.unit, self.columns)
+            if self.unit and self.is_linked:
+                # The other checks wait for the headers, which say what is fixed.
+                check_declaration(self.unit, self.columns)
+            else:
+                self._lay_out()
             keys = [*id_columns(self.unit), *numbering(self.unit)]
             self.derived = numbering(self.unit) | declared_formulas(derived, self.columns, keys)
-            public_totals(self.columns, self.unit)
+            public_totals(self.columns, None if self.is_linked else self.unit)
             self.breakdowns = self._declared_breakdowns(breakdowns)
         except SynrdError as error:
             raise SynrdError(f"study {id}: {error}") from None
@@ -132,6 +143,25 @@ class Study:
                 )
         return tuple(dict.fromkeys(names))
 
+    @cached_property
+    def layout(self) -> WideLayout | None:
+        """The wide columns, if there is a unit. Those of linked tables are settled by `link`."""
+        return None if self.unit is None else WideLayout(self.unit, self.columns)
+
+    def _lay_out(self) -> None:
+        vars(self)["layout"] = None if self.unit is None else WideLayout(self.unit, self.columns)
+
+    def link(self, fixed: Sequence[str]) -> None:
+        """Take the study to be of linked tables, whose household table has these columns.
+
+        `source` calls this. A process that cannot read the tables must be told.
+        """
+        assert self._declared_unit is not None
+        self.unit = replace(self._declared_unit, fixed=[*self._declared_unit.fixed, *fixed])
+        self.is_linked = True
+        self._lay_out()
+        public_totals(self.columns, self.unit)
+
     def __repr__(self) -> str:
         return f"Study({self.id!r})"
 
@@ -142,31 +172,66 @@ class Study:
         """
         return self.table_from(self.source(folder))
 
-    def source(self, folder: str | os.PathLike[str] | None = None) -> Path | pd.DataFrame:
-        """The file or the DataFrame that `data=` stands for. A function is called for it."""
-        if isinstance(self.data, str | os.PathLike):
-            return self._folder / Path(self.data).expanduser()
-        if isinstance(self.data, Download):
+    def source(self, folder: str | os.PathLike[str] | None = None) -> Source:
+        """The file, the DataFrame or the pair that `data=` stands for. A function is called for it.
+
+        The header of a household table is read, to learn which columns are fixed.
+        """
+        if isinstance(self.data, Mapping):
+            tables = {id(each): each for each in self.data.values()}
+            found = {key: self.source_of(each) for key, each in tables.items()}
+            source = {name: found[id(each)] for name, each in self.data.items()}
+        elif not isinstance(source := self.source_of(self.data, folder), Mapping):
+            return self._checked(source, self.data)
+        try:
+            check_names(source, self.unit)
+        except SynrdError as error:
+            raise SynrdError(f"study {self.id}: {error}") from None
+        given = self.data if isinstance(self.data, Mapping) else dict.fromkeys(NAMES, self.data)
+        linked = Linked.of(*(self._checked(source[name], given[name]) for name in NAMES))
+        assert self.unit is not None
+        try:
+            self.link(household_columns(linked, self.columns, self.unit))
+        except SynrdError as error:
+            raise SynrdError(f"study {self.id}: {error}") from error.__cause__
+        return linked
+
+    def source_of(self, data: Any, folder: str | os.PathLike[str] | None = None) -> Any:
+        """The path that one value of `data=` stands for, or else what it holds or returns."""
+        if isinstance(data, str | os.PathLike):
+            return self._folder / Path(data).expanduser()
+        if isinstance(data, Download):
             if not (path := table_path(self.id, folder)).exists():
                 raise TableMissing("its table is not downloaded")
             return path
-        frame = self.data if isinstance(self.data, pd.DataFrame) else self.data()
-        if not isinstance(frame, pd.DataFrame):
-            raise SynrdError(f"study {self.id}: expected a DataFrame, got {type(frame).__name__}")
-        return frame
+        return data if isinstance(data, pd.DataFrame) else data()
 
-    def table_from(self, source: Path | pd.DataFrame, *, by_cell: bool = False) -> pd.DataFrame:
+    def _checked(self, found: Any, data: object) -> Path | pd.DataFrame:
+        if not isinstance(found, pd.DataFrame) and callable(data):
+            raise SynrdError(f"study {self.id}: expected a DataFrame, got {type(found).__name__}")
+        return found
+
+    def table_from(self, source: Source, *, by_cell: bool = False) -> pd.DataFrame:
         """The checked table in what `source` gave.
 
         With `by_cell`, as in a release, a cell's meaning follows from it, the header and the
         declarations. The table is the same as without, or else it is refused.
         """
-        name = f"study {self.id}"
-        table = self._read(source, name, replace(self.conventions, by_cell=by_cell))
-        if table.empty:
+        name, conventions = f"study {self.id}", replace(self.conventions, by_cell=by_cell)
+        place: Callable[[int, Sequence[str]], str] | None = None
+        if isinstance(source, Linked):
+            assert self.unit is not None
+            joined = join(source, self.columns, self.unit, name, conventions)
+            table = joined.table
+
+            def place(position: int, names: Sequence[str]) -> str:
+                return joined.place(position, self.declared_behind(names))
+
+        elif (table := self._read(source, name, conventions)).empty:
             raise SynrdError(f"{name}: the table has no rows")
-        if self.unit and self.layout:
+        elif self.unit:
             check_rows(self.unit, table, name)
+        if self.unit and self.layout:
             table[self.unit.id] = whole_ids(table[self.unit.id])
             table = self.layout.in_order(table)
         try:
@@ -174,7 +239,7 @@ class Study:
             self._check_formulas()
         except SynrdError as error:
             raise SynrdError(f"{name}: {error}") from error.__cause__
-        check_rules(self.rules, table, name)
+        check_rules(self.rules, table, name, place)
         return table.reset_index(drop=True)
 
     def _check_formulas(self) -> None:
@@ -220,7 +285,7 @@ class Study:
         """The same study with other bins, for trying its rules and findings on invented rows."""
         twin = copy.copy(self)
         twin.columns = columns
-        twin.layout = None if self.unit is None else WideLayout(self.unit, columns)
+        twin._lay_out()
         return twin
 
     def on_grid(self) -> "Study":
@@ -314,6 +379,27 @@ class Study:
         people = 3 * rows + 50 if self.unit else rows
         codes = [rng.integers(size, size=people) for size in columns.sizes]
         return self.from_units(columns.decode(codes, rng)).iloc[:rows].copy()
+
+
+def _declared_data(data: Data, unit: Unit | None) -> Data:
+    """What was given as `data=`, checked, with a copy of each DataFrame."""
+    if isinstance(data, Download):
+        return data
+    if not isinstance(data, Mapping):
+        return _declared_table(data, "data=")
+    check_names(data, unit)
+    # A table that is given under both names stays one table.
+    tables = {id(data[name]): _declared_table(data[name], f"{name!r} in data=") for name in NAMES}
+    return {name: tables[id(data[name])] for name in NAMES}
+
+
+def _declared_table(table: Any, name: str) -> Any:
+    if not (isinstance(table, str | os.PathLike | pd.DataFrame) or callable(table)):
+        raise SynrdError(
+            f"{name} takes a path, a DataFrame or a function that returns one, "
+            f"not a {type(table).__name__}"
+        )
+    return table.copy() if isinstance(table, pd.DataFrame) else table
 
 
 def _declaring_folder() -> Path:

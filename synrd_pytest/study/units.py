@@ -130,17 +130,20 @@ def _has_periods(domain: Domain) -> bool:
     return isinstance(domain, Categorical | Integer)
 
 
-def check_rows(unit: Unit, table: pd.DataFrame, source: str) -> None:
+def check_rows(
+    unit: Unit, table: pd.DataFrame, source: str, number: Callable[[int], int] = lambda at: at + 1
+) -> None:
     """Refuse a table with a row that lacks a key, a key that repeats, or a varying `fixed`.
 
-    The keys are the id, and the period or any number that the table has.
+    The keys are the id, and the period or any number that the table has. Errors name `source`,
+    and the `number` of the row at a position.
     """
     within = unit.number if unit.number in table else unit.index
     keys = [unit.id] if within is None else [unit.id, within]
     for name in keys:
         if (absent := table[name].isna().to_numpy()).any():
             raise SynrdError(
-                f"{source}: column {name!r}, row {absent.argmax() + 1}: a value is missing, "
+                f"{source}: column {name!r}, row {number(absent.argmax())}: a value is missing, "
                 f"but the unit needs one in every row (rows without one: {absent.sum():,})"
             )
     if within is not None and (repeated := table.duplicated(keys).to_numpy()).any():
@@ -148,8 +151,8 @@ def check_rows(unit: Unit, table: pd.DataFrame, source: str) -> None:
         first = (table[keys] == table[keys].iloc[row]).all(axis=1).to_numpy().argmax()
         remedy = "give the unit max_rows= in place of index=" if unit.index else "number it anew"
         raise SynrdError(
-            f"{source}: {_cell(table, unit.id, row)} has {_cell(table, within, row)} twice, "
-            f"in rows {first + 1} and {row + 1}. Remove the repeat, or {remedy}"
+            f"{source}: {cell_text(table, unit.id, row)} has {cell_text(table, within, row)} "
+            f"twice, in rows {number(first)} and {number(row)}. Remove the repeat, or {remedy}"
         )
     people = pd.factorize(table[unit.id])[0]
     first_row = first_rows(people)[people]
@@ -158,9 +161,10 @@ def check_rows(unit: Unit, table: pd.DataFrame, source: str) -> None:
         if (differs := values != values[first_row]).any():
             row = int(differs.argmax())
             raise SynrdError(
-                f"{source}: {name!r} is declared fixed, but {_cell(table, unit.id, row)} has "
-                f"{_cell(table, name, first_row[row])} in row {first_row[row] + 1} and "
-                f"{_cell(table, name, row)} in row {row + 1}. Correct it, or take it out of fixed="
+                f"{source}: {name!r} is declared fixed, but {cell_text(table, unit.id, row)} has "
+                f"{cell_text(table, name, first_row[row])} in row {number(first_row[row])} and "
+                f"{cell_text(table, name, row)} in row {number(row)}. "
+                "Correct it, or take it out of fixed="
             )
 
 
@@ -185,7 +189,8 @@ def whole_ids(ids: pd.Series) -> Array:
     return people.astype(np.int64) + 1
 
 
-def _cell(table: pd.DataFrame, name: str, row: int) -> str:
+def cell_text(table: pd.DataFrame, name: str, row: int) -> str:
+    """A column's name and its value at a position, for a message."""
     value: Any = table[name].iloc[[row]].tolist()[0]
     if isinstance(value, pd.Timestamp):
         return f"{name} {value.date()}"

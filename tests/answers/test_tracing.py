@@ -1,6 +1,7 @@
 """A statistic is answered for what its code computes, or it is unsupported with the reason."""
 
 import math
+from dataclasses import replace
 import pickle
 
 import numpy as np
@@ -129,7 +130,23 @@ def test_derived_columns_and_sums_within_a_unit_are_followed():
     assert (abs(answers.estimate - desk.values(REAL)) < (answers.high - answers.low) / 10).all()
 
 
+def test_a_units_rows_are_numbered_as_pandas_numbers_them():
+    def second_worker(table):
+        workers = table[table.works == 1]
+        return workers.wage[workers.groupby("home").cumcount() == 1].mean()
+
+    function = recording(
+        first=lambda t: t[t.member == 1].age.mean(),
+        last=lambda t: t.age[t.age.groupby(t.home).cumcount(ascending=False) == 0].mean(),
+        second_worker=second_worker,
+    )
+    desk = Desk(function, unit=replace(HOME, number="member"))
+    answers = desk.answers(REAL, eps=500)
+    assert (abs(answers.estimate - desk.values(REAL)) < (answers.high - answers.low) / 10).all()
+
+
 UNSUPPORTED = {
+    "a group that is not their unit": lambda t: t.groupby("town").cumcount().mean(),
     "a standard error": lambda t: mean(t.wage).se,
     "more than 200 steps": lambda t: sum((t.age == i % 80) * i for i in range(400)).mean(),
     "more than 200 times": compounded,

@@ -11,7 +11,8 @@ import pandas as pd
 from synrd_pytest.domains import Array, Integer
 from synrd_pytest.domains.schema import Schema
 from synrd_pytest.errors import FitError, SynrdError
-from synrd_pytest.study.units import check_rows
+from synrd_pytest.study.linked import join, released_pair
+from synrd_pytest.study.units import check_rows, numbering
 from synrd_pytest.synthesizers.protocol import Draw, Job, Outside
 from synrd_pytest.synthesizers.row_order import clumping, shuffled
 
@@ -101,21 +102,34 @@ def read(path: Path, job: Job, *, codes: bool = False) -> CheckedRows:
     return check(table, job, str(path), codes=codes)
 
 
+def one_for_each_table(paths: list[Path]) -> list[Path]:
+    """The paths without the household file of each linked pair, which its persons stand for."""
+    pairs = {path: released_pair(path) for path in paths}
+    return [path for path, pair in pairs.items() if pair is None or pair.households is not path]
+
+
 def read_long_or_wide(path: Path, job: Job) -> CheckedRows:
-    """As `read`, but a study with a unit may also have long rows with ids, as a release does."""
+    """As `read`, but a study with a unit may also have long rows with ids, as a release does.
+
+    Either file of a linked pair stands for both.
+    """
     from synrd_pytest.files import read_table
 
     if (layout := job.layout) is None:
         return read(path, job)
-    columns, keep = layout.long_columns.rounding(), (layout.unit.id,)
-    if not _works(lambda: read_table(path, columns, keep=keep, check=False)):
+    unit, pair = layout.unit, released_pair(path)
+    columns, keep = layout.long_columns.rounding(), (unit.id,)
+    if not pair and not _works(lambda: read_table(path, columns, keep=keep, check=False)):
         return read(path, job)
     try:
-        table = read_table(path, columns, keep=keep)
-        check_rows(layout.unit, table, str(path))
+        if pair:
+            table = join(pair, columns, unit, str(path), is_real=False).table
+        else:
+            table = read_table(path, columns, keep=keep, if_present=list(numbering(unit)))
+            check_rows(unit, table, str(path))
     except SynrdError as error:
         raise FitError(str(error)) from None
-    return check(layout.to_wide(table), job, str(path))
+    return check(layout.to_wide(layout.in_order(table)), job, str(path))
 
 
 def require_all(count: int, job: Job, source: str) -> None:

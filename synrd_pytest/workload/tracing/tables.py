@@ -217,6 +217,15 @@ class _Groups(Traced):
     sum, count = partialmethod(agg, "sum"), partialmethod(agg, "count")
 
     @or_unknown
+    def cumcount(self, ascending: bool = True) -> NumberColumn:
+        if self._by[1:] or not isinstance(self._by[0], UnitId):
+            raise Untraceable("it numbers the rows of a group that is not their unit")
+        counted = meeting(rows := self._grouped.rows)
+        before = applied("unit_sum_before", counted)
+        after = applied("subtract", applied("unit_sum", counted), applied("add", before, counted))
+        return NumberColumn(before if ascending else after, rows)
+
+    @or_unknown
     def transform(self, summary: str) -> Any:
         if self._by[1:] or not isinstance(self._by[0], UnitId):
             raise Untraceable("it gives each row a summary of a group that is not its unit")
