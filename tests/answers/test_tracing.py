@@ -1,8 +1,8 @@
 """A statistic is answered for what its code computes, or it is unsupported with the reason."""
 
 import math
-from dataclasses import replace
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd

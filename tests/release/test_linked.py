@@ -105,7 +105,7 @@ def test_the_two_files_load_as_the_table_that_was_returned(suffix):
     assert all(f"`{name}`" in table.attrs["privacy"] for name in pair)
     flag = Categorical([False, True])
     analyst = study_of(
-        *pair, columns=COLUMNS | dict(is_owned=flag, size=Integer(1, 2), is_adult=flag)
+        *pair, columns=COLUMNS | {"is_owned": flag, "size": Integer(1, 2), "is_adult": flag}
     )
     loaded = analyst.load()
     assert analyst.unit.fixed == ("tenure", "rent", "is_owned", "size")
@@ -228,9 +228,7 @@ def test_the_kernel_keeps_both_tables_from_the_studys_code(name):
     Path("places.csv").touch()
     skip_without_landlock()
     # The C library opens the file where no watch sees it.
-    write(
-        f"import ctypes\nif ctypes.CDLL(None).open(b'{name}' + b'.csv', 0) < 0: raise OSError('shut')"
-    )
+    write(f"import ctypes\nif ctypes.CDLL(None).open(b'{name}' + b'.csv', 0) < 0: raise OSError")
     with pytest.raises(SynrdError, match="fails where the study's table cannot be read"):
         release("test_homes.py")
 
@@ -254,13 +252,12 @@ def test_a_findings_file_is_released_and_an_analysts_file_on_the_pair_is_answere
     assert answers.estimate[0] == pytest.approx(real, abs=0.02)
 
 
-@finding(Kind.DESCRIPTIVE)
-def heads_who_own(table, stat):
-    stat("age", table[(table.pernum == 1) & (table.tenure == 1)].age.mean())
-
-
 @pytest.mark.release
 def test_the_pair_is_read_back_under_any_of_its_names(tables):
+    @finding(Kind.DESCRIPTIVE)
+    def heads_who_own(table, stat):
+        stat("age", table[(table.pernum == 1) & (table.tenure == 1)].age.mean())
+
     study = study_of()
     table = release(study)
     shown = table[(table.pernum == 1) & (table.tenure == "owns")].age.mean()
@@ -284,7 +281,14 @@ def test_a_pair_of_files_is_scored_as_one_table(tables):
     tables[1].to_csv(paths[1], index=False)
     study = study_of()
     units = study.to_units(study.load())
-    settings = dict(epsilon=1, delta=1e-9, fit=0, seed=0, bootstraps=1, table_rows=len(units))
+    settings = {
+        "epsilon": 1,
+        "delta": 1e-9,
+        "fit": 0,
+        "seed": 0,
+        "bootstraps": 1,
+        "table_rows": len(units),
+    }
     job = Job(
         study=study.id, table=units, schema=study.unit_columns, layout=study.layout, **settings
     )

@@ -156,7 +156,7 @@ def test_a_column_that_both_have_is_the_households_and_must_agree(linked):
 def test_a_column_that_neither_has_shows_both_headers(linked):
     with pytest.raises(SynrdError, match=r"no column 'wage' .*'pernum'.*h.csv .*'tenure'"):
         linked(columns=COLUMNS | {"wage": Integer(0, 9)}).load()
-    with pytest.raises(SynrdError, match="h.csv: no column 'serial'"):
+    with pytest.raises(SynrdError, match=r"h\.csv: no column 'serial'"):
         linked(HOUSEHOLDS.replace("serial", "id")).load()
 
 
