@@ -320,7 +320,7 @@ def test_data_that_may_change_the_released_table_is_told_without_loading_it(
 ):
     stewards = loading_of(collect("test_towns.py"))
     analyst = analysts_file(AGE, "table.age.mean()", data=data)
-    assert bool(asking.refused_for_data(analyst, "public.csv", stewards)) == is_refused
+    assert bool(asking.refused_for_data(analyst, {"public.csv"}, stewards)) == is_refused
 
 
 @pytest.mark.slow
