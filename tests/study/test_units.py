@@ -234,7 +234,7 @@ def test_rows_that_contradict_the_unit_are_named(column, row, value, message):
     [
         (lambda: Unit("person"), "needs index=.* or max_rows="),
         (lambda: Unit(["a", "b"], max_rows=2), "the name of the id column"),
-        (lambda: Unit("person", index=["year"]), "the name of one column"),
+        (lambda: Unit("person", index=["year"]), "the name of one other column"),
         (lambda: Unit("person", index="year", max_rows=2), "not both"),
         (lambda: Unit("person", max_rows=0), "above 0"),
         (lambda: Unit("person", index="year", fixed="sex"), r"fixed=\['sex'\]"),
