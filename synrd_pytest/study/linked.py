@@ -13,6 +13,7 @@ import pandas as pd
 from synrd_pytest import files
 from synrd_pytest.domains import Array, DaysBetween
 from synrd_pytest.domains.schema import Schema, some
+from synrd_pytest.domains.spelling import fold, readings
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.files.cells import fold_name, unguarded
 from synrd_pytest.files.conventions import UNDECLARED, Conventions
@@ -183,8 +184,6 @@ def join(
         )
     keys = [unit.id, *persons.among(numbering(unit))]
     table = persons.read(stored, keys, conventions)
-    if table.empty:
-        raise SynrdError(f"{persons.name} has no rows")
     _check_keys_present(table, unit.id, persons)
     table = _conformed(table, stored, persons, np.arange(len(table)))
     homes = np.arange(len(table))
@@ -226,6 +225,8 @@ def _conformed(table: pd.DataFrame, stored: Schema, source: _Table, rows: Array)
 
 
 def _check_keys_present(table: pd.DataFrame, key: str, source: _Table) -> None:
+    if table.empty:
+        raise SynrdError(f"{source.name} has no rows")
     if (absent := table[key].isna().to_numpy()).any():
         raise SynrdError(
             f"{source.name}: column {key!r}, row {source.row(absent.argmax())}: the key is "
@@ -251,7 +252,8 @@ def _homes(
     homes = known.get_indexer(wanted)
     if (is_orphan := homes < 0).any():
         row = int(is_orphan.argmax())
-        alike = np.flatnonzero([_loosely(each) == _loosely(wanted[row]) for each in known])
+        spellings = _readings(wanted[row])
+        alike = np.flatnonzero([bool(spellings & _readings(each)) for each in known])
         remedy = "Add the household, or remove the person"
         if len(alike):
             remedy = (
@@ -265,8 +267,10 @@ def _homes(
     return np.asarray(homes)
 
 
-def _loosely(key: object) -> str:
-    return str(key).casefold().removesuffix(".0").lstrip("0")
+def _readings(key: object) -> set[object]:
+    """What a key may have been before a program padded, grouped or recased it."""
+    text = fold(str(key))
+    return {text, *readings(text).values()}
 
 
 def _warn_of_vacancies(occupied: Array, count: int, households: _Table) -> None:

@@ -253,6 +253,19 @@ def test_a_findings_file_is_released_and_an_analysts_file_on_the_pair_is_answere
 
 
 @pytest.mark.release
+@pytest.mark.slow
+def test_one_function_may_give_both_tables_and_missed_totals_are_printed(capsys):
+    both = "lambda: dict(households=pd.read_csv('homes.csv'), persons=pd.read_csv('people.csv'))"
+    write("from synrd_pytest import Weight", both)
+    file, weight = Path("test_homes.py"), "Weight(5000, {'tenure': {'owns': 1e6}})"
+    file.write_text(file.read_text().replace("Integer(0, 5000, bins=4)", weight))
+    words = ["--synth=mst", "--option=mst.steps=20", "--eps=5", "--rows=20", "--output=out.csv"]
+    assert main(["release", "test_homes.py", *words]) == 0
+    assert list(pd.read_csv("out.households.csv")) == ["serial", "tenure", "rent"]
+    assert " for 1,000,000\n" in capsys.readouterr().out
+
+
+@pytest.mark.release
 def test_the_pair_is_read_back_under_any_of_its_names(tables):
     @finding(Kind.DESCRIPTIVE)
     def heads_who_own(table, stat):

@@ -98,6 +98,7 @@ def test_a_household_table_may_hold_only_its_key(linked, is_file):
 FAULTS = [
     ("", "\n8,1,5\n", r"p.csv: row 6 has serial 8, which is no household of \S+h.csv .*one: 1\)"),
     ("008,owns,1\n", "8,1,5\n", "Its row 4 has serial '008', so spell the keys alike"),
+    ("1200,owns,1\n", '"1,200",1,5\n', "Its row 4 has serial 1200, so spell the keys alike"),
     ("\n9.0,owns,1\n", "", "h.csv: serial 9 is in rows 2 and 5"),
     ("", "7,1,5\n", "p.csv: serial 7 has pernum 1 twice, in rows 4 and 5"),
     (",owns,1\n", "", "h.csv: column 'serial', row 4: the key is missing"),
