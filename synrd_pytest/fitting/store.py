@@ -20,6 +20,7 @@ from filelock import FileLock
 from synrd_pytest.domains.schema import Schema
 from synrd_pytest.errors import FitError
 from synrd_pytest.files import atomic
+from synrd_pytest.study.weights import Totals
 from synrd_pytest.synthesizers.protocol import Draw, Job, Synthesizer
 
 _FORMAT = 2
@@ -210,6 +211,7 @@ def _write_draw(path: Path, draw: Draw, *, private: bool, **notes: str) -> None:
         "cpu_seconds": draw.cpu_seconds,
         "clumping": draw.clumping,
         "parts": draw.parts,
+        "totals": draw.totals,
         "notes": notes,
     }
     with atomic.replacing(path, private=private) as draft, draft.open("wb") as file:
@@ -222,4 +224,6 @@ def _read_draw(path: Path) -> tuple[Draw, dict[str, Any]]:
         header = json.loads(archive["header"].tobytes())
         arrays = [archive[f"arr_{at}"] for at in range(header.pop("columns"))]
     notes = header.pop("notes")
+    if header["totals"]:
+        header["totals"] = [Totals(*each) for each in header["totals"]]
     return Draw(arrays=arrays, **header), notes

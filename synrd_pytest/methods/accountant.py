@@ -129,6 +129,19 @@ class Accountant:
         """The part of the budget that is neither spent nor reserved."""
         return self.budget - self.spent - self.reserved
 
+    @contextmanager
+    def keeping(self, share: float) -> Iterator[None]:
+        """Within the block, this share of what is left now is reserved."""
+        kept = share * self.left
+        self.reserved += kept
+        yield
+        self.reserved -= kept
+
+    def noisy_rows(self) -> float:
+        """The least-variance mean of `totals`, of which there must be one."""
+        counts, variances = np.transpose(self.totals)
+        return float(np.average(counts, weights=1 / variances))
+
     def gaussian(
         self, values: ArrayLike, *, sensitivity: float, sigma: float
     ) -> NDArray[np.float64]:

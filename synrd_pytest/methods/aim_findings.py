@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -9,6 +11,9 @@ from synrd_pytest.domains import Domain
 from synrd_pytest.methods.accountant import Accountant
 from synrd_pytest.methods.constrained import Constrained
 from synrd_pytest.methods.constraints import Constraints
+from synrd_pytest.methods.households.fitting import fit_households
+from synrd_pytest.methods.households.members import Slots
+from synrd_pytest.methods.households.model import Households
 from synrd_pytest.methods.marginals import Codes, Columns, Table
 from synrd_pytest.methods.measuring import require_between
 from synrd_pytest.methods.moments import method as moments
@@ -26,6 +31,7 @@ accountant_for = moments.accountant_for
 # Beside a finding's first pair of columns: the weight of its first mean, and of any other pair.
 _MEAN = 1.0
 _UNPLANNED, _UNPLANNED_WITH_BREAKDOWNS = 0.003, 0.05
+_WEIGHTED_MEAN = 0.05
 
 
 def fit(
@@ -41,13 +47,14 @@ def fit(
     constraints: Constraints | None = None,
     breakdowns: Columns = (),
     together: Sequence[Columns] = (),
+    slots: Slots | None = None,
     lead: float = 1.5,
     counts_share: float = moments.COUNTS_SHARE,
     estimates_share: float = 0.55,
     answers_share: float = 0.15,
     clip: float = moments.CLIP,
     population: int = moments.POPULATION,
-) -> Chain | WeightedRows:
+) -> Chain | Households | WeightedRows:
     """Fit for `uses`, the columns of each finding, and then correct the model's `estimates`.
 
     With no `uses` to go by, this is `moments`. If a release would answer the findings' questions,
@@ -58,7 +65,24 @@ def fit(
     require_between(
         "aim-findings", 0, 0.99, estimates_share=estimates_share, answers_share=answers_share
     )
-    accountant.reserved = accountant.left * answers_share * has_questions
+    accountant.reserved += accountant.left * answers_share * has_questions
+    # Findings that rest on no estimate have only the moments, so those then keep more.
+    saved = estimates_share * min(1.0, sum(estimate.weight for estimate in estimates)) ** 0.5
+    model: Chain | Households
+    if slots:
+        options: dict[str, Any] = {"lead": lead, "counts_share": counts_share, "clip": clip}
+        first = partial(fit, accountant=accountant, rng=rng, population=population, **options)
+        public: dict[str, Any] = {
+            "domains": domains,
+            "constraints": constraints,
+            "breakdowns": breakdowns,
+        }
+        with accountant.keeping(saved):
+            model = fit_households(first, codes, slots, accountant, rng, uses=uses, **public)
+        rows = max(accountant.noisy_rows(), 1.0)
+        if not (saved and pool_size(rows, len(sizes), len(estimates))):
+            return model
+        return _corrected(model, codes, sizes, estimates, constraints, rows, accountant, rng)
     varying = (tuple(c for c in dict.fromkeys(used) if sizes[c] > 1) for used in uses)
     if not (uses := [used for used in varying if used]):
         return moments.general(codes, domains, breakdowns, together, accountant, settings, rng)
@@ -68,17 +92,35 @@ def fit(
     # Columns that tend to lead their sets go last, so that outcomes are fitted given the rest.
     mean_weights = weights / np.maximum(1, _column_weights(len(sizes), uses, 0))
     order = np.argsort(mean_weights, kind="stable").tolist()
-    # Findings that rest on no estimate have only the moments, so those then keep more.
-    covered = min(1.0, sum(estimate.weight for estimate in estimates))
-    has_pool = pool_size(counted.rows, len(sizes), len(estimates)) > 0
-    saved = estimates_share * covered**0.5 * has_pool
+    saved *= pool_size(counted.rows, len(sizes), len(estimates)) > 0
     interests = interests_of(uses, lead, len(sizes), has_breakdowns=bool(breakdowns))
-    chain = counted.chain(interests, order, accountant.left * (1 - saved), rng)
+    interests += _weighted_means(domains)
+    model = counted.chain(interests, order, accountant.left * (1 - saved), rng)
     if not saved:
-        return chain
+        return model
+    return _corrected(model, codes, sizes, estimates, constraints, counted.rows, accountant, rng)
+
+
+def _corrected(
+    model: Chain | Households,
+    codes: Codes,
+    sizes: Sequence[int],
+    estimates: Sequence[Coefficient],
+    constraints: Constraints | None,
+    rows: float,
+    accountant: Accountant,
+    rng: np.random.Generator,
+) -> WeightedRows:
     # The estimates are corrected on rows that obey the rules, so the rules cannot undo that.
-    model = Constrained(chain, sizes, constraints, rng) if constraints else chain
-    return calibrate(model.sample, codes, estimates, counted.rows, accountant, rng)
+    obeying = Constrained(model, sizes, constraints, rng) if constraints else model
+    return calibrate(obeying.sample, codes, estimates, rows, accountant, rng)
+
+
+def _weighted_means(domains: Sequence[Domain]) -> list[Interest]:
+    """Each column beside each survey weight."""
+    weights = (at for at, domain in enumerate(domains) if domain.is_weight)
+    pairs = ((weight, at) for weight in weights for at in range(len(domains)) if at != weight)
+    return [Interest(dict.fromkeys(pair, 1.0), _WEIGHTED_MEAN) for pair in pairs]
 
 
 def interests_of(

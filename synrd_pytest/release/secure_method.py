@@ -100,7 +100,7 @@ class SecureMethod(builtin.BuiltIn):
         rng = _entropy()
         with secure_fit() as secure:
             fit = self._fit(job, rng)
-        spend = checked_spend(secure, fit.model.spent, job.epsilon, job.delta)
+        spend = checked_spend(secure, fit.spent, job.epsilon, job.delta)
         names = list(job.schema)
         return PrivateFit(
             draw=partial(fit.table, rng=rng),

@@ -21,14 +21,18 @@ from synrd_pytest.methods.balancing import balanced
 from synrd_pytest.methods.binning.stage import ROWS_TO_LEARN_FROM, Binning
 from synrd_pytest.methods.binning.survey import Counter
 from synrd_pytest.methods.constrained import Constrained, Stepwise
+from synrd_pytest.methods.households.fitting import fit_households
+from synrd_pytest.methods.households.members import Slots
 from synrd_pytest.methods.marginals import Codes, Columns
 from synrd_pytest.methods.moments.chain import Chain
 from synrd_pytest.study.estimates import Answerable, Coefficient
+from synrd_pytest.study.weights import Totals
 from synrd_pytest.synthesizers.options import keyword_defaults, parse
 from synrd_pytest.synthesizers.protocol import About, Draw, Job, Synthesizer
 from synrd_pytest.synthesizers.row_order import shuffled
 from synrd_pytest.synthesizers.shapes import shaped_columns
 from synrd_pytest.synthesizers.versions import own_code, package_version
+from synrd_pytest.synthesizers.weighting import Weighing
 
 MODULES = {
     "mst": "synrd_pytest.methods.mst",
@@ -50,7 +54,7 @@ _NOISE = {
     f"{_ACCOUNTANT}.exponential": "scores",
 }
 _OF_FINDINGS = {"uses", "estimates", "has_questions"}
-_FROM_THE_JOB = {*_OF_FINDINGS, "domains", "constraints", "breakdowns", "together"}
+_FROM_THE_JOB = {*_OF_FINDINGS, "domains", "constraints", "breakdowns", "together", "slots"}
 _LONGEST_ALARM = 10**8
 
 
@@ -59,7 +63,8 @@ class Fit:
     """A method's model, and the domains that it saw, whose bins `binning` may have chosen.
 
     `uses` holds the sets of columns that it was tuned for. If `rounds_counts`, the model has its
-    own way to draw rows with little sampling noise.
+    own way to draw rows with little sampling noise. `totals` holds what was measured of the survey
+    weights, if there are any to calibrate, and `spent` is the cost of it all.
     """
 
     model: Any
@@ -68,6 +73,8 @@ class Fit:
     uses: Sequence[Columns]
     rounds_counts: bool
     accountant: Accountant
+    spent: float
+    totals: Sequence[Totals] | None = None
 
     def table(self, rows: int, rng: np.random.Generator) -> Draw:
         """One table as a release draws it, with the least sampling noise that the model allows."""
@@ -81,10 +88,11 @@ class Fit:
     def rows_of(self, codes: Codes, rng: np.random.Generator) -> Draw:
         """The model's rows in random order: as values where the bins are the fit's own."""
         if self.binning:
-            return Draw("packed", shuffled(self.binning.values_of(codes, rng), rng), 0.0, 0.0)
+            values = shuffled(self.binning.values_of(codes, rng), rng)
+            return Draw("packed", values, 0.0, 0.0, totals=self.totals)
         pairs = zip(codes.T, self.domains, strict=True)
         columns = [np.ascontiguousarray(each, np.min_scalar_type(d.size)) for each, d in pairs]
-        return Draw("codes", shuffled(columns, rng), 0.0, 0.0)
+        return Draw("codes", shuffled(columns, rng), 0.0, 0.0, totals=self.totals)
 
 
 class BuiltIn(Synthesizer):
@@ -94,6 +102,8 @@ class BuiltIn(Synthesizer):
     which can be less than the budget. It gets those of `domains`, `constraints`, `breakdowns` and
     `together` that it names, and `uses`, any `estimates` and `has_questions` if the module sets
     `TUNED_TO_FINDINGS`. Its other keywords that have a plain default are the user's options.
+    Of a household, it is given the household's columns and those of its first member, unless it
+    names `slots`. Its model must then have `steps()`.
     A `fit` that takes `domains` also has the shape inside a very wide stated bin measured for it.
     If it sets `DRAWS_AS_RELEASED`, an evaluation draws each table as a release would. Otherwise it
     cuts one long draw into tables, as the published benchmark did.
@@ -158,9 +168,22 @@ class BuiltIn(Synthesizer):
 
     def _fit(self, job: Job, rng: np.random.Generator) -> Fit:
         """The model of the job's rows, for an evaluation and for a release alike."""
-        module = self._module
-        named = inspect.signature(module.fit).parameters
-        accountant = module.accountant_for(job.epsilon, job.delta, rng)
+        accountant = self._module.accountant_for(job.epsilon, job.delta, rng)
+        weighing = Weighing(job)
+        if not (weighing.has_weights and self.keeps_rules):
+            return self._unweighted_fit(job, accountant, rng)
+        with accountant.keeping(weighing.share):
+            fit = self._unweighted_fit(job, accountant, rng)
+        # Where a row is replaced, their number is public.
+        is_replaced, before = self.about.neighbours == "replace", accountant.spent
+        units = len(job.table) if is_replaced else max(accountant.noisy_rows(), 1.0)
+        drawn = fit.rows_of(fit.model.sample(ROWS_TO_LEARN_FROM, rng), rng)
+        table = drawn.table(replace(job, table_rows=ROWS_TO_LEARN_FROM), 0)
+        totals = weighing.measure(table, units, Counter(accountant, is_replaced))
+        return replace(fit, spent=fit.spent + accountant.spent - before, totals=totals)
+
+    def _unweighted_fit(self, job: Job, accountant: Accountant, rng: np.random.Generator) -> Fit:
+        named = inspect.signature(self._module.fit).parameters
         public, binning = _declared(job) | self._findings(job), None
         if shaped := shaped_columns(job.schema, job.layout, in_stated_bins="domains" in named):
             values = job.schema.pack(job.table, "the table")
@@ -176,10 +199,19 @@ class BuiltIn(Synthesizer):
             codes = job.schema.encode(job.table)
         domains, constraints = public["domains"], public["constraints"]
         sizes = tuple(domain.size for domain in domains)
-        told = {key: each for key, each in public.items() if key in named or key in _OF_FINDINGS}
-        model = module.fit(
-            codes, sizes, accountant=accountant, rng=rng, **self.about.options, **told
-        )
+
+        def fit(codes: Codes, sizes: Sequence[int], **known: Any) -> Any:
+            told = {key: each for key, each in known.items() if key in named}
+            options = self.about.options | told
+            return self._module.fit(codes, sizes, accountant=accountant, rng=rng, **options)
+
+        # Later members are measured with Gaussian noise, and the floor relates no columns.
+        slots = None if accountant.is_pure or not self.keeps_rules else _slots_of(job)
+        if slots and "slots" not in named:
+            known = {key: public[key] for key in ("domains", "constraints", "breakdowns")}
+            model: Any = fit_households(fit, codes, slots, accountant, rng, **known)
+        else:
+            model = fit(codes, sizes, slots=slots, **public)
         rounds_counts = hasattr(model, "sample_by_rounding")
         # A model that is not stepwise is a pool of rows, which was drawn under the constraints.
         if constraints and isinstance(model, Stepwise):
@@ -189,7 +221,8 @@ class BuiltIn(Synthesizer):
         if binning:
             sample = getattr(model, "sample_by_rounding", model.sample)
             binning.learn(sample(ROWS_TO_LEARN_FROM, rng))
-        return Fit(model, domains, binning, public.get("uses", ()), rounds_counts, accountant)
+        uses = public.get("uses", ())
+        return Fit(model, domains, binning, uses, rounds_counts, accountant, model.spent)
 
     def _findings(self, job: Job) -> dict[str, Any]:
         if not self.reads_workload:
@@ -216,6 +249,16 @@ def _declared(job: Job) -> dict[str, Any]:
         "breakdowns": tuple(position[name] for name in job.breakdowns),
         "together": tuple(tuple(position[name] for name in names) for names in together),
     }
+
+
+def _slots_of(job: Job) -> Slots | None:
+    """Where the job's wide rows hold the members of a household, if they do."""
+    if job.layout is None or not (copies := job.layout.member_columns):
+        return None
+    position = {name: at for at, name in enumerate(job.schema)}
+    [size] = (at for name, at in position.items() if name not in job.layout.long_names)
+    fixed = tuple(position[name] for name in job.layout.unit.fixed)
+    return Slots(fixed, size, tuple(tuple(position[name] for name in each) for each in copies))
 
 
 @contextmanager

@@ -12,6 +12,7 @@ from synrd_pytest.domains import Array
 from synrd_pytest.domains.schema import Schema
 from synrd_pytest.methods.constraints import Constraints
 from synrd_pytest.study.estimates import Answerable, Coefficient
+from synrd_pytest.study.weights import Totals, calibrated
 from synrd_pytest.study.wide import WideLayout
 
 Claim = Literal["dp", "gaussian", "none"]
@@ -70,6 +71,7 @@ class Draw:
     `cpu_seconds` is the processor time of the fit and the draw, where that is known. `clumping`
     says by column how far other people's rows were from a random order before the shuffle.
     The rows are in so many equal `parts`, each of which was drawn and shuffled as one table.
+    With `totals`, each table's survey weights are calibrated to those and to any public ones.
     """
 
     form: Literal["codes", "packed", "rows"]
@@ -81,6 +83,7 @@ class Draw:
     cpu_seconds: float | None = None
     clumping: dict[str, float] = field(default_factory=dict)
     parts: int = 1
+    totals: Sequence[Totals] | None = None
 
     @staticmethod
     def joined(draws: Sequence["Draw"]) -> "Draw":
@@ -104,8 +107,21 @@ class Draw:
         if self.form == "rows":
             return job.table.take(part[0]).reset_index(drop=True)
         if self.form == "packed":
-            return job.schema.unpack(part)
-        return job.schema.decode(part, np.random.default_rng([job.seed, index, 1]))
+            table = job.schema.unpack(part)
+        else:
+            table = job.schema.decode(part, np.random.default_rng([job.seed, index, 1]))
+        return self.calibrated(table, job.schema, job.layout)
+
+    def calibrated(
+        self, table: pd.DataFrame, schema: Schema, layout: WideLayout | None
+    ) -> pd.DataFrame:
+        """A table of this draw's units, with the survey weights that are released."""
+        if self.totals is None:
+            return table
+        if layout is None:
+            return calibrated(table, schema, None, self.totals)
+        long = calibrated(layout.to_long(table), layout.long_columns, layout.unit, self.totals)
+        return layout.to_wide(long)
 
     def tables(self, job: Job) -> Iterator[pd.DataFrame]:
         """The tables, made one at a time."""

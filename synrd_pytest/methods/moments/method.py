@@ -1,6 +1,6 @@
 """`moments`: a model of the whole table, for analyses that nobody has planned."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,6 +32,8 @@ _GROUPS_SHARE, _MOST_GROUPS = 0.06, 120
 _UNUSED_WEIGHT = 0.1
 # The weight of a unit's pairs of columns that are neither of one row nor of one declared column.
 _ACROSS_ROWS = 0.05
+# A survey weight enters every weighted statistic, so its moments weigh this many times as much.
+_OF_A_WEIGHT = 3.0
 
 
 @dataclass(frozen=True)
@@ -78,11 +80,16 @@ def general(
 ) -> Chain:
     """The chain for no analysis in particular. Of a unit, the sets of `together` matter most."""
     columns = tuple(range(len(domains)))
-    interests = [Interest(dict.fromkeys(own, 1.0)) for own in together or [columns]]
+    interests = [Interest(emphases_of(domains, own)) for own in together or [columns]]
     if together:
         interests += [Interest(dict.fromkeys(columns, 1.0), _ACROSS_ROWS, has_interactions=False)]
     counted = Counted(codes, domains, np.ones(len(domains)), breakdowns, accountant, settings)
     return counted.chain(interests, columns, accountant.left, rng)
+
+
+def emphases_of(domains: Sequence[Domain], columns: Iterable[int]) -> dict[int, float]:
+    """How much each column matters to no analysis in particular."""
+    return {at: _OF_A_WEIGHT if domains[at].is_weight else 1.0 for at in columns}
 
 
 class Counted:

@@ -1,10 +1,11 @@
 """What a model gets wrong in the real rows, as one query of sensitivity 1."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import DTypeLike
+from numpy.typing import DTypeLike, NDArray
 
 from synrd_pytest.methods.marginals import Codes, Table
 from synrd_pytest.methods.moments.regression import Regression
@@ -18,6 +19,8 @@ _LEAST_RESIDUAL = 0.1
 # The model's account of what the cut does to a moment is taken to be off by this share.
 _DOUBT_IN_CUT = 0.1
 _TINY = 1e-9
+
+Rows = NDArray[np.intp] | slice
 
 
 class Reading(NamedTuple):
@@ -73,15 +76,20 @@ class ResidualQuery:
 
     A row is seldom unusual in every column, so one cut for all of them loses far less than a cut
     for each. A typical row of the model's `pool` has length 1/`clip` before it is cut.
+
+    Where a unit has a run of rows, the column `starts` is 1 in the first of them, and it is the sum
+    of their vectors that is cut.
     """
 
-    def __init__(self, parts: Sequence[Residuals], pool: Codes, clip: float) -> None:
-        self._parts, self._pool = parts, pool
+    def __init__(
+        self, parts: Sequence[Residuals], pool: Codes, clip: float, starts: int | None = None
+    ) -> None:
+        self._parts, self._pool, self._starts = parts, pool, starts
         lengths = [lengths for _, lengths in self._blocks(pool[:_TYPICAL_ROWS], np.float32)]
         self._longest = clip * float(np.concatenate(lengths).mean()) or 1.0
 
     def answer(self, levels: Codes) -> Table:
-        """The exact answer. Adding or removing a row moves it by at most 1 in L2."""
+        """The exact answer. Adding or removing a row, or a unit, moves it by at most 1 in L2."""
         sums = [np.zeros(part.scales.shape) for part in self._parts]
         for factors, lengths in self._blocks(levels, np.float64):
             kept = self.shortening(lengths)
@@ -131,14 +139,45 @@ class ResidualQuery:
     def _blocks(
         self, levels: Codes, dtype: DTypeLike
     ) -> Iterator[tuple[list[tuple[Floats, Floats]], Floats]]:
-        """For some rows at a time: each part's factors, and the length of each row's vector."""
+        """For some rows at a time: each part's factors, and the length that each row is cut by."""
         width = sum(sum(part.scales.shape) for part in self._parts)
         size = int(np.clip(_BLOCK_VALUES // width, *_BLOCK_ROWS))
         squared_scales = [(part.scales**2).astype(dtype) for part in self._parts]
-        for start in range(0, len(levels), size):
-            block = levels[start : start + size]
+        cuts = np.arange(0, len(levels), size)
+        if self._starts is not None:
+            firsts = np.flatnonzero(levels[:, self._starts])
+            cuts = np.unique(firsts[np.searchsorted(firsts, cuts, side="right") - 1])
+        for start, end in pairwise([*cuts, len(levels)]):
+            block = levels[start:end]
             factors = [part.factors(block, dtype) for part in self._parts]
-            squares = np.zeros(len(block), dtype)
-            for scales, (residuals, white) in zip(squared_scales, factors, strict=True):
-                squares += (residuals**2 * (scales @ white**2)).sum(axis=0)
+            squares = _inner_products(factors, squared_scales, np.s_[:], np.s_[:])
+            if self._starts is not None:
+                units = block[:, self._starts].cumsum(dtype=np.intp) - 1
+                squares = _of_units(squares, units, factors, squared_scales)[units].astype(dtype)
             yield factors, np.sqrt(squares)
+
+
+def _inner_products(
+    factors: Sequence[tuple[Floats, Floats]], scales: Sequence[Floats], these: Rows, those: Rows
+) -> Floats:
+    """The inner product of the vector of each of these rows with that of one of those."""
+    pairs = zip(scales, factors, strict=True)
+    return sum(  # type: ignore[return-value]
+        (own[:, these] * own[:, those] * (each @ (white[:, these] * white[:, those]))).sum(axis=0)
+        for each, (own, white) in pairs
+    )
+
+
+def _of_units(
+    squares: Floats,
+    units: NDArray[np.intp],
+    factors: Sequence[tuple[Floats, Floats]],
+    scales: Sequence[Floats],
+) -> Floats:
+    """The squared length of the sum of each unit's vectors, given those of its rows."""
+    totals = np.bincount(units, squares)
+    for lag in range(1, np.bincount(units).max()):
+        rows = np.flatnonzero(units[lag:] == units[:-lag])
+        products = _inner_products(factors, scales, rows, rows + lag)
+        totals += 2 * np.bincount(units[rows], products, len(totals))
+    return totals.clip(0)

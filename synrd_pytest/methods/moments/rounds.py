@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -30,15 +31,26 @@ _POPULATION_PER_ROW, _LEAST_POPULATION = 4, 3000
 _TOLERANCE, _LEAST_TOLERANCE = 0.2, 2e-4
 
 
+class GivenRows(NamedTuple):
+    """Rows of another model, with the levels of the columns that no learner draws.
+
+    A unit has a run of them, and the column `starts` is 1 in its first.
+    """
+
+    levels: Codes
+    starts: int
+
+
 @dataclass(frozen=True)
 class Rounds:
-    """The `learners` of all the columns, in the order of drawing. `rows` is their noisy number."""
+    """The `learners` of the columns, in the order of drawing. `rows` is the noisy count of rows."""
 
     learners: Sequence[Learner]
     rows: float
     clip: float
     population: int
     rng: np.random.Generator
+    given: GivenRows | None = None
 
     def run(self, levels: Codes, accountant: Accountant, rho: float) -> None:
         """Spend ρ on the real rows' `levels`."""
@@ -67,7 +79,9 @@ class Rounds:
             for part in learner.question(own, pool)
         ]
         later = np.clip(_BEARABLE / self._least_noise(shares, sigma), 1, _LATEST_CUT)
-        return ResidualQuery(parts, pool, self.clip * later)
+        return ResidualQuery(
+            parts, pool, self.clip * later, self.given.starts if self.given else None
+        )
 
     def _least_noise(self, shares: Table, sigma: float) -> float:
         """The noise of the most precise moment, in standard errors."""
@@ -85,7 +99,7 @@ class Rounds:
 
     def _move(self, effects: Sequence[Table], most_rows: int) -> None:
         wanted = max(_LEAST_POPULATION, int(_POPULATION_PER_ROW * self.rows))
-        population = blank_levels(min(wanted, most_rows, self.population), len(self.learners))
+        population = self._blank(min(wanted, most_rows, self.population))
         tolerance = max(_TOLERANCE / self.rows**0.5, _LEAST_TOLERANCE)
         for learner, own in zip(self.learners, effects, strict=True):
             learner.move(own, population, tolerance)
@@ -94,10 +108,15 @@ class Rounds:
     def _pool(self) -> Codes:
         """Fresh rows of the model. Drawing them also mends what the last rows' luck did to it."""
         rows = int(np.clip(_POOL_PER_ROW * self.rows, *_POOL_ROWS))
-        pool = blank_levels(rows, len(self.learners))
+        pool = self._blank(rows)
         for learner in self.learners:
             learner.draw(pool, self.rng)
         return pool
+
+    def _blank(self, rows: int) -> Codes:
+        if self.given is None:
+            return blank_levels(rows, len(self.learners))
+        return np.asfortranarray(self.given.levels.take(np.arange(rows), axis=0, mode="wrap"))
 
 
 def _joined(tables: Sequence[Table]) -> Table:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from synrd_pytest.domains import Array
+from synrd_pytest.domains import Array, Weight
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.methods.constrained import Constrained, Uniform
 from synrd_pytest.methods.constraints import Constraints, Truths
@@ -32,7 +32,7 @@ class Sampler:
     """
 
     def __init__(self, study: Study) -> None:
-        self._units, rng = WideRows(study), np.random.default_rng(0)
+        self._study, self._units, rng = study, WideRows(study), np.random.default_rng(0)
         self.constraints: Constraints | None = None
         self._usable_share = 1.0
         if not study.rules and not self._units.has_index:
@@ -44,6 +44,7 @@ class Sampler:
             codes = model.sample(min(count, _MOST_VALUES // len(sizes)), rng)
             values, is_usable = self._units.obeying_values(codes, rng)
             self._check_units_stand_alone(codes[: _TRIAL_UNITS[0]], values)
+            self._check_weights_may_scale(codes[is_usable], [each[is_usable] for each in values])
             if is_usable.any():
                 break
         else:
@@ -91,7 +92,25 @@ class Sampler:
 
     def table(self, draw: Draw, units: int, rng: np.random.Generator) -> pd.DataFrame:
         """One long table of so many units, from a model's shuffled rows."""
-        return self._units.table(self.complete(draw, units, rng))
+        study, values = self._study, self.complete(draw, units, rng)
+        wide = draw.calibrated(study.unit_columns.unpack(values), study.unit_columns, study.layout)
+        return study.from_units(wide)
+
+    def _check_weights_may_scale(self, codes: Codes, values: list[Array]) -> None:
+        """Refuse a rule that units which obey it could break once their weights are calibrated."""
+        domains = self._units.domains
+        if not any(domain.is_weight for domain in domains):
+            return
+        scaled = [
+            np.where(each > 0, domain.high, each) if isinstance(domain, Weight) else each
+            for domain, each in zip(domains, values, strict=True)
+        ]
+        for rule, breaks in _breaking(self._units, codes, scaled).items():
+            if breaks.any():
+                raise SynrdError(
+                    f"the rule {rule!r} depends on the size of a weight, which calibration "
+                    "changes. A rule may ask only whether a weight is 0 or missing"
+                )
 
     def _check_units_stand_alone(self, codes: Codes, values: list[Array]) -> None:
         """Refuse a rule whose answer for a unit changes with the other units in the table."""

@@ -77,12 +77,8 @@ class WideRows:
         inside = np.zeros(len(codes), int)
         return [self.values_in(at, column, inside, rng) for at, column in enumerate(codes.T)]
 
-    def table(self, values: Sequence[Array]) -> pd.DataFrame:
-        """The long table of some units."""
-        return self.study.from_units(self.schema.unpack(values))
-
     def declared_table(self, values: Sequence[Array]) -> pd.DataFrame:
-        """The same without its derived columns. Its index numbers the filled slots."""
+        """The long table of some units, less derived columns. Its index numbers filled slots."""
         wide = self.schema.unpack(values)
         return self.study.layout.by_slot(wide) if self.study.layout else wide
 

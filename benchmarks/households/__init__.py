@@ -1,0 +1,1 @@
+"""Households and survey weights, on real census tables."""
