@@ -20,7 +20,6 @@ from filelock import FileLock
 from synrd_pytest.domains.schema import Schema
 from synrd_pytest.errors import FitError
 from synrd_pytest.files import atomic
-from synrd_pytest.study.weights import Totals
 from synrd_pytest.synthesizers.protocol import Draw, Job, Synthesizer
 
 _FORMAT = 2
@@ -224,6 +223,4 @@ def _read_draw(path: Path) -> tuple[Draw, dict[str, Any]]:
         header = json.loads(archive["header"].tobytes())
         arrays = [archive[f"arr_{at}"] for at in range(header.pop("columns"))]
     notes = header.pop("notes")
-    if header["totals"]:
-        header["totals"] = [Totals(*each) for each in header["totals"]]
     return Draw(arrays=arrays, **header), notes

@@ -13,14 +13,16 @@ from synrd_pytest.files.cells import fold_name
 from synrd_pytest.study.units import Unit, order_column
 
 _HOUSEHOLD = re.compile(r"house|^hh|hhid|^hidp?$|home|dwelling|famil|^fam|serial|^cpsid$")
+# A person's own rows are often in the order of time, which must stay.
+_PERSON = re.compile(r"^(pid|nr)$|pers|pat|subj|resp|partic|indiv|user|student|worker|cust|client")
 _RELATION = re.compile(r"^(hh ?)?(relat(e|ion\w*)|relp|relshipp|rel ?(hh|head|ref)\w*|kinship)\b")
-# These name a relation or a marriage only in a household.
 _ROLE = re.compile(r"^(rel|role)$")
 _MARRIAGE = re.compile(r"^(mar|msp|marst\w*|marital|married)\b")
 _AGE = re.compile(r"^(age|agep|a age)\b")
 # Levels whose labels match these come first, in this order.
 _LEADING = (
-    re.compile(r"^(household )?head\b|^householder\b|^reference\b|^self\b|^(now |yes )?married\b"),
+    re.compile(r"^(household )?head\b|^householder\b|^reference\b|^self\b"),
+    re.compile(r"^(now )?married\b|^yes$"),
     re.compile(r"^((opposite|same) sex )?(spouse|husband|wife|(unmarried )?partner)\b"),
 )
 
@@ -43,10 +45,12 @@ def sort_keys(unit: Unit, columns: Schema) -> list[SortKey]:
         varying = (name for name in columns if name not in unit.fixed)
         return [name for name in varying if pattern.search(fold_name(name))][:1]
 
-    if not (roles := named(_RELATION)):
-        if not _HOUSEHOLD.search(fold_name(unit.id)):
-            return []
-        roles = named(_ROLE) or named(_MARRIAGE)
+    is_household = _HOUSEHOLD.search(fold_name(unit.id))
+    if not is_household and _PERSON.search(fold_name(unit.id)):
+        return []
+    roles = named(_RELATION) or named(_ROLE) or named(_MARRIAGE)
+    if not (roles or is_household):
+        return []
     return [
         *(_role_key(name, columns[name]) for name in roles),
         *(SortKey(name, is_falling=True) for name in named(_AGE)),
@@ -58,7 +62,7 @@ def _role_key(name: str, domain: Domain) -> SortKey:
         return SortKey(name)
     labels = [fold_name(str(domain.labels.get(value, value))) for value in domain.values]
     leading = (at for first in _LEADING for at, label in enumerate(labels) if first.search(label))
-    # In a column such as "married", 1 or "yes" follows 0 or "no".
+    # In a column such as "married", 1 is to go before 0.
     return SortKey(name, fold_name(name) == "married" and 0 in domain.values, tuple(leading))
 
 

@@ -1,7 +1,7 @@
 """The totals that a study's survey weights should add up to, and their scaling to those."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -19,14 +19,16 @@ _AGREEMENT = 1e-3
 
 
 class Totals(NamedTuple):
-    """What a weight adds up to within each code of the column `by`, or else in all the rows.
-
-    None stands for a total that is not known.
-    """
+    """What a weight adds up to within each code of the column `by`. None is an unknown sum."""
 
     weight: str
-    by: str | None
+    by: str
     sums: Sequence[float | None]
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether every row is in a level whose total is known."""
+        return None not in self.sums
 
 
 def weights_in(columns: Schema) -> dict[str, Weight]:
@@ -39,9 +41,7 @@ def public_totals(columns: Schema, unit: Unit | None) -> list[Totals]:
     found = []
     for name, domain in weights_in(columns).items():
         own = [_declared(name, by, columns, unit) for by in domain.totals]
-        whole = {
-            each.by: math.fsum(filter(None, each.sums)) for each in own if None not in each.sums
-        }
+        whole = {each.by: math.fsum(filter(None, each.sums)) for each in own if each.is_whole}
         if whole and not math.isclose(min(whole.values()), max(whole.values()), rel_tol=_AGREEMENT):
             sums = ", ".join(f"{total:,.10g} by {by!r}" for by, total in whole.items())
             raise SynrdError(f"the totals of {name!r} must agree, but they add up to {sums}")
@@ -94,19 +94,13 @@ class WeightedRows:
             self.units = np.arange(len(table))
         self._table, self.values = table, table[weight].to_numpy(float, na_value=0.0)
 
-    def groups(self, by: str | None) -> Array:
+    def groups(self, by: str) -> Array:
         """The code of each row in a column."""
-        if by is None:
-            return np.zeros(len(self.values), np.intp)
         return self._columns[by].encode(self._table[by]).astype(np.intp)
-
-    def sums(self, by: str | None, values: Array) -> Array:
-        """The sum of some values within each code of a column."""
-        return np.bincount(self.groups(by), values, self._columns[by].size if by else 1)
 
 
 def calibrated(
-    table: pd.DataFrame, columns: Schema, unit: Unit | None, measured: Sequence[Totals]
+    table: pd.DataFrame, columns: Schema, unit: Unit | None, measured: Mapping[str, float]
 ) -> pd.DataFrame:
     """A long table whose weights are scaled to the measured totals, and raked to the public ones.
 
@@ -115,17 +109,19 @@ def calibrated(
     public, scaled = public_totals(columns, unit), {}
     for name, domain in weights_in(columns).items():
         rows = WeightedRows(table, name, columns, unit)
-        values, exact = rows.values, [each for each in public if each.weight == name]
-        for each in measured:
-            values = _raked(rows, values, [each], domain.high) if each.weight == name else values
-        values = _raked(rows, values, exact, domain.high)
-        values = _on_steps(values, domain, [rows.groups(each.by) for each in exact])
+        values, own = rows.values, [each for each in public if each.weight == name]
+        if name in measured:
+            whole = np.zeros(len(values), np.intp), np.array([measured[name]])
+            values = _raked(values, [whole], domain.high)
+        margins = [(rows.groups(each.by), np.array(each.sums, float)) for each in own]
+        values = _raked(values, margins, domain.high)
+        values = _on_steps(values, domain, [groups for groups, _ in margins])
         scaled[name] = domain.unpack(np.where(table[name].isna(), np.nan, values[rows.row_of]))
     return table.assign(**scaled)
 
 
-def _raked(rows: WeightedRows, values: Array, totals: Sequence[Totals], high: float) -> Array:
-    margins = [(rows.groups(each.by), np.array(each.sums, float)) for each in totals]
+def _raked(values: Array, margins: Sequence[tuple[Array, Array]], high: float) -> Array:
+    """Each margin has the group of each row, and each group's total or NaN."""
     for _ in range(_ROUNDS):
         before = values
         for groups, wanted in margins:
@@ -153,12 +149,10 @@ def missed_totals(table: pd.DataFrame, columns: Schema, unit: Unit | None) -> li
     """Each public total that a calibrated table misses, as for a level that has no rows."""
     missed = []
     for weight, by, wanted in public_totals(columns, unit):
-        assert by is not None
         rows = WeightedRows(table, weight, columns, unit)
         rounding = 10 * (weights_in(columns)[weight].step or 1)
-        for label, total, found in zip(
-            columns[by].code_labels(), wanted, rows.sums(by, rows.values), strict=True
-        ):
+        sums = np.bincount(rows.groups(by), rows.values, len(wanted))
+        for label, total, found in zip(columns[by].code_labels(), wanted, sums, strict=True):
             if total is not None and abs(found - total) > max(rounding, _AGREEMENT * total):
                 missed.append(f"{weight} in {by} {label}: {found:,.0f} for {total:,.0f}")
     return missed

@@ -26,7 +26,6 @@ from synrd_pytest.methods.households.members import Slots
 from synrd_pytest.methods.marginals import Codes, Columns
 from synrd_pytest.methods.moments.chain import Chain
 from synrd_pytest.study.estimates import Answerable, Coefficient
-from synrd_pytest.study.weights import Totals
 from synrd_pytest.synthesizers.options import keyword_defaults, parse
 from synrd_pytest.synthesizers.protocol import About, Draw, Job, Synthesizer
 from synrd_pytest.synthesizers.row_order import shuffled
@@ -74,7 +73,7 @@ class Fit:
     rounds_counts: bool
     accountant: Accountant
     spent: float
-    totals: Sequence[Totals] | None = None
+    totals: dict[str, float] | None = None
 
     def table(self, rows: int, rng: np.random.Generator) -> Draw:
         """One table as a release draws it, with the least sampling noise that the model allows."""

@@ -12,7 +12,7 @@ from synrd_pytest.domains import Array
 from synrd_pytest.domains.schema import Schema
 from synrd_pytest.methods.constraints import Constraints
 from synrd_pytest.study.estimates import Answerable, Coefficient
-from synrd_pytest.study.weights import Totals, calibrated
+from synrd_pytest.study.weights import calibrated
 from synrd_pytest.study.wide import WideLayout
 
 Claim = Literal["dp", "gaussian", "none"]
@@ -71,7 +71,8 @@ class Draw:
     `cpu_seconds` is the processor time of the fit and the draw, where that is known. `clumping`
     says by column how far other people's rows were from a random order before the shuffle.
     The rows are in so many equal `parts`, each of which was drawn and shuffled as one table.
-    With `totals`, each table's survey weights are calibrated to those and to any public ones.
+    Unless `totals` is None, each table's survey weights are calibrated to the measured totals that
+    it holds by their names, and to any public ones.
     """
 
     form: Literal["codes", "packed", "rows"]
@@ -83,7 +84,7 @@ class Draw:
     cpu_seconds: float | None = None
     clumping: dict[str, float] = field(default_factory=dict)
     parts: int = 1
-    totals: Sequence[Totals] | None = None
+    totals: dict[str, float] | None = None
 
     @staticmethod
     def joined(draws: Sequence["Draw"]) -> "Draw":

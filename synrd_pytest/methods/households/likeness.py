@@ -19,9 +19,13 @@ _LEAST_DIFFERENCE, _MOST_ROLES = 0.25, 3
 _MOST_GROUPS, _SMALLEST_GROUP, _GROUPS_OF_A_SCALE = 6, 0.02, 4
 # Differences along a scale are cut at these shares of its length.
 _DISTANCES = np.array([0.01, 0.035, 0.07, 0.12, 0.18, 0.25, 0.33, 0.45])
-_OF_THE_MAIN_ROLE = 3.0
+# The tables that matter most get this many times the budget of another.
+_MAIN = 3.0
 # The logarithm of a factor follows Cauchy's law with this scale beforehand.
 _PRIOR_SCALE = 0.5
+# Tables conflict where the first stage draws a household that no real one is like. Such a logarithm
+# stays below this times the square of its table's importance, so that a main table then prevails.
+_LARGEST_LOG = 3.0
 # The moves of such a logarithm that are tried: fine near 0, and up to about 4.
 _MOVES = np.sinh(np.linspace(-6, 6, 121)).reshape(-1, 1, 1) / 50
 
@@ -59,7 +63,9 @@ class Pairing:
         totals = counts.sum(axis=1, keepdims=True)
         wanted = noisy + (totals - noisy.sum(axis=1, keepdims=True)) * counts / (totals + 1e-9)
         misfit = ((counts * np.exp(_MOVES) - wanted) / sigma) ** 2 / 2
-        best = (misfit + np.log1p(((self.logs + _MOVES) / _PRIOR_SCALE) ** 2)).argmin(axis=0)
+        logs = self.logs + _MOVES
+        misfit[abs(logs) > _LARGEST_LOG * self.importance**2] = np.inf
+        best = (misfit + np.log1p((logs / _PRIOR_SCALE) ** 2)).argmin(axis=0)
         self.logs += (moves := _MOVES.ravel()[best])
         return np.exp(moves).ravel()
 
@@ -100,18 +106,19 @@ class Roles:
         return found or [self._by_position]
 
     def pairings(self, column: int) -> list[Pairing]:
-        """The tables that are measured for one column of members."""
+        """The tables that are measured for one column of members, the main one first."""
         slots, likeness = self._slots, _likeness(self._domains[self._slots.own(column)])
         main, *others = self._groupings(column)
         found = [
-            Pairing(*main, slots.first(column), likeness, _OF_THE_MAIN_ROLE),
+            Pairing(*main, slots.first(column), likeness, _MAIN),
             *(Pairing(*grouping, slots.first(column), likeness) for grouping in others),
             Pairing(*self._by_position, slots.previous(column), likeness),
         ]
         if (own := self._groups.get(column)) is None:
             return found
         # Which roles follow each other, and go with the other roles of the member and the first.
-        found.append(Pairing(*self._by_position, slots.previous(column), _crossed(own, own)))
+        following = _crossed(own, own)
+        found.insert(0, Pairing(*self._by_position, slots.previous(column), following, _MAIN))
         by_own = np.tile(own, (slots.count - 1, 1))
         for at in self._groups.keys() - {column}:
             places = [slots.first(at)]
