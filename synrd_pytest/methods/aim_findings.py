@@ -32,6 +32,8 @@ accountant_for = moments.accountant_for
 _MEAN = 1.0
 _UNPLANNED, _UNPLANNED_WITH_BREAKDOWNS = 0.003, 0.05
 _WEIGHTED_MEAN = 0.05
+# Households must be whole whatever the findings are, so estimates get this much of their share.
+_OF_HOUSEHOLDS = 0.4
 
 
 def fit(
@@ -77,7 +79,7 @@ def fit(
             "constraints": constraints,
             "breakdowns": breakdowns,
         }
-        with accountant.keeping(saved):
+        with accountant.keeping(saved * _OF_HOUSEHOLDS):
             model = fit_households(first, codes, slots, accountant, rng, uses=uses, **public)
         rows = max(accountant.noisy_rows(), 1.0)
         if not (saved and pool_size(rows, len(sizes), len(estimates))):

@@ -10,7 +10,7 @@ import pytest
 from synrd_pytest import Categorical, Unit, Weight
 from synrd_pytest.audit.auditor import audit
 from synrd_pytest.domains.schema import Schema
-from synrd_pytest.methods.households import fitting
+from synrd_pytest.methods.households.likeness import Pairing
 from synrd_pytest.methods.moments import query
 from synrd_pytest.study.wide import WideLayout
 from synrd_pytest.synthesizers.builtin import BuiltIn
@@ -49,7 +49,7 @@ def test_households_pass_the_replay_test():
 @pytest.mark.parametrize(
     ("owner", "name", "for_each_member"),
     [
-        (fitting, "_shared", lambda homes: np.ones(len(homes))),
+        (Pairing, "weights", lambda pairing, members, homes: np.ones(len(homes))),
         (query, "_of_units", lambda squares, units, *_: np.bincount(units, squares) / 9),
     ],
 )

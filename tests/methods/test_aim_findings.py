@@ -178,7 +178,8 @@ def test_a_bad_option_is_named(confounded, option):
 def test_reports_say_that_it_is_tuned():
     about = registry.resolve("aim-findings", {}).about
     assert "Tuned to the findings it is scored on" in about.caveats[0]
-    assert set(about.options) == {"lead", "counts_share", "estimates_share", "clip", "population"}
+    shares = {"counts_share", "estimates_share", "answers_share"}
+    assert set(about.options) == {"lead", "clip", "population", *shares}
 
 
 def test_a_change_to_any_part_makes_cached_draws_stale(monkeypatch):

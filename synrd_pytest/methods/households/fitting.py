@@ -90,11 +90,6 @@ def _within(constraints: Constraints, places: dict[int, int]) -> Constraints:
     )
 
 
-def _shared(homes: np.ndarray) -> Table:
-    """A weight for each later member, with 1 in all for each household."""
-    return 1 / np.bincount(homes)[homes]
-
-
 _Measured = list[tuple[Pairing, Table, float]]
 
 
@@ -107,7 +102,8 @@ def _measure_likeness(
 
     def measured(pairing: Pairing, column: int) -> tuple[Pairing, Table, float]:
         cells = pairing.cells(members, members[:, slots.own(column)])
-        exact, sigma = pairing.counts(cells, _shared(homes)), sigma_for(rho * pairing.importance)
+        exact = pairing.counts(cells, pairing.weights(members, homes))
+        sigma = sigma_for(rho * pairing.importance)
         return pairing, accountant.gaussian(exact, sensitivity=1, sigma=sigma), sigma
 
     return {at: [measured(each, at) for each in own] for at, own in pairings.items()}
@@ -124,16 +120,21 @@ def _fit_factors(
 ) -> None:
     """Fit a column's factors on the population, in which that column is then drawn."""
     members, homes = model.slots.members(population)
-    weights = (_shared(homes) * households / len(population))[:, None]
-    kept = margin.counts(margin.cells(members), model.regression_chances(column, members) * weights)
+    pairings = [margin, *(pairing for pairing, _, _ in reversed(measured))]
+    scale = households / len(population)
+    weights = [each.weights(members, homes)[:, None] * scale for each in pairings]
+    before = model.regression_chances(column, members)
+    kept = margin.counts(margin.cells(members), before * weights[0])
     # The main table comes last, so that it is met best.
     targets = [(margin, kept, measured[0][2]), *reversed(measured)]
     for _ in range(_DRAWS):
         model.draw(population, column, rng)
         members, _ = model.slots.members(population)
         chances = model.chances(column, members)
-        cells = [pairing.cells(members) for pairing, _, _ in targets]
-        for own, (pairing, noisy, sigma) in list(zip(cells, targets, strict=True)) * _SWEEPS:
-            chances *= pairing.move(pairing.counts(own, chances * weights), noisy, sigma).take(own)
+        tables = list(
+            zip(targets, weights, (each.cells(members) for each in pairings), strict=True)
+        )
+        for (pairing, noisy, sigma), own, cells in tables * _SWEEPS:
+            chances *= pairing.move(pairing.counts(cells, chances * own), noisy, sigma).take(cells)
             chances /= chances.sum(axis=1, keepdims=True)
     model.draw(population, column, rng)

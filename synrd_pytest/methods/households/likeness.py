@@ -53,6 +53,15 @@ class Pairing:
         cells = self.cell_of[members[:, self.other], own]
         return (cells.T + starts).T
 
+    def weights(self, members: Codes, homes: Array) -> Table:
+        """A weight for each member, such that a household's counts have a length of at most 1.
+
+        Each group that the household has counts the same, and its members share that.
+        """
+        keys = homes * len(self.logs) + self.group_of.take(members[:, self.grouped_by])
+        distinct, index, alike = np.unique(keys, return_inverse=True, return_counts=True)
+        return 1 / (alike[index] * np.sqrt(np.bincount(distinct // len(self.logs))[homes]))
+
     def counts(self, cells: Array, weights: Array) -> Table:
         """The table of the sums of some weights."""
         counts = np.bincount(cells.ravel(), weights.ravel(), self.logs.size)
