@@ -80,9 +80,10 @@ def sorted_positions(
 
 
 def sortable(numbers: pd.Series) -> Array:
-    """The numbers that a file gives its rows. Any that are not numbers, such as "a", go as text."""
-    values = pd.to_numeric(numbers, errors="coerce")
-    return (numbers.astype(str) if values.hasnans else values).rank().to_numpy()
+    """Ranks for the numbers that a file gives its rows. Text, such as "a", follows all numbers."""
+    places, cells = pd.factorize(numbers)
+    values = pd.to_numeric(pd.Series(cells, dtype=object), errors="coerce").to_numpy(float)
+    return np.argsort(np.lexsort([np.array(cells, str), values]))[places]
 
 
 def _ranks(domain: Domain, values: pd.Series, key: SortKey) -> Array:

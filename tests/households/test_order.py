@@ -65,6 +65,11 @@ def test_without_a_relation_the_married_come_first(name, values):
     assert ages(study_of(frame, columns=columns).load()) == [39, 12, 41, -1, 70]
 
 
+def test_text_among_the_numbers_of_one_household_does_not_reorder_another():
+    frame = FRAME.assign(line=["10", "2", "a", "9", "1"])
+    assert ages(study_of(frame, number="line").load()) == [39, 41, 12, -1, 70]
+
+
 def test_a_household_that_is_too_large_keeps_its_first_members():
     study = study_of(order=["age"])
     assert ages(study.from_units(study.to_units(study.load()))) == [12, 39, 70]

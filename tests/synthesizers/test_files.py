@@ -33,7 +33,7 @@ def test_a_file_is_cut_into_whole_tables(folder, files, rows, lengths):
 def test_each_file_is_a_fit_in_natural_order(folder, files):
     make_table(2).to_parquet(folder / "fit2.parquet")
     make_table(10).to_csv(folder / "fit10.csv", index=False)
-    for other in ("README.md", ".fit1.csv"):
+    for other in ("README.md", ".fit1.csv", "fit10.csv.answers.csv"):
         (folder / other).touch()
     assert (files.fits("toy", 5), files.fits("toy", 1)) == (2, 1)
     assert [len(files.draw(job(fit=fit)).arrays[0]) for fit in (0, 1)] == [2, 10]

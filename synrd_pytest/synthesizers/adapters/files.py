@@ -48,7 +48,8 @@ class Files(Synthesizer):
         folder, shown = self._folder / study, Path(self._given) / study
         if not folder.is_dir():
             raise TableMissing(f"there is no folder {shown}")
-        files = sorted(filter(is_table, folder.iterdir()), key=_natural_order)
+        paths = (path for path in folder.iterdir() if not path.name.endswith(".answers.csv"))
+        files = rows.one_for_each_table(sorted(filter(is_table, paths), key=_natural_order))
         if not files:
             raise SynrdError(
                 f"{shown} holds no table; a file's name must end in one of {', '.join(SUFFIXES)}"
