@@ -1,4 +1,4 @@
-"""`synrd init`: write a findings file that runs as it stands, for a data file."""
+"""`synrd init`: write a findings file that runs as it stands, for a data file or two."""
 
 import argparse
 import os
@@ -10,15 +10,24 @@ from pathlib import Path
 
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.files.atomic import creating
-from synrd_pytest.files.formats import suffix_of
+from synrd_pytest.files.text import COMPRESSIONS
+from synrd_pytest.scaffold.branching import propose_branches
 from synrd_pytest.scaffold.conclusions import conclusion_of
 from synrd_pytest.scaffold.dates import propose_lengths
 from synrd_pytest.scaffold.examples import examples_for
 from synrd_pytest.scaffold.guessing import needed_conventions, propose
+from synrd_pytest.scaffold.households import propose_order
+from synrd_pytest.scaffold.linked import propose_linked
 from synrd_pytest.scaffold.lookups import propose_lookups
 from synrd_pytest.scaffold.proposal import Proposal
 from synrd_pytest.scaffold.skip_patterns import note_skip_patterns
-from synrd_pytest.scaffold.template import NOT_PUBLIC, RECODING, findings_file, lookup_note
+from synrd_pytest.scaffold.template import (
+    RECODING,
+    TRIAL,
+    checking_advice,
+    findings_file,
+    lookup_note,
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,7 +35,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "data",
         metavar="DATA",
         type=Path,
-        help="Read this CSV, TSV, Excel, Parquet, Stata, SPSS or SAS file.",
+        help="Read this CSV, TSV, Excel, Parquet, Stata, SPSS or SAS file, or IPUMS extract.",
+    )
+    parser.add_argument(
+        "linked",
+        metavar="DATA",
+        type=Path,
+        nargs="?",
+        help="Link this second file to the first. One has households, and the other their members.",
+    )
+    parser.add_argument(
+        "--codebook",
+        metavar="FILE",
+        type=Path,
+        help="Take the domains from this DDI Codebook, Table Schema or REDCap data dictionary.",
     )
     parser.add_argument(
         "--output",
@@ -44,23 +66,29 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     data: Path = args.data.expanduser()
-    study = _study_id(data)
-    output: Path = (args.output or Path(f"test_{study}.py")).expanduser()
-    if output.suffix != ".py":
-        raise SynrdError(f"--output names a Python file, such as test_{study}.py, not {output}")
-    if os.path.lexists(output):
-        raise SynrdError(f"{output} exists, and is left as it is; choose another with --output")
-    chosen = dict.fromkeys(filter(None, map(str.strip, args.columns.split(","))))
-    proposal, table = propose(data, list(chosen))
+    codebook = args.codebook and args.codebook.expanduser()
+    chosen = list(dict.fromkeys(filter(None, map(str.strip, args.columns.split(",")))))
+    if args.linked:
+        proposal, table = propose_linked([data, args.linked.expanduser()], chosen, codebook)
+        study = _study_id(proposal.files["households"])
+        output = _free_output(args.output, study)
+    else:
+        study = _study_id(data)
+        output = _free_output(args.output, study)
+        proposal, table = propose(data, chosen, codebook)
     propose_lengths(proposal, table)
     propose_lookups(proposal, table)
-    proposal.conventions = needed_conventions(data, proposal.schema(), table)
+    if not args.linked:
+        proposal.conventions = needed_conventions(data, proposal.schema(), table)
+    propose_order(proposal)
+    propose_branches(proposal, table)
     note_skip_patterns(proposal, table)
     examples = [
         (example, conclusion_of(example, table, proposal.unit))
         for example in examples_for(proposal.schema(), proposal.unit)
     ]
-    source = findings_file(study, _path_from(output, data), proposal, examples)
+    paths = {name: _path_from(output, path) for name, path in proposal.files.items()}
+    source = findings_file(study, paths or _path_from(output, data), proposal, examples)
     try:
         with creating([output]) as (draft,):
             draft.write_text(source, encoding="utf-8")
@@ -77,8 +105,18 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
+def _free_output(given: Path | None, study: str) -> Path:
+    output = (given or Path(f"test_{study}.py")).expanduser()
+    if output.suffix != ".py":
+        raise SynrdError(f"--output names a Python file, such as test_{study}.py, not {output}")
+    if os.path.lexists(output):
+        raise SynrdError(f"{output} exists, and is left as it is; choose another with --output")
+    return output
+
+
 def _study_id(data: Path) -> str:
-    stem = data.name[: -len(suffix)] if (suffix := suffix_of(data)) else data.stem
+    unpacked = data.with_suffix("") if data.suffix.lower() in COMPRESSIONS else data
+    stem = unpacked.stem
     letters = unicodedata.normalize("NFKC", stem).lower()
     return re.sub(r"[\W_]+", "_", letters).strip("_") or "study"
 
@@ -102,8 +140,10 @@ def _tell(proposal: Proposal, output: Path) -> None:
             print(f"  In {name!r}: {' '.join(guess.notes)}")
     for name, lookup in proposal.lookups.items():
         print(f"  In {name!r}: {lookup_note(lookup)}")
+    for name, conflict in proposal.conflicts():
+        print(f"  In {name!r}, the rows contradict the codebook: {conflict}.")
     if proposal.needs_recoding():
         print(f"\n{textwrap.fill(RECODING, 80)}")
     found_alone = output.name.startswith("test_") and Path.cwd() in output.resolve().parents
     path = "" if found_alone else f" {shlex.quote(str(output))}"
-    print(f"\n{textwrap.fill(NOT_PUBLIC, 80)}\n\nNext: pytest{path} --synth=mst --eps=1")
+    print(f"\n{textwrap.fill(checking_advice(proposal), 80)}\n\nNext: pytest{path} {TRIAL}")

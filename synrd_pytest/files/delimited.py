@@ -39,6 +39,8 @@ _SPACES_AROUND_QUOTES = re.compile(rb' *("[^"]*(?:""[^"]*)*") *')
 SEPARATORS = ("\t", ";", "|", ",")
 ONE_COLUMN = "\x1f"
 _QUOTED = re.compile(r'"[^"]*"')
+# R's write.table quotes all text and writes NA for a gap, so there a space can separate cells.
+_SPACED_NAMES = re.compile(r'"[^"]*"( "[^"]*")+\s*')
 
 
 def open_delimited(path: Path, wanted: Collection[str]) -> Sheet:
@@ -75,7 +77,8 @@ class _Body:
         self.width = len(self.dialect.names)
         self.data = data[self.dialect.start :].rstrip(b"\r\n\x1a")
         self.quoted = b'"' in self.data
-        if self.quoted and f'{self.dialect.separator} "'.encode() in self.data:
+        self.padding = "" if self.dialect.separator == " " else " "
+        if self.quoted and self.padding and f'{self.dialect.separator} "'.encode() in self.data:
             # Arrow sees a quote only at the very start of a field.
             self.data = _SPACES_AROUND_QUOTES.sub(rb"\1", self.data)
 
@@ -136,7 +139,7 @@ class _Body:
 
     def _rows(self, *, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
         number = self.dialect.header_row
-        lines = (line.rstrip(" \r\n") + "\n" for line in lines_of(self.data))
+        lines = (line.rstrip(f"{self.padding}\r\n") + "\n" for line in lines_of(self.data))
         try:
             for row in csv.reader(lines, delimiter=self.dialect.separator, strict=strict):
                 number += 1
@@ -188,12 +191,12 @@ def lines_of(data: bytes) -> Iterator[str]:
 class _Head:
     """The first rows under one separator, and the byte at which each ends."""
 
-    def __init__(self, data: bytes, separator: str) -> None:
+    def __init__(self, data: bytes, separator: str, *, is_padded: bool = True) -> None:
         self.separator = separator
         self.rows: list[list[str]] = []
         self.ends: list[int] = []
         self._read = 0
-        rows = csv.reader(self._count(data), delimiter=separator, skipinitialspace=True)
+        rows = csv.reader(self._count(data), delimiter=separator, skipinitialspace=is_padded)
         # Under a wrong separator, a field can outgrow the csv module's limit.
         with suppress(csv.Error):
             for row in islice(rows, HEAD_ROWS):
@@ -225,6 +228,11 @@ def sniff(data: bytes, wanted: Collection[str], source: str) -> Dialect:
         count, index = find_header(whole.rows, wanted)
         if count:
             return _dialect(data, whole, index, source)
+    # Below the first line, such names are a header only where no other separator makes a table.
+    top = islice(lines_of(data), 1 if _has_columns(heads[0]) else HEAD_ROWS)
+    for index, line in enumerate(top):
+        if _SPACED_NAMES.fullmatch(line):
+            return _dialect(data, _Head(data, " ", is_padded=False), index, source)
     _check_spaces(data, wanted, heads[0], source)
     head = heads[0] if _has_columns(heads[0]) else whole
     if (guess := guess_header(head.rows)) is None:
@@ -233,7 +241,7 @@ def sniff(data: bytes, wanted: Collection[str], source: str) -> Dialect:
 
 
 def _check_spaces(data: bytes, wanted: Collection[str], best: _Head, source: str) -> None:
-    """Refuse columns that spaces separate, where an empty cell or a name with a space is lost."""
+    """Refuse spaces between bare names, where an empty cell or a name with a space is lost."""
     lines = (line.strip() for line in islice(lines_of(data), HEAD_ROWS))
     rows = [row for row in _Head("\n".join(lines).encode(), " ").rows if row]
     if len(rows) < 2 or len(rows[0]) < 2:

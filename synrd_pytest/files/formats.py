@@ -11,6 +11,7 @@ from synrd_pytest.files.cells import fold_name
 from synrd_pytest.files.delimited import open_delimited
 from synrd_pytest.files.excel import open_excel
 from synrd_pytest.files.header import locate
+from synrd_pytest.files.ipums import ddi_of, is_dat, open_dat
 from synrd_pytest.files.parquet import open_parquet
 from synrd_pytest.files.readstat import READSTAT, open_readstat
 from synrd_pytest.files.sheet import Dictionary, Sheet
@@ -53,7 +54,7 @@ def open_sheet(path: Path, wanted: Collection[str] = ()) -> Iterator[Sheet]:
     if not path.stat().st_size:
         raise SynrdError(f"{path}: the file is empty")
     try:
-        yield _OPENERS[suffix or ".csv"](path, wanted)
+        yield (open_dat if is_dat(path) else _OPENERS[suffix or ".csv"])(path, wanted)
     except (SynrdError, MemoryError):
         raise
     except Exception as error:
@@ -63,11 +64,11 @@ def open_sheet(path: Path, wanted: Collection[str] = ()) -> Iterator[Sheet]:
 
 
 def read_dictionary(source: Path | pd.DataFrame, names: Collection[str]) -> Dictionary:
-    """What the header of a Stata, SPSS or SAS file says of these columns.
+    """What the header of a Stata, SPSS or SAS file, or an extract's DDI, says of these columns.
 
     Any other source says nothing. A name that the file does not have is passed over.
     """
-    if isinstance(source, pd.DataFrame) or suffix_of(source) not in READSTAT:
+    if isinstance(source, pd.DataFrame) or not (suffix_of(source) in READSTAT or ddi_of(source)):
         return {}
     with open_sheet(source) as sheet:
         unclaimed = {fold_name(name) for name in sheet.names if name not in names}

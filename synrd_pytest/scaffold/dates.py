@@ -150,7 +150,8 @@ def propose_lengths(proposal: Proposal, table: pd.DataFrame) -> None:
 
 def _is_plain_date(guess: Guess) -> bool:
     """False for periods, and for dates among which are codes such as 9999-12-31."""
-    return guess.kind is Date and not guess.keywords.keys() & {"spikes", "step", "days"}
+    is_date = guess.kind is Date and not guess.conflict
+    return is_date and not guess.keywords.keys() & {"spikes", "step", "days"}
 
 
 def _spread(days: pd.Series) -> float:

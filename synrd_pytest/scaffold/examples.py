@@ -86,6 +86,8 @@ def examples_for(schema: Schema, unit: Unit | None) -> list[Example]:
 
 def may_be_weights(name: str, domain: Domain) -> bool:
     """Whether a column's name and domain are those of a survey weight."""
+    if domain.is_weight:
+        return True
     if isinstance(domain, Categorical):
         is_positive = all(type(v) in (int, float) and float(v) > 0 for v in domain.values)
         return is_positive and named_as(name, "weight")

@@ -39,6 +39,11 @@ _PATTERNS = {
         r"^((cb)?serial|hidp?|cpsid|duid|ssuid|hrhhid)$"
         rf"|^(id )?(household|hh|hhld|family|fam)( ?({_NUMBER}|index))?$"
     ),
+    "member number": (
+        r"^(pernum|sporder|pno|(a )?line|(a )?line ?(no|nr|num|number))$"
+        r"|^(person|pers|per|member)( ?(no|nr|num|number))?$"
+    ),
+    "relation": r"^(hh ?)?(rel|relp|relshipp|relat(e|ion\w*)|rel ?(hh|head|ref)\w*|kinship)\b",
     "thing": rf"\b({_THINGS})\b",
     "period": (
         r"\b(s?year|yr|wave|round|period|visit|time|quarter|month|week|day|date|occasion|session)\b"

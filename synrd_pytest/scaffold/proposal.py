@@ -1,10 +1,12 @@
 """What `synrd init` proposes: a domain for each column, and perhaps a unit of privacy."""
 
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
-from synrd_pytest.domains import Array, Categorical, Continuous, Date, Domain, Integer
+from synrd_pytest.domains import Array, Categorical, Continuous, Date, Domain, Integer, Weight
 from synrd_pytest.domains.schema import Schema
+from synrd_pytest.files.codebooks.entries import Entry
 from synrd_pytest.study.units import Unit
 
 # The advice for values that cannot be used as they stand. `template.RECODING` says how.
@@ -17,12 +19,19 @@ class LeftOut(Exception):
 
 @dataclass
 class Guess:
-    """A domain as the call that makes it, and what its author should check."""
+    """A domain as the call that makes it, and what its author should check.
+
+    `entry` is what a codebook says of the column. A domain that `is_settled` follows from that
+    alone, and its `conflict` tells of a row that lies outside it.
+    """
 
     kind: type[Categorical | Integer | Continuous | Date]
     arguments: tuple[Any, ...]
     keywords: dict[str, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    entry: Entry | None = None
+    is_settled: bool = False
+    conflict: str = ""
 
     def domain(self) -> Domain:
         """The domain itself."""
@@ -36,6 +45,15 @@ class SkipPattern:
     column: str
     after: str
     answers: list[Any]
+
+
+@dataclass(frozen=True)
+class Branch:
+    """A codebook's rule for a column, as pieces of code of which one must hold in each row."""
+
+    column: str
+    alternatives: list[str]
+    conflict: str
 
 
 @dataclass(frozen=True)
@@ -58,7 +76,8 @@ class Lookup:
 class Proposal:
     """The guess for each column that is kept, the reason for each that is not, and notes.
 
-    `people` numbers each row's person, if an id repeats.
+    `people` numbers each row's person, if an id repeats. `files` are those of a linked study, by
+    their names in `data=`.
     """
 
     columns: dict[str, Guess] = field(default_factory=dict)
@@ -69,9 +88,41 @@ class Proposal:
     skip_patterns: list[SkipPattern] = field(default_factory=list)
     lookups: dict[str, Lookup] = field(default_factory=dict)
     people: Array | None = None
+    files: dict[str, Path] = field(default_factory=dict)
+    codebook: Path | None = None
+    branches: list[Branch] = field(default_factory=list)
+    is_fixed_guessed: bool = True
+
+    @property
+    def is_linked(self) -> bool:
+        """Whether a release gives a file of households and a file of persons."""
+        return bool(self.files)
+
+    def open_columns(self) -> list[str]:
+        """The columns whose domains or lookups come from the rows."""
+        return [*(n for n, guess in self.columns.items() if not guess.is_settled), *self.lookups]
+
+    def has_guessed_fixed(self) -> bool:
+        """Whether the unit has fixed columns that were found in the rows."""
+        return bool(self.unit and self.unit.fixed and self.is_fixed_guessed)
+
+    def conflicts(self) -> list[tuple[str, str]]:
+        """Each column in which the rows contradict the codebook, and how."""
+        found = [(name, guess.conflict) for name, guess in self.columns.items()]
+        found += [(branch.column, branch.conflict) for branch in self.branches]
+        return [(name, conflict) for name, conflict in found if conflict]
+
+    def needs_checking(self) -> bool:
+        """Whether anything that a release would show owes something to the rows."""
+        return bool(self.open_columns() or self.has_guessed_fixed() or self.conflicts())
 
     def may_derive(self, name: str, source: str) -> bool:
-        """False for the unit's index, and for a fixed column that would then vary."""
+        """False for a weight, a settled domain, the index, and a fixed column that would vary."""
+        own, other = self.columns[name], self.columns[source]
+        if own.is_settled or Weight in (own.kind, other.kind):
+            return False
+        if other.is_settled and other.kind is Integer:
+            return False  # Its range would give way to a list of the numbers that occur.
         if self.unit is None:
             return True
         return name != self.unit.index and (
@@ -86,11 +137,18 @@ class Proposal:
             fixed = {*self.unit.fixed, *others}
             self.unit = replace(self.unit, fixed=[key for key in self.columns if key in fixed])
 
+    def readable_unit(self) -> Unit:
+        """The unit, with only the fixed columns of `schema`."""
+        assert self.unit
+        return replace(
+            self.unit, fixed=[n for n in self.unit.fixed if not self.columns[n].conflict]
+        )
+
     def needs_recoding(self) -> bool:
         """Whether any note advises recoding a value."""
         notes = [note for guess in self.columns.values() for note in guess.notes]
         return any(RECODE in text for text in [*notes, *self.left_out.values()])
 
     def schema(self) -> Schema:
-        """The guessed domains."""
-        return Schema({name: guess.domain() for name, guess in self.columns.items()})
+        """The domains under which the table can be read, which are those without a conflict."""
+        return Schema({name: g.domain() for name, g in self.columns.items() if not g.conflict})

@@ -18,7 +18,9 @@ _SEARCHED_ROWS = 3000
 
 def note_skip_patterns(proposal: Proposal, table: pd.DataFrame) -> None:
     """Record and note each column that some answers to another one always skip."""
-    guesses = proposal.columns
+    if proposal.branches:
+        return  # The codebook has the questionnaire's own.
+    guesses = {name: guess for name, guess in proposal.columns.items() if not guess.conflict}
     names = [name for name, guess in guesses.items() if guess.keywords.get("missing")]
     # Patterns are sought in a sample, since a survey can have a million pairs of columns.
     sample = table.sample(min(len(table), _SEARCHED_ROWS), random_state=0)
@@ -32,7 +34,8 @@ def note_skip_patterns(proposal: Proposal, table: pd.DataFrame) -> None:
             if name not in noted and table[name][table[other].isin(answers)].isna().all():
                 declared = [value for value in guess.arguments[0] if value in answers]
                 proposal.skip_patterns.append(pattern := SkipPattern(name, other, declared))
-                guesses[name].notes.append(_note(pattern))
+                if not guesses[name].is_settled:
+                    guesses[name].notes.append(_note(pattern))
                 noted.add(name)
 
 

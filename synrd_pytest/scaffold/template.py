@@ -16,7 +16,7 @@ from synrd_pytest.scaffold.code import (
     literal,
 )
 from synrd_pytest.scaffold.examples import Example
-from synrd_pytest.scaffold.proposal import Guess, Lookup, Proposal, SkipPattern
+from synrd_pytest.scaffold.proposal import Branch, Guess, Lookup, Proposal, SkipPattern
 from synrd_pytest.study.units import Unit
 
 NOT_PUBLIC = (
@@ -30,10 +30,13 @@ RECODING = (
     "with pandas and returns the recoded DataFrame. Then correct the domains of those columns."
 )
 
-_TOP = '''"""Findings to re-run on synthetic data.
+# The method that a release uses unless it is given another.
+TRIAL = "--synth=aim-findings --eps=1"
 
-pytest                        checks them on the real table
-pytest --synth=mst --eps=1    re-runs them on private synthetic tables
+_TOP = f'''"""Findings to re-run on synthetic data.
+
+pytest                                 checks them on the real table
+pytest {TRIAL}    re-runs them on private synthetic tables
 """
 '''
 _SKIPS = (
@@ -43,8 +46,10 @@ _SKIPS = (
 _MAX_ROWS = (
     "In place of the three dots, write the most rows that one person or household may contribute. "
     "The number is published, so take it from the codebook or the design of the study, and not "
-    "from the rows. Of anyone who has more rows, a random sample is used."
+    "from the rows. Of anyone who has more rows, {} used."
 )
+_OPEN = "OPEN: guessed from the rows."
+_BRANCHES = "These rules follow from the codebook's branching logic."
 _FIXED = "Like the domains, fixed= was guessed from the rows: check it against the codebook."
 _ADVICE = (
     "Examples to replace with your own findings. They were chosen from the declarations above, and "
@@ -55,12 +60,43 @@ _ADVICE = (
 )
 
 
+def checking_advice(proposal: Proposal) -> str:
+    """What has to be checked before a release, for the file and for the terminal."""
+    if proposal.codebook is None:
+        return NOT_PUBLIC
+    source = f"the codebook {proposal.codebook.name!r}"
+    names = proposal.open_columns()
+    if not proposal.needs_checking():
+        return f"Every domain comes from {source}, and owes nothing to the rows."
+    advice = f"Every domain comes from {source}."
+    if names:
+        settled = len(proposal.columns) + len(proposal.lookups) - len(names)
+        advice = (
+            f"Columns settled by {source}: {settled:,}. Left open: {', '.join(map(repr, names))}. "
+            "Only these need checking. They were guessed from the rows and are NOT PUBLIC: a range "
+            "or a rare category can give someone away. Give each a domain that owes nothing to the "
+            "rows, or remove it."
+        )
+    if proposal.has_guessed_fixed():
+        advice += " The unit's fixed= was guessed from the rows, so check it."
+    if proposal.conflicts():
+        names = list(dict.fromkeys(name for name, _ in proposal.conflicts()))
+        advice += (
+            f" The rows CONTRADICT the codebook in {', '.join(map(repr, names))}, and the study "
+            "does not load until you correct the rows or what is declared."
+        )
+    return f"{advice} Then remove domains_checked=False."
+
+
 def findings_file(
-    study: str, data: str, proposal: Proposal, examples: list[tuple[Example, str]]
+    study: str,
+    data: str | Mapping[str, str],
+    proposal: Proposal,
+    examples: list[tuple[Example, str]],
 ) -> str:
     """The source of a findings file for the table at `data`. Each example has its conclusion."""
-    kinds = sorted({guess.kind.__name__ for guess in proposal.columns.values()})
-    names = [*kinds, "Kind", "Study", *(["Unit"] if proposal.unit else []), "finding"]
+    kinds = {guess.kind.__name__ for guess in proposal.columns.values()}
+    names = sorted([*kinds, "Kind", "Study", *(["Unit"] if proposal.unit else []), "finding"])
     helpers = sorted({example.helper for example, _ in examples})
     source = [
         _TOP,
@@ -88,38 +124,70 @@ def _imports(names: list[str]) -> list[str]:
     )
 
 
-def _unit(unit: Unit) -> list[str]:
+def _unit(unit: Unit, proposal: Proposal) -> list[str]:
     items: list[str | Brackets] = [literal(unit.id)]
     if unit.index is None:
-        advice = comment(_MAX_ROWS, 1)
+        advice = comment(
+            _MAX_ROWS.format("the first are" if unit.order else "a random sample is"), 1
+        )
         items.append("max_rows=...")
     else:
         advice = []
         items.append(f"index={literal(unit.index)}")
-    if unit.fixed:
+    if unit.order:
+        items.append(listing(unit.order).after("order="))
+    if unit.number:
+        items.append(f"number={literal(unit.number)}")
+    if proposal.has_guessed_fixed():
         advice += comment(_FIXED, 1)
+    # The columns of a separate file of households are fixed without being listed.
+    if unit.fixed and len(set(proposal.files.values())) < 2:
         items.append(listing(unit.fixed).after("fixed="))
     return [*advice, *lines(Brackets("unit=Unit(", items, ")"), 1, ",")]
 
 
-def _study(study: str, data: str, proposal: Proposal) -> list[str]:
-    source = [*comment(NOT_PUBLIC), "study = Study(", *lines(literal(study), 1, ",")]
+def _study(study: str, data: str | Mapping[str, str], proposal: Proposal) -> list[str]:
+    source = [*comment(checking_advice(proposal)), "study = Study(", *lines(literal(study), 1, ",")]
     source += comment(" ".join(proposal.notes), 1)
     if proposal.needs_recoding():
         source += comment(RECODING, 1)
-    source += [*lines(f"data={literal(data)}", 1, ","), "    domains_checked=False,"]
+    paths = f"data={literal(data)}" if isinstance(data, str) else listing(data).after("data=")
+    source += lines(paths, 1, ",")
+    if proposal.needs_checking():
+        source.append("    domains_checked=False,")
     source += [f"{INDENT}{key}={literal(value)}," for key, value in proposal.conventions.items()]
     if proposal.unit:
-        source += _unit(proposal.unit)
+        source += _unit(proposal.unit, proposal)
     source += comment("Every column takes a part of the budget: remove those you do not use.", 1)
     source.append("    columns={")
     for name, guess in proposal.columns.items():
-        source += comment(" ".join(guess.notes), 2)
+        source += comment(guess.entry.label if guess.entry else "", 2)
+        is_open = proposal.codebook is not None and not guess.is_settled
+        source += comment(" ".join([_OPEN] * is_open + guess.notes), 2)
+        source += _conflict(guess.conflict)
         source += lines(_domain(guess).after(f"{literal(name)}: "), 2, ",")
     for name, reason in proposal.left_out.items():
         source += comment(f"Left out {literal(name)}: {reason}.", 2)
     source += ["    },", *derived_argument(proposal.lookups)]
-    return [*source, *_rules(proposal.skip_patterns), ")"]
+    return [*source, *_branches(proposal.branches), *_rules(proposal.skip_patterns), ")"]
+
+
+def _conflict(conflict: str) -> list[str]:
+    return comment(f"The rows CONTRADICT the codebook: {conflict}.", 2) if conflict else []
+
+
+def _branches(branches: list[Branch]) -> list[str]:
+    source = []
+    for each in branches:
+        first, second = each.alternatives
+        source += [
+            *_conflict(each.conflict),
+            f"{INDENT * 2}{literal(f'{each.column} is skipped')}: lambda t: (",
+            f"{INDENT * 3}{first}",
+            f"{INDENT * 3}| {second}",
+            f"{INDENT * 2}),",
+        ]
+    return [*comment(_BRANCHES, 1), f"{INDENT}rules={{", *source, f"{INDENT}}},"] if source else []
 
 
 def _rules(patterns: list[SkipPattern]) -> list[str]:

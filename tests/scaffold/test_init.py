@@ -293,7 +293,6 @@ def test_it_never_overwrites(capsys):
         ("p0,f,30\np1,m,33\np2,f,36\n", "there is no header"),
         ("Ann,31,170\nBo,45,182\nCy,28,165\n", "there is no header"),
         ("age sex\n30 f\n41 m\n", "separated by spaces"),
-        ('"a" "b"\n"1" "u" 1,5\n"2" "v" 2,5\n', "separated by spaces"),
         ("id\n1\n2\n3\n", "no column can be analysed"),
         ("a,b\nu,1\nv,2\nTotal,3\n", "is a total"),
         ("a,b\nHow many?,Which?\n" + "1,u\n2,v\n" * 8, "row 2 ('How many?', 'Which?') holds"),

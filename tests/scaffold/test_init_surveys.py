@@ -100,7 +100,7 @@ def test_a_panel_is_seen_behind_chosen_columns():
 
 def test_households_get_a_limit_that_is_left_to_be_stated(capsys):
     frame = panel("hhid").drop(columns="year")
-    assert init(frame)[0].unit == Unit("hhid", max_rows=..., fixed=["sex"])
+    assert init(frame)[0].unit == Unit("hhid", max_rows=..., fixed=["sex"], number="person")
     assert "700 rows belong to" in capsys.readouterr().out
     assert "In place of the three dots" in Path("test_t.py").read_text("utf-8")
 

@@ -1,0 +1,62 @@
+"""Survey weights, which are declared as `Weight` and not as amounts."""
+
+import math
+import re
+from collections.abc import Collection
+from dataclasses import replace
+
+from synrd_pytest.domains import Categorical, Continuous, Integer, Weight
+from synrd_pytest.files.cells import fold_name
+from synrd_pytest.scaffold.code import tidy, unit_of
+from synrd_pytest.scaffold.examples import may_be_weights
+from synrd_pytest.scaffold.names import named_as
+from synrd_pytest.scaffold.proposal import Guess, Proposal
+
+REPLICATE = "a replicate weight, which gives no valid errors in a synthetic table"
+_FEWEST_REPLICATES = 8
+_BODY = re.compile(r"height|\bbmi\b|^ht$")
+_BARE = re.compile(r"(weight|wt) ?\d*")
+_NOTE = "It is taken for a survey weight. Add totals= if the population's totals are public."
+
+
+def as_weight(guess: Guess) -> Guess | None:
+    """A guess for numbers as a `Weight`, unless some are negative."""
+    if guess.kind is Categorical:
+        values = list(guess.arguments[0])
+    elif guess.kind in (Integer, Continuous):
+        values = [*guess.arguments, *guess.keywords.get("spikes", ())]
+    else:
+        return None
+    if not all(type(value) in (int, float) and value >= 0 for value in values) or not any(values):
+        return None
+    unit = unit_of(max(values))
+    is_whole = guess.kind is not Continuous and all(type(value) is int for value in values)
+    keywords = {"step": 1} if is_whole else {}
+    keywords |= {key: value for key, value in guess.keywords.items() if key == "missing"}
+    high = max(values) if guess.is_settled else tidy(math.ceil(max(values) / unit) * unit)
+    return replace(guess, kind=Weight, arguments=(high,), keywords=keywords, notes=[_NOTE])
+
+
+def is_replicate(name: str, others: Collection[str]) -> bool:
+    """Whether a weight is one of a numbered series."""
+    stem = name.rstrip("0123456789")
+    series = [other for other in others if other.rstrip("0123456789") == stem != other]
+    return stem != name and ("rep" in stem.lower() or len(series) >= _FEWEST_REPLICATES)
+
+
+def propose_weights(proposal: Proposal) -> None:
+    """Declare the columns of a household table that are named like survey weights."""
+    names = [*proposal.columns, *proposal.left_out]
+    has_bodies = any(_BODY.search(fold_name(name)) for name in names)
+    for name, guess in list(proposal.columns.items()):
+        if guess.kind is Weight or guess.conflict or not may_be_weights(name, guess.domain()):
+            continue
+        label = guess.entry.label if guess.entry else ""
+        is_body = has_bodies or (label and not named_as(label, "weight"))
+        if is_body and _BARE.fullmatch(fold_name(name)):
+            continue
+        if is_replicate(name, names):
+            proposal.replace_column(name, {})
+            proposal.left_out[name] = REPLICATE
+        elif weight := as_weight(guess):
+            proposal.columns[name] = weight
