@@ -62,6 +62,29 @@ def test_a_labelled_file_goes_from_init_to_a_release(reader):
 
 @pytest.mark.slow
 @pytest.mark.release
+def test_households_go_from_a_codebook_to_two_released_files(reader):
+    for block in blocks(GUIDE / "release-households.md"):
+        if block.language == "diff":
+            source = reader.read("test_households.py")
+            changes = re.findall(r"^-(.*\n)((?:\+.*\n)*)", block.text, re.MULTILINE)
+            assert 0 < len(changes) <= 10
+            for old, new in changes:
+                assert source.count(old) == 1, old
+                source = source.replace(old, re.sub(r"(?m)^\+", "", new))
+            reader.write("test_households.py", source)
+        reader.take(block)
+    homes, people = (
+        pd.read_csv(reader.folder / f"public.{name}.csv") for name in ("households", "persons")
+    )
+    assert list(homes) == ["hh_id", "region", "hh_weight"] and homes.hh_id.is_unique
+    assert set(people.hh_id) == set(homes.hh_id) and "person_id" not in people
+    assert not people.duplicated(["hh_id", "line"]).any()
+    totals = homes.groupby("region").hh_weight.sum()
+    assert totals.to_dict() == pytest.approx({"north": 300_000, "south": 450_000}, rel=1e-3)
+
+
+@pytest.mark.slow
+@pytest.mark.release
 def test_an_analyst_gets_intervals_from_a_steward(reader):
     reader.follow(GUIDE / "answer-questions.md")
     planned, asked = (

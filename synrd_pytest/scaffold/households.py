@@ -27,7 +27,8 @@ def propose_members(
     unit = proposal.unit
     if unit is None or unit.index:
         return
-    has_relations = any(named_as(name, "relation") for name in proposal.columns)
+    keys = sort_keys(unit, proposal.schema())
+    has_relations = any(named_as(key.column, "relation") for key in keys)
     if not (proposal.is_linked or has_relations or named_as(unit.id, "household")):
         return
     number = _own_number(proposal, table)

@@ -46,7 +46,7 @@ _SKIPS = (
 _MAX_ROWS = (
     "In place of the three dots, write the most rows that one person or household may contribute. "
     "The number is published, so take it from the codebook or the design of the study, and not "
-    "from the rows. Of anyone who has more rows, {} used."
+    "from the rows. Of anyone who has more rows, only that many are used."
 )
 _OPEN = "OPEN: guessed from the rows."
 _BRANCHES = "These rules follow from the codebook's branching logic."
@@ -127,9 +127,7 @@ def _imports(names: list[str]) -> list[str]:
 def _unit(unit: Unit, proposal: Proposal) -> list[str]:
     items: list[str | Brackets] = [literal(unit.id)]
     if unit.index is None:
-        advice = comment(
-            _MAX_ROWS.format("the first are" if unit.order else "a random sample is"), 1
-        )
+        advice = comment(_MAX_ROWS, 1)
         items.append("max_rows=...")
     else:
         advice = []
