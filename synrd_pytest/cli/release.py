@@ -34,7 +34,7 @@ def run(args: argparse.Namespace) -> int:
         counts = f"{count_answered(answers)} of {counting(len(answers), 'planned statistic')}"
         print(f"Wrote {files[2]}, with intervals for {counts}. It shows the findings' names.")
     if facts.missed_totals:
-        print("The weights miss these public totals, as the statement says:")
+        print("The weights miss these totals, as the statement says. A higher limit may help:")
         print(*(f"  {each}" for each in facts.missed_totals), sep="\n")
     print_ledger(released.ledger, facts.totals)
     return 0

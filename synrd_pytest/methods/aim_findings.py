@@ -72,6 +72,7 @@ def fit(
     saved = estimates_share * min(1.0, sum(estimate.weight for estimate in estimates)) ** 0.5
     model: Chain | Households
     if slots:
+        # This same method fits the household and its first member, with no estimates of their own.
         options: dict[str, Any] = {"lead": lead, "counts_share": counts_share, "clip": clip}
         first = partial(fit, accountant=accountant, rng=rng, population=population, **options)
         public: dict[str, Any] = {

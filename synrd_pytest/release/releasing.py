@@ -104,7 +104,7 @@ def release(given: str | Collected, request: Request) -> Released:
                 sort_keys=study.layout.sort_keys if study.layout else (),
                 is_linked=of_households is not None,
                 table_files=[path.name for path in paths],
-                missed_totals=missed_totals(table, study.columns, study.unit),
+                missed_totals=missed_totals(table, study.columns, study.unit, fit.totals),
             )
             labelled = with_labels(table, study.columns)
             labelled.attrs["privacy"] = statement(facts)

@@ -46,7 +46,8 @@ class PrivateFit:
     """All that a release may use of the real rows. `draw` gives a number of shuffled rows.
 
     `tuned_for` holds the sets of the job's columns that the method was told about. `accountant`
-    still has what the method reserved for answers, which `spend` includes.
+    still has what the method reserved for answers, which `spend` includes. `totals` holds the
+    measured sums of survey weights.
     """
 
     draw: Callable[[int], Draw]
@@ -54,6 +55,7 @@ class PrivateFit:
     spend: Spend
     tuned_for: list[list[str]]
     accountant: Accountant
+    totals: Mapping[str, float]
 
 
 def why_not_releasable(name: str, epsilon: float, delta: float) -> str | None:
@@ -108,6 +110,7 @@ class SecureMethod(builtin.BuiltIn):
             spend=spend,
             tuned_for=[[names[at] for at in used] for used in fit.uses],
             accountant=fit.accountant,
+            totals=fit.totals or {},
         )
 
     def _draw(self, job: Job) -> Draw:

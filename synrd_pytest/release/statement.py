@@ -112,6 +112,8 @@ def _unit(unit: Unit | None, sort_keys: Sequence[SortKey]) -> str:
         if unit.number and not unit.order:
             order = f"the source's {code(unit.number)}, or if it has none by {order}"
         limit = f", of which at most the first {unit.max_rows} are used, sorted by {order}"
+    elif unit.number:
+        limit = f", of which at most the first {unit.max_rows} by {code(unit.number)} are used"
     elif unit.max_rows:
         limit = f", of which at most {unit.max_rows}, chosen at random, are used"
     return f"one {code(unit.id)} with {rows}{limit}; the ids in the table are new"
@@ -174,9 +176,7 @@ def _use(release: Release) -> Iterator[str]:
         yield "If the source has households with no persons, they are not represented."
     yield _SYNTHETIC
     if release.missed_totals:
-        yield (
-            "**The weights miss these public totals**, as they do where a level has too few rows:"
-        )
+        yield "**The weights miss these totals**, as they do where there are too few rows:"
         yield "\n".join(f"- {code(each)}" for each in release.missed_totals)
     if release.answered is not None:
         place = f" in {code(release.answers_file)}" if release.answers_file else ""
@@ -235,11 +235,12 @@ def _values(domain: Domain) -> str:
 
 
 def _totals(weight: Weight) -> str:
+    measured = "was measured within ε, over the rows that are used"
     if not weight.totals:
-        return "its total was measured within ε"
+        return f"its total {measured}"
     return (
         f"its totals by {codes(weight.totals)} are taken as public, and the weights publish them "
-        "exactly, outside ε"
+        f"exactly, outside ε; if they leave levels out, its total {measured}"
     )
 
 

@@ -23,7 +23,6 @@ from synrd_pytest.scaffold.code import tidy
 from synrd_pytest.scaffold.dates import guess_date
 from synrd_pytest.scaffold.examples import may_be_weights
 from synrd_pytest.scaffold.excluded_columns import why_integers_are_excluded, why_text_is_excluded
-from synrd_pytest.scaffold.names import named_as
 from synrd_pytest.scaffold.proposal import RECODE, Guess, LeftOut
 from synrd_pytest.scaffold.ranges import (
     check_outliers,
@@ -32,6 +31,7 @@ from synrd_pytest.scaffold.ranges import (
     round_bounds,
     suspect_codes,
 )
+from synrd_pytest.study.names import named_as
 
 _CODE_ROLES = ("stratum", "cluster", "postal code", "code")
 _MANY_LEVELS = 100
@@ -172,7 +172,7 @@ def _note_role(name: str, guess: Guess) -> None:
     elif named_as(name, "postal code"):
         guess.notes.append("Postal codes are read as categories, not as amounts.")
     elif may_be_weights(name, guess.domain()):
-        guess.notes.append(f"If this is a survey weight, {_PASS_IT} weights=.")
+        guess.notes.append(f"If it is a survey weight, make it a Weight and {_PASS_IT} weights=.")
 
 
 def _answers_among(

@@ -15,9 +15,9 @@ from synrd_pytest.domains.spelling import is_placeholder, sure_number
 from synrd_pytest.files.cells import fold_name, means_missing
 from synrd_pytest.files.dates import day_readings, day_text, read_days
 from synrd_pytest.files.sheet import BadCell, StoredColumn
-from synrd_pytest.scaffold.names import named_as
 from synrd_pytest.scaffold.proposal import Guess, Proposal
 from synrd_pytest.scaffold.ranges import check_outliers, guess_range, round_bounds
+from synrd_pytest.study.names import named_as
 
 _FEW_DAYS = 12
 _CELLS_TRIED = 200

@@ -14,9 +14,9 @@ from synrd_pytest.files.conventions import UNDECLARED, placed
 from synrd_pytest.files.sheet import BadCell, StoredColumn
 from synrd_pytest.files.values import read_column, without_codes
 from synrd_pytest.scaffold.columns import guess_column
-from synrd_pytest.scaffold.names import named_as
 from synrd_pytest.scaffold.proposal import Guess, LeftOut
 from synrd_pytest.scaffold.weights import REPLICATE, as_weight, is_replicate
+from synrd_pytest.study.names import named_as
 
 _MOST_SCORES = 100
 _RANGES: dict[str, type[Integer | Continuous | Date]] = {

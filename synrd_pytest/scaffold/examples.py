@@ -15,7 +15,7 @@ from synrd_pytest.domains.schema import Schema
 from synrd_pytest.domains.spelling import is_spelled_as_code
 from synrd_pytest.files.dates import day_text
 from synrd_pytest.scaffold.code import Brackets, listing, literal, tidy, unit_of
-from synrd_pytest.scaffold.names import named_as
+from synrd_pytest.study.names import named_as
 from synrd_pytest.study.units import Unit
 
 _SHARE_ALPHA = 0.05
@@ -106,7 +106,7 @@ def _suits_an_example(name: str, domain: Domain) -> bool:
         return False
     if isinstance(domain, Numeric) and any(map(is_spelled_as_code, domain.spikes)):
         return False
-    return not named_as(name, "stratum", "cluster", "postal code", "identifier", "other id")
+    return not named_as(name, "stratum", "cluster", "postal code", "identifier", "other id", "flag")
 
 
 def _column(name: str) -> str:

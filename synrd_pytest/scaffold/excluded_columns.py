@@ -8,7 +8,7 @@ import numpy as np
 from synrd_pytest.domains import Array
 from synrd_pytest.domains.limits import MAX_LEVELS
 from synrd_pytest.files.cells import fold_name
-from synrd_pytest.scaffold.names import named_as
+from synrd_pytest.study.names import named_as
 
 _DATE = re.compile(r"\d{1,4}([-/.])\d{1,2}\1\d{1,4}(?!\.?\d)|\d{1,2}:\d\d")
 _FEW = 20

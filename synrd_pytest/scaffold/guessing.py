@@ -26,11 +26,12 @@ from synrd_pytest.scaffold.columns import guess_column
 from synrd_pytest.scaffold.dates import check_serial_numbers
 from synrd_pytest.scaffold.described import guess_described
 from synrd_pytest.scaffold.households import propose_members
-from synrd_pytest.scaffold.names import named_as
 from synrd_pytest.scaffold.non_data_rows import check_non_data_rows
 from synrd_pytest.scaffold.people import Repeats, find_panel, may_hold_people, repeating_ids
 from synrd_pytest.scaffold.proposal import Guess, LeftOut, Proposal
 from synrd_pytest.scaffold.units import period_of_samples, stated_repeats, with_unit
+from synrd_pytest.scaffold.weights import propose_weights
+from synrd_pytest.study.names import named_as
 
 Keywords = dict[str, str | bool]
 
@@ -77,6 +78,7 @@ def propose(
                 f"Values repeat in {some(others)} as well as in {repeats.id!r}. The unit's id "
                 "should be the one that stands for those whom ε is to protect."
             )
+    propose_weights(proposal)
     if repeats is None:
         return proposal, read_table(path, proposal.schema())
     try:

@@ -8,10 +8,10 @@ import pandas as pd
 from synrd_pytest.domains import Categorical, Integer
 from synrd_pytest.files.cells import fold_name
 from synrd_pytest.scaffold.excluded_columns import why_integers_are_excluded, why_text_is_excluded
-from synrd_pytest.scaffold.names import named_as
 from synrd_pytest.scaffold.proposal import Proposal
 from synrd_pytest.scaffold.weights import propose_weights
-from synrd_pytest.study.ordering import SortKey, sort_keys
+from synrd_pytest.study.names import named_as
+from synrd_pytest.study.ordering import sort_keys
 
 _LEAST_NUMBERED = 0.9
 _FEWEST_HOUSEHOLDS = 20
@@ -20,7 +20,7 @@ _FEWEST_HOUSEHOLDS = 20
 def propose_members(
     proposal: Proposal, table: pd.DataFrame, header: Collection[str], chosen: Collection[str]
 ) -> None:
-    """Number the members and declare the weights, if the unit is a household.
+    """Number the members, if the unit is a household.
 
     `header` has the names of all the columns in the files, and `chosen` those that the user named.
     """
@@ -41,6 +41,7 @@ def propose_members(
     proposal.replace_column(number, {})
     assert proposal.unit
     proposal.unit = replace(proposal.unit, number=number)
+    # A weight differs between all households, as an id does, so it is told first.
     propose_weights(proposal)
     _leave_out_other_ids(proposal, table.drop_duplicates(unit.id), chosen)
 
@@ -85,24 +86,11 @@ def _own_number(proposal: Proposal, table: pd.DataFrame) -> str | None:
 
 
 def propose_order(proposal: Proposal) -> None:
-    """Sort the members by their relation to the head, if that puts the head first."""
+    """Sort the members by their relation to the head."""
     unit = proposal.unit
     if unit is None or unit.number is None:
         return
     keys = sort_keys(unit, proposal.schema())
-    if keys and named_as(keys[0].column, "relation") and _put_head_first(proposal, keys[0]):
+    if keys and named_as(keys[0].column, "relation"):
         order = [f"{'-' * key.is_falling}{key.column}" for key in keys]
         proposal.unit = replace(unit, order=order)
-
-
-def _put_head_first(proposal: Proposal, key: SortKey) -> bool:
-    """List words with the head first. False if codes do not, since the default order then does."""
-    guess = proposal.columns[key.column]
-    domain = guess.domain()
-    if not isinstance(domain, Categorical):
-        return True
-    if not domain.ordered and all(isinstance(value, str) for value in domain.values):
-        values = dict.fromkeys([*(domain.values[at] for at in key.leading), *domain.values])
-        guess.arguments = ({v: domain.labels[v] for v in values} if domain.labels else [*values],)
-        return True
-    return not key.leading or domain.rising_codes()[0] == key.leading[0]

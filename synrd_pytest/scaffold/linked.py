@@ -16,10 +16,10 @@ from synrd_pytest.files.records import load_records
 from synrd_pytest.files.values import identifiers
 from synrd_pytest.scaffold.guessing import guess_columns, needed_conventions
 from synrd_pytest.scaffold.households import propose_members
-from synrd_pytest.scaffold.names import named_as
 from synrd_pytest.scaffold.proposal import Proposal
 from synrd_pytest.scaffold.units import note_unit
 from synrd_pytest.study.linked import HOUSEHOLDS, PERSONS, Linked, join
+from synrd_pytest.study.names import named_as
 from synrd_pytest.study.units import Unit
 
 # A column that is not named like an id is the key only if it joins this share of the persons.

@@ -9,8 +9,8 @@ import pandas as pd
 from synrd_pytest.domains import Array, Categorical, DaysBetween, Domain, Integer
 from synrd_pytest.domains.base import plain
 from synrd_pytest.domains.schema import Schema
-from synrd_pytest.scaffold.names import named_as
 from synrd_pytest.scaffold.proposal import Guess, Lookup, Proposal
+from synrd_pytest.study.names import named_as
 
 # An entry for a level with fewer people than this tells of them, and not of the level.
 _FEW_PEOPLE = 5

@@ -15,7 +15,7 @@ from synrd_pytest.files.dates import day_readings
 from synrd_pytest.files.sheet import StoredColumn
 from synrd_pytest.files.values import identifiers
 from synrd_pytest.scaffold.code import literal
-from synrd_pytest.scaffold.names import named_as
+from synrd_pytest.study.names import named_as
 from synrd_pytest.study.units import first_rows
 
 _MOST_PERIODS = 60

@@ -15,10 +15,10 @@ from synrd_pytest.files.sheet import StoredColumn
 from synrd_pytest.files.values import identifiers
 from synrd_pytest.scaffold.code import tidy
 from synrd_pytest.scaffold.dates import guess_periods
-from synrd_pytest.scaffold.names import named_as
 from synrd_pytest.scaffold.people import Repeats
 from synrd_pytest.scaffold.proposal import Guess, LeftOut, Proposal
 from synrd_pytest.study.linked import NAMES
+from synrd_pytest.study.names import named_as
 from synrd_pytest.study.units import PROVISIONAL_MAX_ROWS, Unit, check_rows
 from synrd_pytest.study.wide import WideLayout
 

@@ -9,14 +9,17 @@ from synrd_pytest.domains import Categorical, Continuous, Integer, Weight
 from synrd_pytest.files.cells import fold_name
 from synrd_pytest.scaffold.code import tidy, unit_of
 from synrd_pytest.scaffold.examples import may_be_weights
-from synrd_pytest.scaffold.names import named_as
 from synrd_pytest.scaffold.proposal import Guess, Proposal
+from synrd_pytest.study.names import named_as
 
 REPLICATE = "a replicate weight, which gives no valid errors in a synthetic table"
 _FEWEST_REPLICATES = 8
 _BODY = re.compile(r"height|\bbmi\b|^ht$")
 _BARE = re.compile(r"(weight|wt) ?\d*")
-_NOTE = "It is taken for a survey weight. Add totals= if the population's totals are public."
+_NOTE = (
+    "It is taken for a survey weight: pass it to mean, gap or ols as weights=. Add totals= if the "
+    "population's totals are public."
+)
 
 
 def as_weight(guess: Guess) -> Guess | None:
@@ -45,15 +48,18 @@ def is_replicate(name: str, others: Collection[str]) -> bool:
 
 
 def propose_weights(proposal: Proposal) -> None:
-    """Declare the columns of a household table that are named like survey weights."""
+    """Declare the columns that are named like survey weights.
+
+    A bare "weight" may be a body's or a thing's, unless its label or a household says otherwise.
+    """
     names = [*proposal.columns, *proposal.left_out]
     has_bodies = any(_BODY.search(fold_name(name)) for name in names)
     for name, guess in list(proposal.columns.items()):
         if guess.kind is Weight or guess.conflict or not may_be_weights(name, guess.domain()):
             continue
         label = guess.entry.label if guess.entry else ""
-        is_body = has_bodies or (label and not named_as(label, "weight"))
-        if is_body and _BARE.fullmatch(fold_name(name)):
+        is_survey = named_as(label, "weight") if label else proposal.unit and proposal.unit.number
+        if (has_bodies or not is_survey) and _BARE.fullmatch(fold_name(name)):
             continue
         if is_replicate(name, names):
             proposal.replace_column(name, {})

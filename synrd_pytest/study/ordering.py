@@ -10,15 +10,9 @@ import pandas as pd
 from synrd_pytest.domains import Array, Categorical, Domain
 from synrd_pytest.domains.schema import Schema
 from synrd_pytest.files.cells import fold_name
+from synrd_pytest.study.names import named_as
 from synrd_pytest.study.units import Unit, order_column
 
-_HOUSEHOLD = re.compile(r"house|^hh|hhid|^hidp?$|home|dwelling|famil|^fam|serial|^cpsid$")
-# A person's own rows are often in the order of time, which must stay.
-_PERSON = re.compile(r"^(pid|nr)$|pers|pat|subj|resp|partic|indiv|user|student|worker|cust|client")
-_RELATION = re.compile(r"^(hh ?)?(relat(e|ion\w*)|relp|relshipp|rel ?(hh|head|ref)\w*|kinship)\b")
-_ROLE = re.compile(r"^(rel|role)$")
-_MARRIAGE = re.compile(r"^(mar|msp|marst\w*|marital|married)\b")
-_AGE = re.compile(r"^(age|agep|a age)\b")
 # Levels whose labels match these come first, in this order.
 _LEADING = (
     re.compile(r"^(household )?head\b|^householder\b|^reference\b|^self\b"),
@@ -36,25 +30,32 @@ class SortKey(NamedTuple):
 
 
 def sort_keys(unit: Unit, columns: Schema) -> list[SortKey]:
-    """The keys of `order=`. Without it, a household has its head or its couple first."""
+    """The keys of `order=`. Without it, a household has its head or its couple first.
+
+    Any other unit has none, since its rows are often in the order of time.
+    """
     if unit.order or unit.index:
-        names = [order_column(each, columns) for each in unit.order]
-        return [SortKey(name, name != each) for name, each in zip(names, unit.order, strict=True)]
+        return [_stated_key(entry, columns) for entry in unit.order]
 
-    def named(pattern: re.Pattern[str]) -> list[str]:
-        varying = (name for name in columns if name not in unit.fixed)
-        return [name for name in varying if pattern.search(fold_name(name))][:1]
+    def named(role: str) -> list[str]:
+        return [name for name in columns if name not in unit.fixed and named_as(name, role)][:1]
 
-    is_household = _HOUSEHOLD.search(fold_name(unit.id))
-    if not is_household and _PERSON.search(fold_name(unit.id)):
-        return []
-    roles = named(_RELATION) or named(_ROLE) or named(_MARRIAGE)
-    if not (roles or is_household):
+    relations, is_person = named("relation"), unit.id != "id" and named_as(unit.id, "person")
+    if not (named_as(unit.id, "household") or ((relations or unit.number) and not is_person)):
         return []
     return [
-        *(_role_key(name, columns[name]) for name in roles),
-        *(SortKey(name, is_falling=True) for name in named(_AGE)),
+        *(_role_key(name, columns[name]) for name in relations or named("marriage")),
+        *(SortKey(name, is_falling=True) for name in named("age")),
     ]
+
+
+def _stated_key(entry: str, columns: Schema) -> SortKey:
+    """Relations that are listed in no order, as by the alphabet, still have the head first."""
+    name = order_column(entry, columns)
+    is_unordered = isinstance(domain := columns[name], Categorical) and not domain.ordered
+    if name == entry and is_unordered and named_as(name, "relation"):
+        return _role_key(name, domain)
+    return SortKey(name, is_falling=name != entry)
 
 
 def _role_key(name: str, domain: Domain) -> SortKey:

@@ -145,14 +145,28 @@ def _on_steps(values: Array, domain: Weight, groups: Sequence[Array]) -> Array:
     return domain.span.nearest(np.where(values > 0, np.maximum(rounded, step), 0))
 
 
-def missed_totals(table: pd.DataFrame, columns: Schema, unit: Unit | None) -> list[str]:
-    """Each public total that a calibrated table misses, as for a level that has no rows."""
-    missed = []
+def missed_totals(
+    table: pd.DataFrame, columns: Schema, unit: Unit | None, measured: Mapping[str, float]
+) -> list[str]:
+    """Each total that a calibrated table misses, as for a level that has no rows."""
+    compared = [
+        (name, name, total, WeightedRows(table, name, columns, unit).values.sum())
+        for name, total in measured.items()
+        # Public totals go before a measured one.
+        if not weights_in(columns)[name].totals
+    ]
     for weight, by, wanted in public_totals(columns, unit):
         rows = WeightedRows(table, weight, columns, unit)
-        rounding = 10 * (weights_in(columns)[weight].step or 1)
         sums = np.bincount(rows.groups(by), rows.values, len(wanted))
-        for label, total, found in zip(columns[by].code_labels(), wanted, sums, strict=True):
-            if total is not None and abs(found - total) > max(rounding, _AGREEMENT * total):
-                missed.append(f"{weight} in {by} {label}: {found:,.0f} for {total:,.0f}")
-    return missed
+        levels = zip(columns[by].code_labels(), wanted, sums, strict=True)
+        compared += [
+            (weight, f"{weight} in {by} {label}", total, found)
+            for label, total, found in levels
+            if total is not None
+        ]
+    rounding = {name: 10 * (domain.step or 1) for name, domain in weights_in(columns).items()}
+    return [
+        f"{what}: {found:,.0f} for {total:,.0f}"
+        for weight, what, total, found in compared
+        if abs(found - total) > max(rounding[weight], _AGREEMENT * total)
+    ]

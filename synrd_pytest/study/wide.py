@@ -43,7 +43,9 @@ class WideLayout:
         self._presence: list[str] = []
         self._copies: dict[str, list[str]] = {name: [] for name in varying}
         if unit.index is None:
-            self._presence.append(self._add("row_count", Integer(1, len(self._slots))))
+            self._presence.append(
+                self._add("row_count", Integer(1, self.most_rows, bins=self.most_rows))
+            )
         for label in _labels(self._slots):
             if unit.index is not None:
                 self._presence.append(self._add(f"has_row.{label}", Categorical([0, 1])))
@@ -82,6 +84,16 @@ class WideLayout:
         return name
 
     @property
+    def keeps_first_rows(self) -> bool:
+        """Whether a unit's rows have an order, so that one with too many loses its last ones."""
+        return bool(self.sort_keys or self.unit.number)
+
+    @property
+    def size_column(self) -> str:
+        """Under `max_rows`, the wide column whose code is the number of a unit's rows less 1."""
+        return self._presence[0]
+
+    @property
     def member_columns(self) -> list[list[str]]:
         """Under `max_rows`, the copies of each column that varies, in the order of the slots."""
         return [] if self.unit.index or self.most_rows == 1 else list(self._copies.values())
@@ -101,13 +113,13 @@ class WideLayout:
     def to_wide(self, table: pd.DataFrame, rng: np.random.Generator | None = None) -> pd.DataFrame:
         """One row for each person, in the order in which they first appear.
 
-        Under `max_rows`, rows that columns sort are cut from the end. Of any others, `rng` chooses
+        Under `max_rows`, rows that have an order are cut from the end. Of any others, `rng` chooses
         those that are kept. The default has a fixed seed.
         """
         people = pd.factorize(table[self.unit.id])[0]
         first_row = first_rows(people)
         if (index := self.unit.index) is None:
-            if self.sort_keys:
+            if self.keeps_first_rows:
                 kept = np.flatnonzero(_count_within(people) < len(self._slots))
             else:
                 kept = _sample_rows(people, len(self._slots), rng or np.random.default_rng(0))

@@ -255,7 +255,7 @@ def _slots_of(job: Job) -> Slots | None:
     if job.layout is None or not (copies := job.layout.member_columns):
         return None
     position = {name: at for at, name in enumerate(job.schema)}
-    [size] = (at for name, at in position.items() if name not in job.layout.long_names)
+    size = position[job.layout.size_column]
     fixed = tuple(position[name] for name in job.layout.unit.fixed)
     return Slots(fixed, size, tuple(tuple(position[name] for name in each) for each in copies))
 

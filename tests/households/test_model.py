@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from synrd_pytest import Categorical, Kind, finding
@@ -70,6 +71,17 @@ def test_a_higher_limit_on_members_needs_no_more_measurements():
     few, many = charges(3), charges(30)
     # Which columns count as roles follows from the noisy counts, and a role has one more table.
     assert len(many) <= len(few) + 1 and {each.sensitivity for each in many} == {1}
+
+
+@pytest.mark.slow
+def test_a_limit_above_a_hundred_still_has_every_row_drawn():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"home": np.arange(500).repeat(30), "x": rng.integers(4, size=15_000)})
+    table = released(
+        study_of(frame, {"x": Categorical(range(4))}, max_rows=120, fixed=[]), epsilon=5
+    )
+    assert len(table) == pytest.approx(len(frame), rel=0.05)
+    assert (table.x.diff() == 0).mean() == pytest.approx(0.25, abs=0.05)
 
 
 @pytest.mark.parametrize(

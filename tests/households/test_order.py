@@ -36,7 +36,7 @@ def ages(table):
         ({"order": ["age"]}, [12, 39, 41, -1, 70]),
         ({"order": ["-age"]}, [41, 39, 12, -1, 70]),
         ({"order": ["-relation", "age"]}, [41, 39, 12, -1, 70]),
-        ({"order": ["relation"], "number": "line"}, [12, -1, 39, 41, 70]),
+        ({"order": ["relation"], "number": "line"}, [39, 41, 12, -1, 70]),
         ({"number": "line"}, [12, 41, -1, 39, 70]),
         ({"number": "person"}, [39, 41, 12, -1, 70]),
         ({}, [39, 41, 12, -1, 70]),
@@ -68,6 +68,19 @@ def test_without_a_relation_the_married_come_first(name, values):
 def test_text_among_the_numbers_of_one_household_does_not_reorder_another():
     frame = FRAME.assign(line=["10", "2", "a", "9", "1"])
     assert ages(study_of(frame, number="line").load()) == [39, 41, 12, -1, 70]
+
+
+@pytest.mark.parametrize("id", ["id", "case", "ssn", "employee", "hhidpn", "nursing_home_resident"])
+def test_a_persons_history_stays_in_the_order_of_the_file(id):
+    frame = FRAME.assign(married=[0, 0, 0, 1, 1])
+    columns = {"married": Categorical([0, 1]), "age": COLUMNS["age"]}
+    assert ages(study_of(frame, id, columns).load()) == ages(FRAME)
+
+
+def test_a_numbered_unit_keeps_its_first_rows():
+    frame = pd.DataFrame({"home": [1] * 50, "line": range(50, 0, -1), "x": range(50)})
+    study = study_of(frame, "folio", {"x": Integer(0, 99)}, number="line")
+    assert study.from_units(study.to_units(study.load())).x.tolist() == [49, 48]
 
 
 def test_a_household_that_is_too_large_keeps_its_first_members():

@@ -75,10 +75,20 @@ def test_a_total_that_the_rows_cannot_reach_is_named_and_no_weight_passes_its_li
     rows = pd.DataFrame({"area": [1, 1, 1, 1, 2], "sex": 0, "w": [1, 2, 0, np.nan, 5]})
     table = calibrated(rows, study.columns, None, {})
     assert table.w.fillna(-1).tolist() == [30, 60, 0, -1, 9999]
-    assert missed_totals(table, study.columns, None) == [
+    assert missed_totals(table, study.columns, None, {}) == [
         "w in area level 'south': 9,999 for 50,000",
         "w in area level 'west': 0 for 400",
     ]
+
+
+def test_a_measured_total_that_too_few_rows_cannot_reach_is_named():
+    columns, rows = (
+        survey(Weight(200)).columns,
+        pd.DataFrame({"area": 1, "sex": 0, "w": [5.0, 9.0]}),
+    )
+    for total, missed in ((300, []), (1000, ["w: 400 for 1,000"])):
+        table = calibrated(rows, columns, None, {"w": total})
+        assert missed_totals(table, columns, None, {"w": total}) == missed
 
 
 @pytest.mark.parametrize(
@@ -100,6 +110,10 @@ def test_a_total_that_the_rows_cannot_reach_is_named_and_no_weight_passes_its_li
                 "s", data=list, columns={"a": Integer(0, 999), "w": Weight(9, {"a": {1: 1}})}
             ),
             "in bins",
+        ),
+        (
+            lambda: released(survey(Weight(9999), rules={"floor": lambda t: t.w >= 2})),
+            "depends on the size of a weight",
         ),
         (
             lambda: released(survey(Weight(9999), rules={"cap": lambda t: t.w < 5000})),

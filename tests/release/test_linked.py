@@ -330,4 +330,4 @@ def test_the_statement_lists_weights_and_the_totals_that_they_miss(tables):
     lines = {line.split("`")[1]: line for line in text.splitlines() if line.startswith("| `")}
     assert "a survey weight" in lines["age"] and "total was measured within ε" in lines["age"]
     assert "totals by `tenure` are taken as public" in lines["rent"]
-    assert "miss these public totals" in text and " for 1,000,000`" in text
+    assert "miss these totals" in text and " for 1,000,000`" in text

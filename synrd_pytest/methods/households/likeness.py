@@ -6,6 +6,7 @@ be so sharp, so its chances are multiplied by a factor for each cell of these ta
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -30,26 +31,36 @@ _LARGEST_LOG = 3.0
 _MOVES = np.sinh(np.linspace(-6, 6, 121)).reshape(-1, 1, 1) / 50
 
 
+class Grouping(NamedTuple):
+    """The group of each code at one place of a member's row."""
+
+    place: int
+    groups: Array
+
+    def of(self, members: Codes) -> Array:
+        """The group of each member."""
+        return self.groups.take(members[:, self.place])
+
+
 @dataclass
 class Pairing:
     """A table of groups × cells for one column of members. Its places are those in a member's row.
 
-    A member's group is `group_of` the code at `grouped_by`. Its cell is that of `cell_of` for the
-    code at `other` and its own code. `logs` holds the logarithms of the cells' factors.
+    A member's cell is that of `cell_of` for the code at the place `other` and its own code. `logs`
+    holds the logarithms of the cells' factors.
     """
 
-    grouped_by: int
-    group_of: Array
+    grouping: Grouping
     other: int
     cell_of: Array
     importance: float = 1.0
 
     def __post_init__(self) -> None:
-        self.logs = np.zeros((self.group_of.max() + 1, self.cell_of.max() + 1))
+        self.logs = np.zeros((self.grouping.groups.max() + 1, self.cell_of.max() + 1))
 
     def cells(self, members: Codes, own: Array | slice = np.s_[:]) -> Array:
         """Each member's place in the flattened table: for its `own` code, or for every code."""
-        starts = self.group_of.take(members[:, self.grouped_by]) * self.logs.shape[1]
+        starts = self.grouping.of(members) * self.logs.shape[1]
         cells = self.cell_of[members[:, self.other], own]
         return (cells.T + starts).T
 
@@ -58,7 +69,7 @@ class Pairing:
 
         Each group that the household has counts the same, and its members share that.
         """
-        keys = homes * len(self.logs) + self.group_of.take(members[:, self.grouped_by])
+        keys = homes * len(self.logs) + self.grouping.of(members)
         distinct, index, alike = np.unique(keys, return_inverse=True, return_counts=True)
         return 1 / (alike[index] * np.sqrt(np.bincount(distinct // len(self.logs))[homes]))
 
@@ -96,7 +107,7 @@ class Roles:
         self._groups = {at: self._groups_of(slots.own(at)) for at in roles}
         # The roles are drawn first, so that every other column can follow them.
         self.order = list(dict.fromkeys([*roles, *differences]))
-        self._by_position = slots.position, np.minimum(np.arange(slots.count - 1), 2)
+        self._by_position = Grouping(slots.position, np.minimum(np.arange(slots.count - 1), 2))
 
     def _groups_of(self, place: int) -> Array:
         shares, (_, ordered) = self._columns[place].code_shares, self._domains[place].scale()
@@ -108,40 +119,47 @@ class Roles:
             groups = np.minimum(ranks, min(_MOST_GROUPS - 1, (shares > _SMALLEST_GROUP).sum()))
         return np.unique(groups.astype(np.intp), return_inverse=True)[1]
 
-    def _groupings(self, column: int) -> list[tuple[int, Array]]:
+    def _roles_before(self, column: int) -> list[int]:
+        return [at for at in self.order[: self.order.index(column)] if at in self._groups]
+
+    def _groupings(self, column: int) -> list[Grouping]:
         """The roles that are drawn before a column, or else the member's position."""
-        earlier = self.order[: self.order.index(column)]
-        found = [(self._slots.own(at), self._groups[at]) for at in earlier if at in self._groups]
-        return found or [self._by_position]
+        roles = self._roles_before(column)
+        return [Grouping(self._slots.own(at), self._groups[at]) for at in roles] or [
+            self._by_position
+        ]
+
+    def _plain(self, grouping: Grouping, cells: Array) -> Pairing:
+        """A table whose cells follow from the member's own code alone."""
+        return Pairing(grouping, self._slots.position, np.tile(cells, (self._slots.count - 1, 1)))
 
     def pairings(self, column: int) -> list[Pairing]:
         """The tables that are measured for one column of members, the main one first."""
         slots, likeness = self._slots, _likeness(self._domains[self._slots.own(column)])
+        first, previous = slots.first(column), slots.previous(column)
         main, *others = self._groupings(column)
         found = [
-            Pairing(*main, slots.first(column), likeness, _MAIN),
-            *(Pairing(*grouping, slots.first(column), likeness) for grouping in others),
-            Pairing(*self._by_position, slots.previous(column), likeness),
+            Pairing(main, first, likeness, importance=_MAIN),
+            *(Pairing(grouping, first, likeness) for grouping in others),
+            Pairing(self._by_position, previous, likeness),
         ]
         if (own := self._groups.get(column)) is None:
             return found
-        # Which roles follow each other, and go with the other roles of the member and the first.
-        following = _crossed(own, own)
-        found.insert(0, Pairing(*self._by_position, slots.previous(column), following, _MAIN))
-        by_own = np.tile(own, (slots.count - 1, 1))
-        for at in self._groups.keys() - {column}:
-            places = [slots.first(at)]
-            places += [slots.own(at)] * (self.order.index(at) < self.order.index(column))
-            for place in places:
-                found.append(Pairing(place, self._groups_of(place), slots.position, by_own))
-        return found
+        # Of a role, it is also measured which follows which, and how it goes with the other roles.
+        following = Pairing(self._by_position, previous, _crossed(own, own), importance=_MAIN)
+        other_roles = [slots.first(at) for at in self._groups if at != column]
+        other_roles += [slots.own(at) for at in self._roles_before(column)]
+        beside = [self._plain(Grouping(at, self._groups_of(at)), own) for at in other_roles]
+        return [following, *found, *beside]
 
     def margin(self, column: int) -> Pairing:
         """The table of a column's own levels, which the other factors should leave as it was."""
         levels = self._columns[self._slots.own(column)].level_of
         place, groups = self._groupings(column)[0]
-        by_level = np.tile(levels, (self._slots.count - 1, 1))
-        return Pairing(place, groups * (column not in self._groups), self._slots.position, by_level)
+        # How a role goes with the others is measured, so only its shares among all members stay.
+        return self._plain(
+            Grouping(place, 0 * groups if column in self._groups else groups), levels
+        )
 
 
 def _crossed(first: Array, second: Array) -> Array:

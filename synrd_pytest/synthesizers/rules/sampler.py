@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from synrd_pytest.domains import Array, Weight
+from synrd_pytest.domains import Array, Domain, Weight
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.methods.constrained import Constrained, Uniform
 from synrd_pytest.methods.constraints import Constraints, Truths
@@ -22,6 +22,7 @@ _MOST_SPARE_PER_UNIT = 100
 _NEGLIGIBLE_SHARE = 1e-3
 _MOST_UNDRAWABLE_SHARE = 0.01
 _REAL_UNITS_TRIED = 3_000
+_LEAST_WEIGHT = 1e-12
 
 
 class Sampler:
@@ -101,11 +102,19 @@ class Sampler:
         domains = self._units.domains
         if not any(domain.is_weight for domain in domains):
             return
-        scaled = [
-            np.where(each > 0, domain.high, each) if isinstance(domain, Weight) else each
-            for domain, each in zip(domains, values, strict=True)
-        ]
-        for rule, breaks in _breaking(self._units, codes, scaled).items():
+        rng = np.random.default_rng(0)
+
+        def scaled(domain: Domain, own: Array) -> Array:
+            """Each weight above 0 becomes the least, the greatest, or any other."""
+            if not isinstance(domain, Weight):
+                return own
+            least = domain.high * _LEAST_WEIGHT if domain.grain is None else domain.step or 1
+            shares = rng.uniform(-1, 2, len(own)).clip(0, 1)
+            return np.where(
+                own > 0, domain.span.nearest(least + shares * (domain.high - least)), own
+            )
+
+        for rule, breaks in _breaking(self._units, codes, [*map(scaled, domains, values)]).items():
             if breaks.any():
                 raise SynrdError(
                     f"the rule {rule!r} depends on the size of a weight, which calibration "

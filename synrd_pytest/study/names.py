@@ -36,14 +36,18 @@ _PATTERNS = {
     ),
     "certain id": rf"^({_PEOPLE}|{_OTHER_PEOPLE}) ?id$|^(ssn|mrn|usubjid)$",
     "household": (
-        r"^((cb)?serial|hidp?|cpsid|duid|ssuid|hrhhid)$"
-        rf"|^(id )?(household|hh|hhld|family|fam)( ?({_NUMBER}|index))?$"
+        r"^((cb)?serial(no)?|hidp?|cpsid|duid|ssuid|hrhhid)$"
+        rf"|^(id )?(household|hh|hhld|family|fam|home|dwelling)( ?({_NUMBER}|index))?$"
     ),
     "member number": (
         r"^(pernum|sporder|pno|(a )?line|(a )?line ?(no|nr|num|number))$"
         r"|^(person|pers|per|member)( ?(no|nr|num|number))?$"
     ),
     "relation": r"^(hh ?)?(rel|relp|relshipp|relat(e|ion\w*)|rel ?(hh|head|ref)\w*|kinship)\b",
+    # A mark of how the row was sampled or edited.
+    "flag": r"^(asec|q|alloc\w*|imp\w*|edit\w*) ?flag$",
+    "marriage": r"^(mar|msp|marst\w*|marital|married)\b",
+    "age": r"^(age|agep|a age)\b",
     "thing": rf"\b({_THINGS})\b",
     "period": (
         r"\b(s?year|yr|wave|round|period|visit|time|quarter|month|week|day|date|occasion|session)\b"
