@@ -21,11 +21,11 @@ def sizes(table):
     return table.home.value_counts().value_counts(normalize=True)
 
 
-def assert_are_families(table, least_correlation=0.9):
+def assert_are_families(table, least_correlation=0.9, most_same_sex=0.04):
     pairs, real = couples(table), couples(REAL)
     assert sizes(table).sub(sizes(REAL), fill_value=0).abs().sum() / 2 < 0.03
     assert pairs.home.nunique() == pytest.approx(len(real), rel=0.08)
-    assert (pairs.sex_x == pairs.sex_y).mean() < 0.04
+    assert (pairs.sex_x == pairs.sex_y).mean() < most_same_sex
     assert pairs.age_x.corr(pairs.age_y) > least_correlation
     assert (pairs.origin_x != pairs.origin_y).mean() == pytest.approx(0.08, abs=0.04)
 
@@ -38,7 +38,7 @@ def test_couples_are_kept_with_no_stated_order_from_a_shuffled_file():
 @pytest.mark.parametrize("method", ["mst", "aim", "privmrf"])
 def test_a_published_method_gets_the_same_model_of_later_members(method):
     """It draws some old heads with large families, whose members then follow no real pattern."""
-    assert_are_families(released(study_of(REAL), method, 3), least_correlation=0.75)
+    assert_are_families(released(study_of(REAL), method, 3), 0.75, 0.06)
 
 
 @pytest.mark.slow

@@ -13,10 +13,12 @@ from synrd_pytest.methods.households.likeness import Pairing, Roles
 from synrd_pytest.methods.households.members import Slots
 from synrd_pytest.methods.households.model import Households, wide_rows
 from synrd_pytest.methods.households.regressions import LaterMembers
+from synrd_pytest.methods.households.sizes import Resized
 from synrd_pytest.methods.marginals import Codes, Columns, Table
 from synrd_pytest.methods.measuring import measure
+from synrd_pytest.methods.moments.features import smoothed_shares
 
-_SIZES_SHARE = 0.02
+_SIZES_SHARE = 0.07
 # Later members get this share of the rest, times the root of their share of all the members.
 _LATER_SHARE, _LEAST_LATER_SHARE = 0.8, 0.05
 # The parts of their budget for counts and for the regressions. The tables of likeness get the rest.
@@ -43,7 +45,8 @@ def fit_households(
     sizes = [domain.size for domain in domains]
     sigma = sigma_for(_SIZES_SHARE * accountant.left)
     counts = measure(codes, sizes, (slots.size,), accountant, sigma).counts
-    later_each = _later_members_each(counts, sigma)
+    shares = smoothed_shares(counts, sigma, max(counts.sum(), sigma), slots.count)
+    later_each = float(shares @ np.arange(slots.count))
     share = max(_LATER_SHARE * np.sqrt(later_each / (1 + later_each)), _LEAST_LATER_SHARE)
 
     places = {at: place for place, at in enumerate(slots.first_columns)}
@@ -53,13 +56,14 @@ def fit_households(
             tuple(sizes[at] for at in places),
             domains=tuple(domains[at] for at in places),
             constraints=constraints and _within(constraints, places),
-            # The size counts as a breakdown, since the number of people rests on it.
+            # As a breakdown, the size is drawn first, and the other columns follow it closely.
             breakdowns=tuple(places[at] for at in (slots.size, *breakdowns) if at in places),
             uses=[tuple(map(places.__getitem__, each)) for each in uses if {*each} <= {*places}],
         )
+    first = Resized(first, places[slots.size], shares, rng)
 
     wanted = min(int(_DRAWN_MEMBERS / max(later_each, 1e-9)), _MOST_DRAWN_HOUSEHOLDS)
-    drawn = wide_rows(slots, sizes, rng.permutation(first.sample(wanted, rng)))
+    drawn = wide_rows(slots, sizes, first.sample(wanted, rng))
     drawn[0, slots.size] = max(drawn[0, slots.size], 1)  # There is always a member to go by.
     households, rho = max(accountant.noisy_rows(), 1.0), accountant.left
     later = LaterMembers(slots, codes, domains, drawn, households)
@@ -75,12 +79,6 @@ def fit_households(
         pairings[column].append(margin)
         _fit_factors(model, column, measured, margin, population, households, rng)
     return replace(model, spent=accountant.spent)
-
-
-def _later_members_each(counts: Table, sigma: float) -> float:
-    """The mean number of later members, from the noisy counts of the sizes that stand out."""
-    clear = np.where(counts > 2 * sigma, counts, 0)
-    return float(np.average(np.arange(len(counts)), weights=clear)) if clear.any() else 1.0
 
 
 def _within(constraints: Constraints, places: dict[int, int]) -> Constraints:

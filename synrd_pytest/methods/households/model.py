@@ -3,13 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from synrd_pytest.methods.constrained import Step
 from synrd_pytest.methods.households.likeness import Pairing
 from synrd_pytest.methods.households.members import Slots
+from synrd_pytest.methods.households.sizes import Resized
 from synrd_pytest.methods.marginals import Codes, Table, empty_codes
 from synrd_pytest.methods.moments.chain import Chain
 from synrd_pytest.methods.moments.dealing import dealt
@@ -21,15 +21,15 @@ _FEWEST_DEALT, _MOST_DEALT_CODES = 1000, 128
 
 @dataclass(frozen=True)
 class Households:
-    """`first` is a stepwise model of the `first_columns`. `later` has a step for each column of
-    members, whose chances are multiplied by the factors of its `pairings`.
+    """`first` draws the `first_columns`, and `later` each column of the other members.
 
-    A slot with no member repeats the one before it, as in the real wide rows.
+    The chances of such a column are multiplied by the factors of its `pairings`. A slot with no
+    member repeats the one before it, as in the real wide rows.
     """
 
     slots: Slots
     sizes: Sequence[int]
-    first: Any
+    first: Resized
     later: Chain
     pairings: Mapping[int, Sequence[Pairing]]
     spent: float
@@ -40,8 +40,7 @@ class Households:
 
     def sample_by_rounding(self, rows: int, rng: np.random.Generator) -> Codes:
         """Households with less sampling noise."""
-        sample = getattr(self.first, "sample_by_rounding", self.first.sample)
-        return self._filled(sample(rows, rng), rng, is_dealt=True)
+        return self._filled(self.first.sample_by_rounding(rows, rng), rng, is_dealt=True)
 
     def _filled(self, first: Codes, rng: np.random.Generator, *, is_dealt: bool) -> Codes:
         wide, block = wide_rows(self.slots, self.sizes, first), _BLOCK_CELLS // max(self.sizes)
