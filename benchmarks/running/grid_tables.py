@@ -36,12 +36,22 @@ def overall(grid, rate):
     table(f"Overall {rate} rate", header, rows)
 
 
+def rates(summary):
+    names = ("conclusion", "tolerance")
+    return [words.rate(summary[f"{name}_rate"], summary[f"{name}_interval"]) for name in names]
+
+
 def leaderboard(grid):
     epsilon = answer_of(grid).epsilon
     if epsilon is None:
         return
     rows = [
-        [grid.names[each.run.synthesizer], *each.rates, each.audit, words.seconds(each.cpu_seconds)]
+        [
+            grid.names[each.run.synthesizer],
+            *rates(each.summary),
+            each.audit,
+            words.seconds(each.cpu_seconds),
+        ]
         for each in standings(grid, epsilon)
     ]
     header = ["", "conclusion", "tolerance", "audit", "CPU per fit"]

@@ -12,6 +12,7 @@ from synrd_pytest.errors import SynrdError
 from synrd_pytest.labels import SynthesizerRun
 from synrd_pytest.options import Options, add_options, keywords_of, options_of, path_type
 from synrd_pytest.report import terminal
+from synrd_pytest.report.outline import Paragraph
 from synrd_pytest.results import file
 from synrd_pytest.results.assemble import no_evidence
 from synrd_pytest.results.document import Evidence
@@ -50,8 +51,7 @@ def run(args: argparse.Namespace) -> int:
     require_baseline(options, "give that path to --json in place of --baseline")
     reporter = Reporter(options, prefix="--", audits_only=True)
     document, passed = reporter.finish([_audit(options, reporter)])
-    summary = terminal.summary_lines(document)
-    terminal.show([*summary, *reporter.lines, *terminal.gate_lines(document["gates"])])
+    terminal.show(reporter.summary(document))
     return 0 if passed else 1
 
 
@@ -89,11 +89,11 @@ def _replay(options: Options, path: Path) -> int:
             before, now = saved.get(record["synthesizer"], {}), synthesizer.about.options
             if before != now:
                 text = f"Warning: the audit had the options {before}, and this replay has {now}."
-                terminal.show(terminal.wrap(text))
+                terminal.show([Paragraph(text)])
             timeout = options.settings.timeout
             fitter = Fitter(synthesizer, record["delta"], timeout, record["outside"], draw_all)
             for each in repeat(record, fitter):
                 shows_again |= each.shows_again
                 run = SynthesizerRun(label, record["epsilon"])
-                terminal.show(terminal.wrap(f"{run.label}: {each.sentence}"))
+                terminal.show([Paragraph(f"{run.label}: {each.sentence}")])
     return int(shows_again)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from synrd_pytest.gates import merged_gates
 from synrd_pytest.options import add_options
-from synrd_pytest.report import terminal
+from synrd_pytest.report import sections, terminal
 from synrd_pytest.report.views import write_view
 from synrd_pytest.results import file
 from synrd_pytest.results.merge import merge
@@ -30,5 +30,5 @@ def run(args: argparse.Namespace) -> int:
     document = merge(shards)
     document["gates"] = merged_gates(document, [shard for _, shard in shards], *rates)
     write_view("json", document, args.output)
-    terminal.show(terminal.all_lines(document))
+    terminal.show(sections.summary(document, str(args.output)))
     return 0 if all(gate["passed"] for gate in document["gates"]) else 1

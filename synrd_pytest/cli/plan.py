@@ -29,6 +29,8 @@ from synrd_pytest.planning.plan_file import PowerPlan, plans_in
 from synrd_pytest.planning.power import Planner
 from synrd_pytest.release.public_study import obstacle_to_release
 from synrd_pytest.release.reads import Watch
+from synrd_pytest.report import terminal
+from synrd_pytest.report.outline import Section
 from synrd_pytest.run.collecting import STUDY_HELP, collect
 from synrd_pytest.run.loading import explaining_load
 from synrd_pytest.run.outputs import check_outputs
@@ -101,8 +103,8 @@ def run(args: argparse.Namespace) -> int:
     try:
         _write(plan, options.json, plot)
     finally:  # Neither a full disk nor a closed pipe may cost the other output.
-        advice = release_advice.lines(plan, _release_words(args, options), refusal)
-        print(*power.lines(plan), "", *advice, sep="\n")
+        advice = release_advice.outline(plan, _release_words(args, options), refusal)
+        terminal.show([*power.outline(plan), Section("release", "", advice)], spaced=True)
     return int(any(point["error"] for point in points))
 
 

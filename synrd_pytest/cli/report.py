@@ -5,9 +5,12 @@ from pathlib import Path
 
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.options import add_options
-from synrd_pytest.report import terminal
+from synrd_pytest.report import sections, terminal
+from synrd_pytest.report.grid import Grid
+from synrd_pytest.report.sections.context import Context
 from synrd_pytest.report.views import write_view
 from synrd_pytest.results import file
+from synrd_pytest.results.document import Document
 from synrd_pytest.results.side_by_side import side_by_side
 from synrd_pytest.run.outputs import check_outputs
 
@@ -27,12 +30,18 @@ def run(args: argparse.Namespace) -> int:
         {f"--{view}": path for view, path in outputs.items()},
         {f"the results file {path}": path for path in args.results},
     )
+    saved_as = str(args.results[0])
     for view, path in outputs.items():
-        try:
-            write_view(view, document, path)
-        except OSError as error:
-            raise SynrdError(f"cannot write {path}: {error.strerror}") from None
-        print(f"Wrote {path}")
+        write(view, document, path, saved_as)
     if not outputs:
-        terminal.show(terminal.all_lines(document))
+        terminal.show(sections.whole(Context(Grid(document), saved_as)), spaced=True)
     return 0
+
+
+def write(view: str, document: Document, path: Path, saved_as: str) -> None:
+    """Write a view, and say so."""
+    try:
+        write_view(view, document, path, saved_as)
+    except OSError as error:
+        raise SynrdError(f"cannot write {path}: {error.strerror}") from None
+    print(f"Wrote {path}")

@@ -52,15 +52,15 @@ def baseline_gate(old: Document, new: Document, *, allow_changed: bool = False) 
         trials += repair_trials(comparison, match)
     changes = [change for match in matches for change in rate_changes(match)]
     trials += map(rate_trial, changes)
-    significant = list(_significant(trials))
-    failures = [*comparison.failures, *significant, *worse_findings(matches, significant)]
+    clear = list(significant(trials))
+    failures = [*comparison.failures, *clear, *worse_findings(matches, clear)]
     notes = [coverage(new)] if new["results"] else []
     if new["results"] and not old["results"]:
         failures.append(notice("empty", "the baseline holds only audits, and scored no finding"))
     failures = failures or [*_untested(comparison, trials), *unsettled_falls(changes)]
     if not (failures := [*copied_rows(new), *failures]):
         tests = counting(len(trials), "test")
-        risk = f"the risk that any is significant by chance is {RISK:.0%}"
+        risk = f"{RISK:.0%} risk of a false alarm"
         notes += [f"nothing got significantly worse in {tests} ({risk})", *reach(changes)]
     return verdict("baseline", failures, [*notes, *comparison.notes])
 
@@ -108,7 +108,8 @@ def _other_settings(old: Document, new: Document) -> Iterator[Notice]:
             yield notice("settings", text)
 
 
-def _significant(trials: Sequence[Trial]) -> Iterator[Notice]:
+def significant(trials: Sequence[Trial]) -> Iterator[Notice]:
+    """The failures of the tests that chance does not explain, family by family."""
     families = grouped(trials, lambda trial: trial.family)
     total = sum(WEIGHTS[family] for family in families)
     for family in filter(families.__contains__, WEIGHTS):

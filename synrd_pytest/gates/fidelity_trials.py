@@ -165,7 +165,9 @@ def _table_failure(
     before, after = ([fmean(study[side]) for study in errors.values()] for side in (0, 1))
     where = "overall" if len(errors) > 1 else f"in {next(iter(errors))}"
     text = f"the error of {what} {where} rose {from_to((before, after))} (p = {p:.1g})"
-    worst = sorted((key for key in rises if rises[key] > 0), key=lambda key: -rises[key])[:3]
+    # Beside a faulty column, the rises of sound ones are small, and they are not named.
+    least = max(0.0, *rises.values()) / 2
+    worst = sorted((key for key in rises if rises[key] > least), key=lambda key: -rises[key])[:3]
     if worst:
         text += f", most in {listed(f'{study}.{column}' for study, column in worst)}"
     return notice("table error", text, match.new, studies=errors, columns=(c for _, c in worst))
@@ -195,10 +197,10 @@ def _column_trials(study: _Study) -> Iterator[Trial]:
             # One level can move away from its real share while the column's error falls.
             verb = "rose" if _rise(errors) > 0 else "went"
             text = f"{verb} {from_to(errors)} (p = {p:.1g}); {_moved_levels(study, column)}"
-            failure, size = _column_failure(study, column, "", text), 1 + _rise(errors)
+            failure, size = _column_failure(study, column, "column error", text), 1 + _rise(errors)
         else:
             text = f"rose {from_to(study.pair_errors(column))} (p = {p:.1g})"
-            failure = _column_failure(study, column, "the pairs of ", text)
+            failure = _column_failure(study, column, "pair error", text)
             size = _rise(study.pair_errors(column))
         yield Trial("columns", p, failure, size)
 
@@ -216,7 +218,8 @@ def _moved_levels(study: _Study, column: str) -> str:
     )
 
 
-def _column_failure(study: _Study, column: str, part: str, change: str) -> Notice:
+def _column_failure(study: _Study, column: str, kind: str, change: str) -> Notice:
+    part = "the pairs of " if kind == "pair error" else ""
     declared = study.levels[column]["column"]
     users = [
         finding_name(new)
@@ -225,7 +228,5 @@ def _column_failure(study: _Study, column: str, part: str, change: str) -> Notic
     ]
     text = f"the error of {part}column {column} in {study.id} {change}"
     if users:
-        text += f". It is used by {listed(users, 4)}"
-    return notice(
-        "column error", text, study.match.new, studies=[study.id], findings=users, columns=[column]
-    )
+        text += f". It is used by {listed(users, 2)}"
+    return notice(kind, text, study.match.new, studies=[study.id], findings=users, columns=[column])

@@ -101,7 +101,9 @@ def worse_findings(matches: Sequence[Match], failures: Sequence[Notice]) -> list
     for _, match, (old, new), rate in falls[:_MOST_NAMED]:
         name, change = finding_name(new), f"{old[rate]:.2f} to {new[rate]:.2f}"
         text = f"worse: {name}, {rate_words(rate)} {change}"
-        worse.append(notice("worse finding", text, match.new, findings=[name]))
+        worse.append(
+            notice("worse finding", text, match.new, studies=[new["study"]], findings=[name])
+        )
     if len(falls) > _MOST_NAMED:
         worse.append(notice("more", f"and {len(falls) - _MOST_NAMED} smaller falls"))
     return worse

@@ -6,14 +6,12 @@ from collections.abc import Mapping, Sequence
 from synrd_pytest.labels import SynthesizerRun, epsilon_label
 from synrd_pytest.planning.plan_file import PowerPlan, plans_in
 from synrd_pytest.release.secure_method import SecureMethod, why_not_releasable
-from synrd_pytest.report import terminal
-
-_CONTINUED = " \\"
+from synrd_pytest.report.outline import Block, Command, Paragraph
 
 
-def lines(
+def outline(
     plan: PowerPlan, arguments: Mapping[str, Sequence[str]], refusal: str | None
-) -> list[str]:
+) -> list[Block]:
     """The advice. `arguments` holds each synthesizer's part of the command, by its name.
 
     `refusal` is why the study cannot be released by any method, if it cannot.
@@ -42,7 +40,7 @@ def lines(
         words.append("--rows=N")
         text += " For N, give a published row count, or one that is rounded down."
     words.append(f"--output={study['study']}-synthetic.csv")
-    return [*_sentence(text), *_command(words)]
+    return [Paragraph(text), Command(["synrd", "release", *map(shlex.quote, words)])]
 
 
 def _epsilon(plan: PowerPlan) -> float:
@@ -63,16 +61,5 @@ def _obstacle(plan: PowerPlan) -> str | None:
     return why_not_releasable(spec, _epsilon(plan), plan["settings"]["delta"])
 
 
-def _sentence(text: str) -> list[str]:
-    return [line.text for line in terminal.wrap(text)]
-
-
-def _command(words: Sequence[str]) -> list[str]:
-    """The command, folded as a shell reads it."""
-    folded = ["synrd release"]
-    for word in map(shlex.quote, words):
-        if len(f"{folded[-1]} {word}{_CONTINUED}") > terminal.WIDTH:
-            folded[-1] += _CONTINUED
-            folded.append(" ")
-        folded[-1] += f" {word}"
-    return folded
+def _sentence(text: str) -> list[Block]:
+    return [Paragraph(text)]

@@ -1,4 +1,4 @@
-"""The views of a plan: lines of at most 80 columns, and a figure."""
+"""The views of a plan: its outline, and a figure."""
 
 import math
 import textwrap
@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from synrd_pytest.labels import epsilon_label
-from synrd_pytest.parity.rates import grouped
+from synrd_pytest.parity.rates import grouped, reaches
 from synrd_pytest.planning.plan_file import (
     FindingPlan,
     PowerEstimate,
@@ -15,7 +15,8 @@ from synrd_pytest.planning.plan_file import (
     Requirements,
     plans_in,
 )
-from synrd_pytest.report import terminal, words
+from synrd_pytest.report import words
+from synrd_pytest.report.outline import Block, Item, Paragraph, Row, Section, Table
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -23,78 +24,97 @@ if TYPE_CHECKING:
 
 MOST_PANELS = 60
 _PANELS_ACROSS = 3
-_CELL_WIDTH = 17
 _GREY = "#555555"
 _MARKERS = "osD^vPX<>*h"
 
 
-def lines(plan: PowerPlan) -> list[str]:
-    """The plan of each synthesizer in turn."""
-    return [line for each in plans_in(plan) for line in ("", *_one_plan(each))][1:]
+def outline(plan: PowerPlan) -> list[Section]:
+    """The plan of each synthesizer in turn, and then one table that compares them."""
+    sections = [section for each in plans_in(plan) for section in _one_plan(each)]
+    return [*sections, _comparison(plan)]
 
 
-def _one_plan(plan: PowerPlan) -> list[str]:
+def _one_plan(plan: PowerPlan) -> Iterator[Section]:
     """Each finding's powers and answers, then the answers for all of them, then the cautions."""
-    sections = [_heading(plan), *(_finding(plan, each) for each in plan["findings"])]
+    yield Section("heading", "", list(_heading(plan)))
+    for each in plan["findings"]:
+        yield Section("finding", each["finding"], list(_finding(plan, each)))
     if len(plan["findings"]) > 1:
-        sections.append(iter(["Every finding at once", *_answers(plan, plan["every_finding"])]))
-    sections.append(_cautions(plan))
-    return [line for section in sections for line in ("", *section)][1:]
+        answers = list(_answers(plan, plan["every_finding"]))
+        yield Section("every finding", "Every finding at once", answers)
+    yield Section("cautions", "", list(_cautions(plan)))
 
 
-def _wrap(text: str, indent: int = 0) -> list[str]:
-    return [line.text for line in terminal.wrap(text, indent=indent)]
+def _comparison(plan: PowerPlan) -> Section:
+    """Methods down and budgets across, at the real size."""
+    rows, target = plan["study"]["units"], plan["settings"]["target"]
+
+    def cell(own: PowerPlan, epsilon: float) -> str:
+        points = (point for finding in own["findings"] for point in finding["points"])
+        here = [each for each in points if (each["rows"], each["epsilon"]) == (rows, epsilon)]
+        if any(each["error"] for each in here):
+            return "error"
+        powers = [each["power"] or 0.0 for each in here]
+        kept = sum(reaches(power, target) for power in powers)
+        return f"{kept} of {len(powers)} ({words.rate(min(powers))})"
+
+    table = Table(
+        ["method", *map(_budget, plan["epsilons"])],
+        [
+            Row([own["synthesizer"]["synthesizer"], *(cell(own, e) for e in plan["epsilons"])])
+            for own in plans_in(plan)
+        ],
+    )
+    title = f"Findings with power {target:g} at {rows:,} rows (and the lowest power)"
+    return Section("comparison", title, [table])
 
 
-def _heading(plan: PowerPlan) -> Iterator[str]:
+def _heading(plan: PowerPlan) -> Iterator[Block]:
     study, settings = plan["study"], plan["settings"]
     draws = f"{settings['fits']:,} fits x {words.counting(settings['bootstraps'], 'table')}"
-    yield from _wrap(
+    yield Paragraph(
         f"{study['study']} ({study['units']:,} rows) under {plan['synthesizer']['synthesizer']}; "
         f"{draws} per setting; seed {settings['seed']}"
     )
     is_tolerance = settings["rate"] == "tolerance_rate"
     aim = "its statistics stay within alpha" if is_tolerance else "the claim holds"
-    yield from _wrap(
+    yield Paragraph(
         f"Power: share of tables on which {aim}. Brackets: 95% interval over fits. "
         "Sample: the drawn rows, with no synthesizer."
     )
     if study["unit"]:
-        yield from _wrap(f"Each row here is one {study['unit']}, and so is the unit of privacy.")
+        yield Paragraph(f"Each row here is one {study['unit']}, and so is the unit of privacy.")
 
 
-def _finding(plan: PowerPlan, finding: FindingPlan) -> Iterator[str]:
-    yield from _wrap(finding["finding"])
-    yield from _wrap(finding["claim"], indent=2)
-    yield from _table(plan, finding["points"])
+def _finding(plan: PowerPlan, finding: FindingPlan) -> Iterator[Block]:
+    yield Paragraph(finding["claim"])
+    yield _table(plan, finding["points"])
     yield from _answers(plan, finding)
     worst = max(finding["points"], key=lambda point: point["undefined_rate"] or 0.0)
     if worst["undefined_rate"]:
         share, reason = f"{worst['undefined_rate']:.0%}", worst["undefined_reason"]
-        yield from _wrap(f"Undefined on up to {share} of tables ({_setting(worst)}): {reason}", 2)
+        yield Paragraph(f"Undefined on up to {share} of tables ({_setting(worst)}): {reason}")
 
 
-def _table(plan: PowerPlan, points: Sequence[PowerEstimate]) -> Iterator[str]:
-    """Sizes across and budgets down, in as many blocks as the width needs."""
-    rows = [["rows", *(f"{n:,}{'*' * (n > plan['study']['units'])}" for n in plan["rows"])]]
+def _table(plan: PowerPlan, points: Sequence[PowerEstimate]) -> Table:
+    """Sizes across and budgets down."""
+    rows = []
     for epsilon, line in grouped(points, lambda point: point["epsilon"]).items():
         cells = ["error" if p["error"] else words.rate(p["power"], p["interval"]) for p in line]
-        rows.append([_budget(epsilon), *cells])
-    width = max(len(row[0]) for row in rows)
-    across = (terminal.WIDTH - width) // (_CELL_WIDTH + 1)
-    for start in range(0, len(plan["rows"]), across):
-        for name, *cells in rows:
-            padded = (cell.ljust(_CELL_WIDTH) for cell in cells[start : start + across])
-            yield " ".join([name.ljust(width), *padded]).rstrip()
+        rows.append(Row([_budget(epsilon), *cells]))
+    sizes = (f"{n:,}{'*' * (n > plan['study']['units'])}" for n in plan["rows"])
+    return Table(["rows", *sizes], rows)
 
 
-def _answers(plan: PowerPlan, answers: Requirements) -> Iterator[str]:
+def _answers(plan: PowerPlan, answers: Requirements) -> Iterator[Block]:
     target = f"power {plan['settings']['target']:g}"
-    yield f"  Fewest rows for {target}"
-    for answer in answers["smallest_rows"]:
-        yield from _wrap(f"{_budget(answer['epsilon'])}: {_answer(answer, '{:,}'.format)}", 4)
+    fewest = [
+        Item(f"{_budget(answer['epsilon'])}: {_answer(answer, '{:,}'.format)}")
+        for answer in answers["smallest_rows"]
+    ]
+    yield Item(f"Fewest rows for {target}", fewest)
     budget = _answer(answers["smallest_epsilon"], epsilon_label)
-    yield from _wrap(f"Smallest eps for {target} at {plan['study']['units']:,} rows: {budget}", 2)
+    yield Paragraph(f"Smallest eps for {target} at {plan['study']['units']:,} rows: {budget}")
 
 
 def _answer(answer: Requirement, spell: Callable[[float], str]) -> str:
@@ -109,34 +129,34 @@ def _answer(answer: Requirement, spell: Callable[[float], str]) -> str:
     return f"{value} ({'; '.join(notes)})" if notes else value
 
 
-def _cautions(plan: PowerPlan) -> Iterator[str]:
+def _cautions(plan: PowerPlan) -> Iterator[Block]:
     study, synthesizer = plan["study"], plan["synthesizer"]
     if plan["rows"][-1] > study["units"]:
-        yield from _wrap(f"* Extrapolation: more rows than the {study['units']:,} that were seen.")
+        yield Paragraph(f"* Extrapolation: more rows than the {study['units']:,} that were seen.")
     answers = [
         answer
         for each in (*plan["findings"], plan["every_finding"])
         for answer in (*each["smallest_rows"], each["smallest_epsilon"])
     ]
     if any(answer["value"] is not None and not answer["clear"] for answer in answers):
-        yield from _wrap("Borderline: the interval reaches below the target. Add --fits.")
+        yield Paragraph("Borderline: the interval reaches below the target. Add --fits.")
     for finding, reason in plan["left_out"].items():
-        yield from _wrap(f"Left out {finding}: {reason}")
+        yield Paragraph(f"Left out {finding}: {reason}")
     failed = (point for each in plan["findings"] for point in each["points"] if point["error"])
     for error, points in grouped(failed, lambda point: point["error"]).items():
         others = len(set(map(_setting, points))) - 1
         more = f" and {words.counting(others, 'other setting')}" if others else ""
-        yield from _wrap(f"Error at {_setting(points[0])}{more}: {error}")
+        yield Paragraph(f"Error at {_setting(points[0])}{more}: {error}")
     name = f"{synthesizer['synthesizer']} ({synthesizer['version']})"
-    yield from _wrap(f"{name}: {synthesizer['privacy']}")
+    yield Paragraph(f"{name}: {synthesizer['privacy']}")
     for caveat in synthesizer["caveats"]:
-        yield from _wrap(f"Caveat: {caveat}", indent=2)
+        yield Paragraph(f"Caveat: {caveat}")
     if not study["domains_checked"]:
-        yield from _wrap(
+        yield Paragraph(
             "Warning: the domains were guessed from the rows, which is not private, and so were "
             "their spikes and steps, and any bins or lookups."
         )
-    yield from _wrap("This plan is computed from the real table, so it is not itself private.")
+    yield Paragraph("This plan is computed from the real table, so it is not itself private.")
 
 
 def _budget(epsilon: float | None) -> str:

@@ -139,8 +139,7 @@ class Controller:
         if self.document is None:
             return
         terminalreporter.section("epistemic parity")
-        lines = [*terminal.summary_lines(self.document), *self._reporter.lines]
-        for line in (*lines, *terminal.gate_lines(self.document["gates"])):
+        for line in terminal.lines(self._reporter.summary(self.document)):
             terminalreporter.line(line.text, **({line.style: True} if line.style else {}))
 
     def _check_cluster(self, session: pytest.Session) -> None:

@@ -149,6 +149,7 @@ def pytest_terminal_summary(terminalreporter: Any, config: pytest.Config) -> Non
     skipped = [report.synrd_skipped for report in reports if hasattr(report, "synrd_skipped")]
     if skipped and not config.stash[STATE].options.synthesizers:
         from synrd_pytest.report import terminal
+        from synrd_pytest.report.sections.notices import skips
 
-        for line in terminal.skip_lines(sorted(skipped, key=lambda each: each["study"])):
+        for line in terminal.lines(skips(sorted(skipped, key=lambda each: each["study"]))):
             terminalreporter.line(line.text)

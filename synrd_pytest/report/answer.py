@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from synrd_pytest.audit.records import FAILING_VERDICTS, AuditRecord
+from synrd_pytest.gates.verdict import copied_rows
 from synrd_pytest.labels import SynthesizerRun, counting, listed
 from synrd_pytest.parity.rates import counted, grouped
 from synrd_pytest.report import words
@@ -37,6 +38,7 @@ class Answer(NamedTuple):
     audit: str = ""
     verdicts: str = ""
     coverage: str = ""
+    hint: str = ""
 
 
 class Standing(NamedTuple):
@@ -48,10 +50,6 @@ class Standing(NamedTuple):
     cpu_seconds: float | None
     uneven: bool
 
-    @property
-    def rates(self) -> tuple[str, str, str]:
-        return *words.rates_with_intervals(self.summary), words.invented(self.summary)
-
 
 def answer_of(grid: Grid) -> Answer:
     """Synthesizers are compared at one budget, and only on the same findings."""
@@ -62,12 +60,19 @@ def answer_of(grid: Grid) -> Answer:
             return Answer(f"{alarm} {audit}".strip())
         return Answer(NOTHING_SCORED, alarm=alarm, audit=audit if grid.audits else "")
     judged = grid.without_controls(scored)
+    barred = _discredited(grid, judged)
+    sound = [run for run in judged if run not in barred]
+    judged = sound or judged
     budgets = grouped(judged, lambda run: run.epsilon)
     epsilon = min(budgets, key=lambda each: (-len(budgets[each]), abs(math.log(each))))
     results = grouped(counted(grid.document["results"]), SynthesizerRun.of)
     findings = {run: set(map(finding_name, results.get(run, ()))) for run in scored}
-    rivals = sorted(budgets[epsilon], key=lambda run: (-len(findings[run]), -_rate(grid, run)))
+    losers = {each.loser for each in grid.differences}
+    rivals = sorted(
+        budgets[epsilon], key=lambda run: (-len(findings[run]), run in losers, -_rate(grid, run))
+    )
     ranked = [run for run in rivals if findings[run] == findings[rivals[0]]]
+    ranked = ranked if sound else ranked[:1]
     leader = ranked[0]
     alike = [run for run in scored if findings[run] == findings[leader]]
     bounds = _bounds(grid, leader, alike)
@@ -75,15 +80,15 @@ def answer_of(grid: Grid) -> Answer:
         *_between_controls(grid, leader, bounds),
         *_other_budgets(grid, leader, [run for run in judged if run in alike]),
         *_runner_up(grid, ranked),
-        *_unranked(grid, [run for run in rivals if run not in ranked]),
-        *_absent_controls(grid, leader, bounds),
+        *_unranked(grid, [run for run in rivals if findings[run] != findings[leader]]),
+        *_barred(grid, [run for run in barred if run.synthesizer != leader.synthesizer], scored),
     ]
     own = [row.cells[leader] for row in grid.rows if leader in row.cells]
     verdicts = "Verdicts"
     if len(grid.runs) > 1:
         verdicts += f" on {counting(len(own), 'finding')} under {grid.label(leader)}"
     return Answer(
-        headline=_headline(grid, ranked),
+        headline=_headline(grid, ranked, is_sound=bool(sound)),
         epsilon=epsilon,
         leader=leader,
         caveats=tuple(_caveats(grid, leader.synthesizer)),
@@ -93,6 +98,7 @@ def answer_of(grid: Grid) -> Answer:
         audit=audit,
         verdicts=f"{verdicts}: {words.verdicts(own)}",
         coverage=_coverage(grid, epsilon, alike),
+        hint=" ".join(_absent_controls(grid, leader, bounds)),
     )
 
 
@@ -113,48 +119,6 @@ def standings(grid: Grid, epsilon: float | None = None) -> list[Standing]:
     ]
 
 
-def terms(grid: Grid, epsilon: str = "ε") -> dict[str, str]:
-    """The words that a newcomer needs, with a line on each. `epsilon` is the budget's name."""
-    budget = "the privacy budget. A smaller one means more privacy and more noise."
-    if not grid.rows:
-        of_audits = {
-            epsilon: f"{budget} In an audit it is per row.",
-            "Canary": "a made-up row, which the audit puts in one of two tables and looks for.",
-        }
-        return of_audits if grid.audits else {}
-    return {
-        "Conclusion": "the share of synthetic tables on which a finding's claim holds.",
-        "Tolerance": "the share on which its statistics stay near the real ones.",
-        "Invented": _meaning_of_invented(grid),
-        "Reproduced": (
-            f"both reach {grid.threshold:g}. A finding has drifted if only the first does.\n"
-            "Otherwise it is lost, or fragile if it was declared weak on the real table."
-        ),
-        epsilon: f"{budget}\n{words.units(grid.document, epsilon)}",
-        "Floor": f"`{FLOOR}` draws each column alone, so it keeps no association.",
-        "Ceiling": f"`{CEILING}` redraws the real rows, with no privacy at all.",
-    }
-
-
-def _meaning_of_invented(grid: Grid) -> str:
-    meaning = "the share of unrelated pairs of columns that test as related."
-    scored = {run: each for run, each in grid.overall.items() if each["findings"]}
-    lacking = [run for run, each in scored.items() if each["unassociated_pairs"] is None]
-    if len(lacking) == len(scored):
-        return f"{meaning}\nIt was not measured."
-    lines = [meaning, f"The share for `{CEILING}` is in parentheses."]
-    if lacking:
-        lines.append(f"It was not measured for {_named(grid, lacking, list(scored))}.")
-    if any(each["unassociated_pairs"] == 0 for each in grid.document["by_study"]):
-        lines.append("A study in which every pair is related has no such rate.")
-    return "\n".join(lines)
-
-
-def title_of(grid: Grid) -> str:
-    """The report's heading."""
-    return "Privacy audit" if grid.audits and not grid.rows else "Epistemic parity"
-
-
 def audit_verdict(audit: AuditRecord | None) -> str:
     """An audit's verdict, which says so if the audit gave a warning."""
     if audit is None:
@@ -172,12 +136,27 @@ def _share(grid: Grid, run: SynthesizerRun) -> str:
     return words.whole_percent(_rate(grid, run))
 
 
-def _headline(grid: Grid, ranked: list[SynthesizerRun]) -> str:
+def _discredited(grid: Grid, runs: list[SynthesizerRun]) -> list[SynthesizerRun]:
+    """Those whose claim of privacy is known to be false, which makes a high rate no merit."""
+    names = {run.synthesizer for run, each in grid.audits.items() if each["verdict"] == "violation"}
+    names |= {name for name, each in grid.synthesizers.items() if each["claim_is_false"]}
+    copiers = {*map(SynthesizerRun.of, copied_rows(grid.document))}
+    return [run for run in runs if run.synthesizer in names or run in copiers]
+
+
+def _barred(grid: Grid, runs: list[SynthesizerRun], among: list[SynthesizerRun]) -> Iterator[str]:
+    if runs:
+        yield f"These break their claim of privacy, and are not ranked: {grid.named(runs, among)}."
+
+
+def _headline(grid: Grid, ranked: list[SynthesizerRun], *, is_sound: bool) -> str:
     leader = ranked[0]
     keeps = "keeps"
-    if len(ranked) > 1 and _rate(grid, leader) > _rate(grid, ranked[1]):
+    if len(ranked) > 1 and all(_rate(grid, leader) > _rate(grid, run) for run in ranked[1:]):
         keeps = "keeps the most:"
     tolerance = words.whole_percent(grid.overall[leader]["tolerance_rate"] or 0.0)
+    if not is_sound:
+        keeps = "breaks its claim of privacy. It keeps"
     return (
         f"At {grid.budgets([leader.epsilon])}, {grid.names[leader.synthesizer]} {keeps} "
         f"{_share(grid, leader)} of conclusions, and {tolerance} of findings within tolerance."
@@ -234,7 +213,12 @@ def _runner_up(grid: Grid, ranked: list[SynthesizerRun]) -> Iterator[str]:
         return
     first, second = (grid.overall[run]["conclusion_interval"] for run in ranked[:2])
     text = f"Next is {grid.names[ranked[1].synthesizer]}, with {_share(grid, ranked[1])}"
-    if not first or not second:
+    tested = [each for each in grid.differences if {each.old, each.new} == {*ranked[:2]}]
+    if any(each.loser == ranked[1] for each in tested):
+        yield f"{text}; its tables are worse by more than chance."
+    elif any(each.is_real for each in tested):
+        yield f"{text}; some findings or columns differ by more than chance."
+    elif not first or not second:
         yield f"{text}; one fit cannot settle the order."
     elif first[0] <= second[1]:
         yield f"{text}; their intervals overlap, so the order may be luck."
@@ -330,7 +314,7 @@ def _audit(grid: Grid) -> tuple[str, str]:
         "none": "No audit was made of {}.",
     }
     said = {
-        outcome: form.format(_named(grid, runs[outcome], judged))
+        outcome: form.format(grid.named(runs[outcome], judged))
         for outcome, form in forms.items()
         if outcome in runs
     }
@@ -350,11 +334,3 @@ def _outcome(audit: AuditRecord | None) -> str:
     # Such an audit is inconclusive now, but a file of release 0.2.0 may hold one.
     is_weak = not audit["replay"] and reach is not None and reach <= audit["epsilon"]
     return "weak" if is_weak else "none found"
-
-
-def _named(grid: Grid, runs: list[SynthesizerRun], among: list[SynthesizerRun]) -> str:
-    """The runs by their synthesizers alone, if these have no run at another budget."""
-    names = dict.fromkeys(run.synthesizer for run in runs)
-    if any(run.synthesizer in names and run not in runs for run in among):
-        return grid.labels(runs)
-    return listed(grid.names[name] for name in names)

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from statistics import fmean, median
 from typing import NamedTuple
 
+from synrd_pytest.gates.differences import Difference, differences
 from synrd_pytest.labels import BudgetSpelling, SynthesizerRun, listed, plain_budgets
-from synrd_pytest.parity.measurements import ParityRates, Result
+from synrd_pytest.parity.measurements import Levels, ParityRates, Result
 from synrd_pytest.parity.rates import counted, grouped, rates_of, reaches
 from synrd_pytest.report import words
 from synrd_pytest.results.document import BINNED, CEILING, FLOOR, Document, FitRecord, controls_of
@@ -73,7 +75,7 @@ class Grid:
         runs |= {*map(SynthesizerRun.of, document["discoveries"])}
         names = [each["synthesizer"] for each in document["synthesizers"]]
         names += sorted(run.synthesizer for run in (*runs, *self.audits))
-        self.names = _short_names(sorted(dict.fromkeys(names), key=self.place))
+        self.names = _short_names(sorted(dict.fromkeys(names), key=self.place), document)
         order = list(self.names)
         self.runs = sorted(runs, key=lambda run: (order.index(run.synthesizer), run.epsilon))
         self.epsilons = sorted({run.epsilon for run in runs})
@@ -83,6 +85,27 @@ class Grid:
             for key in sorted(findings)
         ]
         self.studies = grouped(self.rows, lambda row: row.about["study"])
+
+    @property
+    def title(self) -> str:
+        """The report's heading."""
+        return "Privacy audit" if self.audits and not self.rows else "Epistemic parity"
+
+    @cached_property
+    def differences(self) -> list[Difference]:
+        """How the runs of joined files differ."""
+        return differences(self.document)
+
+    def levels(self, study: str) -> dict[str, Levels]:
+        """The real distribution of each column of a study. Version 0.1.0 recorded none."""
+        return self.study_records[study]["levels"] if study in self.study_records else {}
+
+    def named(self, runs: list[SynthesizerRun], among: list[SynthesizerRun]) -> str:
+        """The runs by their synthesizers alone, if these have no run at another budget."""
+        names = dict.fromkeys(run.synthesizer for run in runs)
+        if any(run.synthesizer in names and run not in runs for run in among):
+            return self.labels(runs)
+        return listed(self.names[name] for name in names)
 
     def label(self, run: SynthesizerRun) -> str:
         """A run's short name, for a sentence."""
@@ -172,10 +195,6 @@ class Grid:
             for kind, results in sorted(kinds.items())
         }
 
-    def scored_any(self, *, of: str | None = None) -> bool:
-        """Whether one control, or any but the controls, has a rate."""
-        return any(self.conclusion_rates(row, of=of) for row in self.rows)
-
     def any_coverage(self) -> bool:
         """Whether the coverage of any statistic was measured."""
         results = self.document["results"]
@@ -214,15 +233,20 @@ class Grid:
         return {run: _timing(fits[run]) for run in self.runs if run in fits}
 
 
-def _short_names(names: list[str]) -> dict[str, str]:
-    """Names that fit a column. Cut ones are numbered, as two commands may differ anywhere."""
-    long = [name for name in names if len(name) > _LONGEST_NAME]
-    return {
-        name: f"{words.shortened(name, _LONGEST_NAME - 8)} [{long.index(name) + 1}]"
-        if name in long
-        else name
-        for name in names
+def _short_names(names: list[str], document: Document) -> dict[str, str]:
+    """Names that fit a column. Cut ones are numbered, as two commands may differ anywhere.
+
+    The name of a file, which tells joined runs apart, is never cut.
+    """
+    own = {name: name for name in names}
+    for source in document.get("sources", ()):
+        own |= source["names"]
+    long = [each for each in dict.fromkeys(own.values()) if len(each) > _LONGEST_NAME]
+    cut = {
+        each: f"{words.shortened(each, _LONGEST_NAME - 8)} [{at}]"
+        for at, each in enumerate(long, start=1)
     }
+    return {name: cut.get(own[name], own[name]) + name[len(own[name]) :] for name in names}
 
 
 def _timing(fits: list[FitRecord]) -> Timing:

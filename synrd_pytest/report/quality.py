@@ -4,11 +4,12 @@ from statistics import fmean
 from typing import NamedTuple
 
 from synrd_pytest.labels import SynthesizerRun
-from synrd_pytest.parity.measurements import Fidelity
 from synrd_pytest.parity.rates import grouped, mean_of_known
 from synrd_pytest.report.grid import Grid
+from synrd_pytest.report.links import column_anchor
+from synrd_pytest.report.outline import Span, Text
 from synrd_pytest.results.column_errors import ColumnError, column_errors
-from synrd_pytest.results.document import FitRecord, StudyRecord
+from synrd_pytest.results.document import FitRecord
 from synrd_pytest.results.notices import percent
 
 ERROR_MEANS = "A column's error is the share of rows that would have to move to another level."
@@ -19,7 +20,6 @@ class Quality(NamedTuple):
 
     columns: list[ColumnError]
     in_pairs: list[ColumnError]
-    worst_level: str
     pair_error: float | None
     rules: dict[str, float]
     outside_share: float
@@ -39,7 +39,6 @@ def qualities(grid: Grid) -> dict[tuple[str, SynthesizerRun], Quality]:
         found[cell] = Quality(
             columns=columns,
             in_pairs=column_errors(own, study, in_pairs=True),
-            worst_level=_worst_level(own, columns[0], study) if columns and study else "",
             pair_error=mean_of_known(fit["pair_error"] for fit in own),
             rules={each["rule"]: each["share"] for each in rules.get(cell, ())},
             outside_share=mean_of_known(fit["outside_share"] for fit in made if fit["tables"]) or 0,
@@ -48,20 +47,9 @@ def qualities(grid: Grid) -> dict[tuple[str, SynthesizerRun], Quality]:
     return found
 
 
-def _worst_level(fits: list[Fidelity], column: ColumnError, study: StudyRecord) -> str:
-    if not (levels := study["levels"].get(column.key)):
-        return ""
-    drawn = map(fmean, zip(*(fit["columns"][column.key]["shares"] for fit in fits), strict=False))
-    each = zip(levels["labels"], levels["shares"], drawn, strict=False)
-    if not (worst := max(each, key=lambda level: abs(level[1] - level[2]), default=None)):
-        return ""
-    label, real, synthetic = worst
-    if percent(real) == percent(synthetic):
-        return ""
-    return (
-        f"In {column.name}{column.where}, {label} has {percent(synthetic)} of rows, "
-        f"against {percent(real)} in the real table."
-    )
+def linked(study: str, column: ColumnError) -> Text:
+    """A column's name, which leads to its distribution, and its error."""
+    return [Span(column.name, link=column_anchor(study, column.key)), f" {column.amount}"]
 
 
 def _near_copies(fits: list[FitRecord]) -> str:

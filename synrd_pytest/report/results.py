@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import pandas as pd
 
 from synrd_pytest.errors import SynrdError
-from synrd_pytest.report import terminal
+from synrd_pytest.report import sections, terminal
 from synrd_pytest.report.frames import frame_of
 from synrd_pytest.report.views import write_view
 from synrd_pytest.results import file
@@ -23,7 +23,7 @@ _VIEWS = {".json": "json", ".md": "markdown", ".html": "html", ".htm": "html"}
 class Results:
     """The results of one run. Get them from `evaluate` or `Results.load`.
 
-    Printing them gives the terminal's report.
+    Printing them gives the summary that a run prints.
 
     Examples:
         >>> from synrd_pytest import evaluate
@@ -118,4 +118,4 @@ class Results:
         return parity_figure(self._document)
 
     def __repr__(self) -> str:
-        return "\n".join(line.text for line in terminal.all_lines(self._document))
+        return terminal.render(sections.summary(self._document))

@@ -13,13 +13,11 @@ from synrd_pytest.parity.measurements import (
     Combined,
     FindingVerdict,
     Interval,
-    InventedRates,
-    ParityRates,
     Result,
     StatisticRecord,
 )
 from synrd_pytest.parity.rates import grouped
-from synrd_pytest.results.document import Document, Gate, Skipped, StudyRecord, SynthesizerRecord
+from synrd_pytest.results.document import Document, Skipped, StudyRecord, SynthesizerRecord
 
 NOT_PRIVATE = "This report holds statistics of the real tables, so it is not itself private."
 BRACKETS = "Brackets hold a 95% interval over fits."
@@ -39,7 +37,6 @@ _UNPRINTABLE = re.compile(
 _CLAIMS = {"dp": "(ε, δ)-DP", "gaussian": "(ε, δ)-DP by Gaussian noise"}
 _STEPS = {"add-remove": "adding or removing", "replace": "replacing"}
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "^")
-_CODE = re.compile(r"(?<!`)`([^`\n]+)`(?!`)")
 
 
 def budget(epsilon: float) -> str:
@@ -64,26 +61,21 @@ def number(value: float | None, alpha: float | None = None) -> str:
     return f"{value:,.0f}" if 999.5 <= abs(value) < 1e9 else f"{value:z.3g}"
 
 
-def rate(value: float | None, interval: Interval = None) -> str:
+def rate(value: float | None, ends: Interval = None) -> str:
     """A rate, with its interval if it has one."""
     if value is None:
         return "-"
-    return f"{value:.2f} [{interval[0]:.2f}, {interval[1]:.2f}]" if interval else f"{value:.2f}"
+    return f"{value:.2f} {interval(ends)}".strip()
 
 
-def rates_with_intervals(rates: ParityRates) -> tuple[str, str]:
-    """The conclusion rate and the tolerance rate."""
-    return (
-        rate(rates["conclusion_rate"], rates["conclusion_interval"]),
-        rate(rates["tolerance_rate"], rates["tolerance_interval"]),
-    )
+def interval(ends: Interval) -> str:
+    """A rate's interval, or nothing if it has none."""
+    return f"[{ends[0]:.2f}, {ends[1]:.2f}]" if ends else ""
 
 
-def invented(rates: InventedRates) -> str:
-    """The rate of invented associations, and then `resample`'s."""
-    if rates["invented_rate"] is None:
-        return "-"
-    return f"{rate(rates['invented_rate'])} ({rate(rates['resample_invented_rate'])})"
+def left_out(count: int) -> str:
+    """What stands in place of the entries for which a view has no room."""
+    return f"{count:,} more in the HTML report."
 
 
 def whole_percent(value: float) -> str:
@@ -118,11 +110,11 @@ def statistic(name: str, record: StatisticRecord) -> str:
     return f"{name}: real {number(record['real'], alpha)}, synthetic {drawn}, alpha {number(alpha)}"
 
 
-def evidence(result: Result) -> list[str]:
-    """The lines that show how a finding fared."""
+def evidence(result: Result, most: int | None = None) -> list[str]:
+    """The lines that show how a finding fared, with at `most` so many statistics."""
     lines = [
         statistic(*pair) for pair in result["statistics"].items() if pair[1]["alpha"] is not None
-    ]
+    ][:most]
     if result["undefined_rate"]:
         lines.append(
             f"undefined on {result['undefined_rate']:.0%} of tables: {result['undefined_reason']}"
@@ -146,7 +138,9 @@ def scope(document: Document) -> str:
     fits = {len(per_fit) for per_fit in scored} or {0}
     tables = {fit["tables"] for per_fit in scored for fit in per_fit} or {0}
     draws = f"{_span(fits, 'fit')} x {_span(tables, 'table')}"
-    return f"{counting(len(findings), 'finding')} in {studies}; {draws}; seed {settings['seed']}"
+    sources = document.get("sources", ())
+    seeds = ", ".join(f"{each['seed']} in {each['title']}" for each in sources) or settings["seed"]
+    return f"{counting(len(findings), 'finding')} in {studies}; {draws}; seed {seeds}"
 
 
 def _span(counts: set[int], noun: str) -> str:
@@ -154,32 +148,14 @@ def _span(counts: set[int], noun: str) -> str:
     return most if len(counts) == 1 else f"{min(counts):,} to {most}"
 
 
-def is_unfinished(document: Document) -> bool:
-    """Whether a run stopped early. What a killed run leaves has no gates, whichever were set."""
-    return any(why["kind"] == "unfinished" for why in document["partial_details"])
-
-
-def of_warnings(gate: Gate) -> str:
-    """What follows a gate's name in its verdict, so that a pass does not hide its warnings."""
-    count = len(gate["warning_details"])
-    return f", with {counting(count, 'warning')} below" if count else ""
-
-
-def why_no_gate(document: Document) -> str:
-    """What stands in place of the verdicts of a run that has none."""
-    if is_unfinished(document):
-        return "The run did not finish, and no gate was judged."
-    return "No gate was set, so this run only measures."
-
-
-def units(document: Document, epsilon: str) -> str:
-    """What the budget, whose name is `epsilon`, protects."""
+def units(document: Document) -> str:
+    """What the budget protects, as in "per pupil in toy"."""
     named = {each["study"]: each["unit"] for each in document["studies"] if each["unit"]}
     if not named:
-        return f"The budget {epsilon} is per row, so a person with several rows is protected less."
+        return "per row, so a person with several rows is protected less"
     each = ", ".join(f"per {unit} in {study}" for study, unit in named.items())
     rest = ", and per row in the other studies" if len(named) < len(document["studies"]) else ""
-    return f"The budget {epsilon} is {each}{rest}."
+    return each + rest
 
 
 def privacy(synthesizer: SynthesizerRecord, document: Document) -> str:
@@ -234,12 +210,6 @@ def mentions(names: Iterable[str]) -> re.Pattern[str]:
     """A pattern for any of these findings, which does not match the start of a longer name."""
     any_name = "|".join(map(re.escape, sorted(names, key=len, reverse=True))) or "(?!)"
     return re.compile(rf"(?<![\w-])({any_name})(?!\w|\\?[\[_])")
-
-
-def prose_and_code(sentence: str) -> list[tuple[str, bool]]:
-    """The pieces of a sentence, each with whether it stood between backticks."""
-    pieces = _CODE.split(sentence)
-    return [(piece, bool(at % 2)) for at, piece in enumerate(pieces) if piece]
 
 
 def visible(text: str) -> str:

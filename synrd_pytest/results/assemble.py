@@ -27,7 +27,7 @@ def assemble(settings: SettingsRecord, pieces: Iterable[Evidence]) -> Document:
     runs = grouped(evidence["results"], SynthesizerRun.of)
     cells = grouped(evidence["results"], lambda r: (r["study"], *SynthesizerRun.of(r)))
     warnings = warnings_of(evidence, settings["threshold"])
-    return {
+    document = {
         "format": FORMAT,
         "private": _is_private(evidence, pieces),
         "settings": settings,
@@ -42,6 +42,7 @@ def assemble(settings: SettingsRecord, pieces: Iterable[Evidence]) -> Document:
         "gates": [],
         **evidence,
     }
+    return cast(Document, document)
 
 
 def _is_private(joined: Evidence, pieces: list[Any]) -> bool:

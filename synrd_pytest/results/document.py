@@ -4,7 +4,7 @@
 a new one needs a default in `upgrade.py`.
 """
 
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict
 
 from synrd_pytest.audit.records import AuditRecord
 from synrd_pytest.parity.measurements import (
@@ -170,6 +170,16 @@ class Evidence(TypedDict):
     partial_details: list[Notice]
 
 
+class Source(TypedDict):
+    """One of several joined files. `names` gives each synthesizer's name in the file itself."""
+
+    file: str
+    title: str
+    seed: int
+    names: dict[str, str]
+    audited: list[str]
+
+
 class Document(Evidence):
     """A whole results file: the evidence, and what follows from it.
 
@@ -185,6 +195,8 @@ class Document(Evidence):
     warnings: list[str]
     warning_details: list[Notice]
     gates: list[Gate]
+    # Only in a document that joins several files for a report. No run writes it.
+    sources: NotRequired[list[Source]]
 
 
 def controls_of(evidence: Evidence) -> dict[str, str]:

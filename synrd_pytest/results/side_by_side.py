@@ -10,12 +10,13 @@ from synrd_pytest.labels import SynthesizerRun, listed
 from synrd_pytest.parity.rates import counted
 from synrd_pytest.results.assemble import assemble, no_evidence
 from synrd_pytest.results.changes import change_of
-from synrd_pytest.results.document import Document, Evidence, Notice, controls_of
+from synrd_pytest.results.document import Document, Evidence, Gate, Notice, controls_of
 from synrd_pytest.results.merge import Named
 from synrd_pytest.results.notices import finding_name, notice
 
 # The seed and the number of fits may differ, since they change a rate's precision and not its aim.
 _SAME_SETTINGS = ("bootstraps", "delta", "threshold", "outside")
+_OF_A_STUDY = ("results", "fits", "fidelity", "rules", "invented", "discoveries")
 
 
 def side_by_side(files: Sequence[Named]) -> Document:
@@ -29,8 +30,41 @@ def side_by_side(files: Sequence[Named]) -> Document:
     for position, later in enumerate(files):
         for earlier in files[:position]:
             _check_alike(earlier, later)
+    return _joined(files)
+
+
+def before_and_after(old: Named, new: Named, gate: Gate | None = None) -> Document:
+    """Join a baseline and a later run under the verdict on them, whatever keeps them apart.
+
+    Whatever of the baseline cannot be compared is left out. The verdict says what that is.
+    """
+    before, after = copy.copy(old[1]), copy.copy(new[1])
+    before["gates"], after["gates"] = [], [gate] if gate else []
+    tables = {each["study"]: each for each in after["studies"]}
+    other = {s["study"] for s in before["studies"] if not _same_table(s, tables.get(s["study"], s))}
+    if any(before["settings"][key] != after["settings"][key] for key in ("bootstraps", "delta")):
+        other = {each["study"] for each in before["results"]}
+    kept: Any = before
+    for key in (*_OF_A_STUDY, "studies", "by_study"):
+        kept[key] = [each for each in kept[key] if each["study"] not in other]
+    now = {finding_name(each): each for each in counted(after["results"])}
+    changed = {
+        name
+        for each in counted(before["results"])
+        if (name := finding_name(each)) in now and change_of(each, now[name])
+    }
+    before["results"] = [each for each in before["results"] if finding_name(each) not in changed]
+    joined = _joined([(old[0], before), (new[0], after)])
+    for each in joined["gates"]:
+        each["gate"] = each["kind"]
+    return joined
+
+
+def _joined(files: Sequence[Named]) -> Document:
     stems = [Path(name).stem for name, _ in files]
     titles = stems if len(set(stems)) == len(stems) else [name for name, _ in files]
+    if len(set(titles)) < len(titles):
+        titles = [f"{stem} {at}" for at, stem in enumerate(stems, start=1)]
     documents = [document for _, document in files]
     pieces = [_piece(title, each, documents) for title, each in zip(titles, documents, strict=True)]
     for title, piece in zip(titles, pieces, strict=True):
@@ -41,6 +75,21 @@ def side_by_side(files: Sequence[Named]) -> Document:
     settings = next((each for each in documents if each["results"]), documents[0])["settings"]
     joined = assemble(settings, [studies, *_without_repeated_controls(pieces)])
     joined["gates"] = [gate for piece in pieces for gate in piece["gates"]]
+    joined["sources"] = [
+        {
+            "file": name,
+            "title": title,
+            "seed": document["settings"]["seed"],
+            "names": {
+                renamed["synthesizer"]: own["synthesizer"]
+                for renamed, own in zip(
+                    piece["synthesizers"], document["synthesizers"], strict=True
+                )
+            },
+            "audited": [each["synthesizer"] for each in piece["audits"]],
+        }
+        for (name, document), title, piece in zip(files, titles, pieces, strict=True)
+    ]
     return joined
 
 
@@ -132,7 +181,7 @@ def _without_repeated_controls(pieces: list[Any]) -> list[Any]:
     seen: set[tuple[Any, ...]] = set()
     for piece in pieces:
         cells = set()
-        for key in ("results", "fits", "fidelity", "rules", "invented", "discoveries"):
+        for key in _OF_A_STUDY:
             own = [(each["study"], *SynthesizerRun.of(each)) for each in piece[key]]
             piece[key] = [r for r, cell in zip(piece[key], own, strict=True) if cell not in seen]
             cells.update(own)

@@ -12,12 +12,14 @@ from synrd_pytest.gates.comparison import FEWEST_FITS
 from synrd_pytest.gates.verdict import copied_rows, missing_evidence
 from synrd_pytest.options import Options, flag
 from synrd_pytest.parity.rates import counted
-from synrd_pytest.report import terminal
+from synrd_pytest.report import sections
+from synrd_pytest.report.outline import Block, Paragraph
 from synrd_pytest.report.views import write_view
 from synrd_pytest.results import file
 from synrd_pytest.results.assemble import assemble, no_evidence
 from synrd_pytest.results.document import Document, Evidence, Notice, Shard
 from synrd_pytest.results.notices import notice, sentence
+from synrd_pytest.results.side_by_side import before_and_after
 from synrd_pytest.run.outputs import check_outputs
 from synrd_pytest.run.recording import describe_settings, describe_synthesizer
 from synrd_pytest.synthesizers.protocol import Synthesizer
@@ -51,7 +53,9 @@ class Reporter:
         self._header = no_evidence()
         self._replaced: dict[Path, bytes | None] = {}
         self._were_private: set[Path] = set()
-        self.lines: list[terminal.Line] = []
+        self._done: list[Paragraph] = []
+        self._accepted: list[Notice] | None = None
+        self._saved_as = str(_shown(options.json)) if options.json else None
 
     def start(self) -> None:
         """Mark the outputs as unfinished, so that a killed run leaves no earlier verdict."""
@@ -111,6 +115,14 @@ class Reporter:
         steps += [self._write(view, document, path) for view, path in self._outputs.items()]
         return document, all(steps) and all(gate["passed"] for gate in document["gates"])
 
+    def summary(self, document: Document) -> list[Block]:
+        """What to print of the finished run, and what became of its files."""
+        if self._accepted is None:
+            return [*sections.summary(document, self._saved_as), *self._done]
+        old = self._baseline
+        joined = old and before_and_after(("old", old), ("new", document))
+        return [*sections.accepted(document, joined, self._accepted), *self._done]
+
     def _assemble(
         self, pieces: Iterable[Evidence], partial: Sequence[Notice], shard: Shard | None
     ) -> Document:
@@ -133,30 +145,34 @@ class Reporter:
         if any(len(each["per_fit"]) < FEWEST_FITS for each in counted(document["results"])):
             faults.append(f"the baseline gate needs {FEWEST_FITS} fits in each run (--synrd-fits)")
         if faults:
-            self.lines += terminal.wrap(f"Not accepted as the baseline: {faults[0]}", "red")
+            self._done.append(Paragraph(f"Not accepted as the baseline: {faults[0]}", "bad"))
             return False
         baseline = document.copy()
         baseline["gates"] = []
         if not self._write("json", baseline, path):
             return False
+        self._accepted = []
         for gate in document["gates"]:
             if gate["kind"] == "baseline":
+                self._accepted = gate["failure_details"]
                 gate["gate"] = "baseline, which this run replaces"
                 gate["notes"] += [f"accepted: {failure}" for failure in gate["failures"]]
                 gate["passed"], gate["failures"], gate["failure_details"] = True, [], []
-        self.lines += terminal.wrap("This run is accepted as the baseline.", "green")
+        self._done.append(Paragraph("This run is accepted as the baseline.", "good"))
         return True
 
     def _write(self, view: str, document: Document, path: Path) -> bool:
         try:
-            write_view(view, document, path)
+            write_view(view, document, path, self._saved_as)
         except OSError as error:
-            self.lines += terminal.wrap(f"Could not write {path}: {error.strerror}", "red")
+            self._done.append(Paragraph(f"Could not write {path}: {error.strerror}", "bad"))
             return False
-        here = Path.cwd()
-        shown = path.relative_to(here) if path.is_relative_to(here) else path
-        self.lines += terminal.wrap(f"Wrote {shown}")
+        self._done.append(Paragraph(f"Wrote {_shown(path)}"))
         return True
+
+
+def _shown(path: Path) -> Path:
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
 
 
 def _audits_of(baseline: Document, path: Path | None) -> Document:

@@ -8,6 +8,7 @@ from matplotlib import image
 from synrd_pytest.cli import main
 from synrd_pytest.fitting import progress
 from synrd_pytest.planning.power import Planner
+from synrd_pytest.planning.report import outline
 from tests.plugin.project import FINDINGS
 
 QUICK = ("--synth=resample", "--rows=1x", "--eps=1", "--fits=2", "--bootstraps=1")
@@ -137,6 +138,10 @@ def test_several_synthesizers_get_the_plans_that_each_would_alone(project, synrd
     both = project.read("both.json")
     assert both["synthesizer"]["synthesizer"] == "mst"
     assert both["other_plans"] == [project.read("one.json")]
+    (table,) = outline(both)[-1].blocks
+    assert table.head == ["method", "eps 1"]
+    assert [row.cells[0] for row in table.rows] == ["mst", "independent"]
+    assert table.rows[1].cells[1] == "1 of 2 (0.00)"
 
 
 def test_a_plan_can_aim_at_the_tolerance_rate(project, synrd):

@@ -19,6 +19,7 @@ from synrd_pytest.planning import power as planning
 from synrd_pytest.planning import report as power
 from synrd_pytest.planning.plan_file import smallest
 from synrd_pytest.planning.power import Planner
+from synrd_pytest.report import terminal
 from synrd_pytest.run.loading import LoadedStudy
 from synrd_pytest.run.runner import Runner
 from synrd_pytest.study.declare import declaration_of
@@ -115,7 +116,7 @@ def test_a_claim_of_no_effect_falls_again_and_every_finding_needs_the_same_size(
         (20, [4000]),
         (None, []),
     ]
-    text = " ".join(" ".join(power.lines(plan)).split())
+    text = " ".join(terminal.render(power.outline(plan)).split())
     assert "eps 1: 4,000 (extrapolation; borderline)" in text
     assert "eps 1: 20 (borderline; below the target again at 4,000)" in text
     assert "at once Fewest rows for power 0.99 eps 1: not reached" in text
@@ -134,7 +135,9 @@ def test_a_failed_fit_costs_one_setting():
     assert [point["power"] is None for point in planned["points"]] == [True] + [False] * 5
     assert planned["smallest_rows"][0]["unknown"] == [50]
     assert sum(told) == 30
-    assert "Error at 50 rows, eps 1: a fit failed: too few rows" in power.lines(plan)
+    assert "Error at 50 rows, eps 1: a fit failed: too few rows" in terminal.render(
+        power.outline(plan)
+    )
     (axes,) = power.figure(plan).axes
     drawn = axes.get_lines()[0].get_ydata()
     assert np.isnan(drawn[0]) and list(drawn[1:]) == [p["power"] for p in planned["points"][2::2]]

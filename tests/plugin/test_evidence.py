@@ -270,6 +270,7 @@ def test_accepting_shows_the_comparison_and_writes_only_a_whole_run(project):
         assert refused.ret == 1 and "Not accepted as the baseline" in refused.text
         assert project.read("old.json") == first
     worse = project.run("--synth=independent", *accept)
-    assert worse.ret == 0 and "accepted: independent at eps 1: the error of the pairs" in worse.text
+    assert worse.ret == 0 and "Accepted: independent at eps 1: the error of the pairs" in worse.text
+    assert "▼ toy::gap 1.00 → 0.00" in worse.text
     assert json.dumps(project.read("old.json")["results"]) == json.dumps(worse.document["results"])
     assert project.run("--synth=independent", "--synrd-baseline=old.json").ret == 0

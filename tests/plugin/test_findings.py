@@ -64,7 +64,7 @@ def test_unscored(stat):
 
     strict = project.run("--synth=resample", "--synrd-strict")
     strict.assert_outcomes(passed=2, xfailed=2, failed=2 + 1)  # The gate is a case too.
-    assert "GATE FAILED: strict it covers 4 findings in 1 study" in strict.text
+    assert strict.document["gates"][0]["notes"] == ["it covers 4 findings in 1 study"]
     assert "resample at eps 1: these findings failed: toy::drifted, toy::lost" in strict.text
 
 

@@ -19,8 +19,8 @@ def test_a_rate_gate_fails_below_its_value_and_says_so_last(project, option):
     assert project.run("--synth=independent", f"{option}=0.5").ret == 0
     result = project.run("--synth=independent", f"{option}=0.51", "-ra")
     assert result.ret == 1
-    assert "independent at eps 1: the" in result.outlines[-2]
-    assert "rate is 0.500, below 0.51" in result.outlines[-2]
+    verdict, reason = result.outlines[-4:-2]
+    assert verdict.startswith("GATE FAILED") and "rate is 0.500, below 0.51" in reason
     assert not result.document["gates"][0]["passed"]
     assert result.outlines[-1].strip("= ").startswith("1 failed, 1 passed")
 

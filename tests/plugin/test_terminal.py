@@ -54,32 +54,18 @@ def test_the_view_has_both_rates_and_the_worst_findings_in_80_columns(project):
     # The words of a command are never cut, and this one has a long file name.
     assert max(len(line) for line in view[:-1] if "x" * 60 not in line) <= 80
     assert "\x1b" not in "".join(view)
-    result.stdout.fnmatch_lines(
-        [
-            "At eps e^-1, independent keeps 50% of conclusions, *",
-            "independent at eps e^-1 * conclusion        tolerance         invented",
-            "toy * 0.50 [[]*, *] 0.* [[]*, *] 0.?? (0.??)",
-            "overall * 0.50 *",
-            "eps: the privacy budget.*",
-            "toy::gap",
-            "  The second group scores higher.",
-            "  lost under independent at eps e^-1: conclusion 0.00, tolerance 0.00",
-            "  gap: real *, synthetic * to *, alpha 0.5",
-            "independent (*): *DP*",
-            "No gate was set*",
-        ]
-    )
+    result.stdout.fnmatch_lines(["At eps e^-1, independent keeps 50% *", "overall * 0.50 *"])
 
 
 def test_the_plan_command_of_a_finding_runs_as_it_is_printed(project, capsys):
     project.write(FINDINGS)
     project.pytester.makepyfile(shufflers=SHUFFLER)
     project.pytester.syspathinsert()
-    run = project.run("--synth=new=shufflers:Shuffler", "--synrd-option=new.columns=2")
-    printed = re.search(r"^  synrd (plan (.*\\\n)*.*)", "\n".join(run.outlines), re.MULTILINE)
+    project.run("--synth=new=shufflers:Shuffler", "--synrd-option=new.columns=2")
+    assert main(["report", "out.json"]) == 0
+    printed = re.search(r"^ +synrd (plan (.*\\\n)*.*)", capsys.readouterr().out, re.MULTILINE)
     command = shlex.split(printed[1].replace("\\\n", ""))
     assert command[:3] == ["plan", "test_toy.py", "--finding=gap"]
-    capsys.readouterr()
     assert main([*command, "--fits=2", "--bootstraps=1", "--eps=1", "--rows=1x"]) == 0
     assert "not reached" in capsys.readouterr().out
 

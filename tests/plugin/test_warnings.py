@@ -62,8 +62,7 @@ def test_guessed_domains_are_named(project):
 
 def test_what_was_inferred_for_a_tuned_synthesizer_is_shown(project):
     assert project.run("--synth=mst").document["studies"][0]["inferred_uses"] == {}
-    result = project.run("--synth=aim-findings", "--synrd-fits=1", "--synrd-html=out.html")
+    result = project.run("--synth=aim-findings", "--synrd-fits=1", "--synrd-markdown=out.md")
     assert result.document["studies"][0]["inferred_uses"] == {"age": [["age"]]}
-    assert "toy::age: age" in result.text
-    assert "<li>age: age</li>" in (project.path / "out.html").read_text()
+    assert "toy::age: age" in (project.path / "out.md").read_text()
     assert by_finding(result.document, "columns") == {"age": ["age"], "gap": ["score", "group"]}

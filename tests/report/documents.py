@@ -9,10 +9,12 @@ import random
 from pathlib import Path
 
 from synrd_pytest.gates import Demands, judge
+from synrd_pytest.gates.baseline import baseline_gate
 from synrd_pytest.labels import parse_epsilons
 from synrd_pytest.parity.rates import StudyRates, both
 from synrd_pytest.results import file
 from synrd_pytest.results.assemble import assemble, no_evidence
+from synrd_pytest.results.side_by_side import before_and_after
 
 SAMPLE = Path(__file__).with_name("format-1.json")
 SYNTHESIZERS = (
@@ -66,7 +68,7 @@ def one_fit():
     return assemble(document["settings"] | {"fits": 1}, [document])
 
 
-def whole_grid(studies=15, findings=170, source=None):
+def whole_grid(studies=15, findings=170, source=None, synthesizers=SYNTHESIZERS):
     """Ten synthesizers at four budgets, with made-up rates. One of them lacks some cells."""
     source, evidence, rng = source or sample(), no_evidence(), random.Random(0)
     first = {
@@ -75,7 +77,7 @@ def whole_grid(studies=15, findings=170, source=None):
     }
     ids = [f"author{2000 + at}findings" for at in range(studies)]
     evidence["studies"] = [source["studies"][0] | {"study": study} for study in ids]
-    for rank, name in enumerate(SYNTHESIZERS):
+    for rank, name in enumerate(synthesizers):
         about = {"synthesizer": name, "spec": name}
         evidence["synthesizers"].append(source["synthesizers"][0] | about)
         for step, epsilon in enumerate(parse_epsilons("paper")):
@@ -203,6 +205,56 @@ def league():
     document = assemble(source["settings"], [evidence])
     document["gates"] = list(judge(document, Demands(fail_under=0.6, fail_under_tolerance=0.1)))
     return document
+
+
+def version(seed, *, is_broken=False):
+    """Five fits of one class. A broken one shifts `score` by a level, which costs `toy::gap`."""
+    source, evidence, rng = sample(), no_evidence(), random.Random(seed)
+    real = {"group": [0.5, 0.5], "score": [0.1, 0.7, 0.2], "hours": [0.3, 0.3, 0.4]}
+    levels = {
+        name: {"column": name, "labels": ["low", "middle", "high"][: len(shares)], "shares": shares}
+        | {"has_missing": False, "slot": None}
+        for name, shares in real.items()
+    }
+    name = "a_long_package_name.methods:Synthesizer"
+    cell = {"study": "toy", "synthesizer": name, "epsilon": 1.0}
+    evidence["studies"] = [source["studies"][0] | {"levels": levels}]
+    evidence["synthesizers"] = [source["synthesizers"][1] | {"synthesizer": name, "spec": name}]
+    for result in source["results"][:2]:
+        is_gap = result["finding"] == "gap"
+        # The other finding stays near the threshold, so that luck changes its verdict.
+        level = (0.05 if is_broken else 0.95) if is_gap else 0.78 + 0.04 * (seed % 2)
+        rates = [level + step / 50 for step in rng.sample(range(-2, 3), 5)]
+        fit = result["per_fit"][0] | {"tables": 25}
+        _set_fits(result, [fit | {"conclusion_rate": r, "tolerance_rate": r} for r in rates])
+        verdict = "reproduced" if level > 0.8 else "lost"
+        columns = ["score", "group"] if is_gap else ["group"]
+        evidence["results"].append(result | cell | {"verdict": verdict, "columns": columns})
+    for fit in range(5):
+        columns = {}
+        for column, (first, second, *rest) in real.items():
+            noise = rng.uniform(0.008, 0.012)
+            shares = [first + noise, second - noise, *rest]
+            is_shifted = is_broken and column == "score"
+            shares = [shares[-1], *shares[:-1]] if is_shifted else shares
+            error = sum(abs(a - b) for a, b in zip(shares, real[column], strict=True)) / 2
+            pairs = 2 * noise + is_broken * (0.6 if is_shifted else 0.3)
+            columns[column] = {
+                "error": error,
+                "missing": 0.0,
+                "pair_error": pairs,
+                "shares": shares,
+            }
+        pairs = sum(each["pair_error"] for each in columns.values()) / 3
+        measured = {"rows": 15_000, "pair_error": pairs, "columns": columns, "detail": None}
+        evidence["fidelity"].append(cell | {"fit": fit} | measured)
+    return assemble(source["settings"] | {"seed": seed}, [evidence])
+
+
+def comparison():
+    """What `synrd compare --html` shows of a sound version and a broken one."""
+    old, new = version(0), version(1, is_broken=True)
+    return before_and_after(("before.json", old), ("after.json", new), baseline_gate(old, new))
 
 
 SHAPES = (sample, league, audits_only, one_cell, errors_only, no_results, one_fit, odd_text)

@@ -13,8 +13,9 @@ from synrd_pytest.labels import parse_epsilons
 from synrd_pytest.options import options_of
 from synrd_pytest.report import words
 from synrd_pytest.report.advice import Adviser
+from synrd_pytest.report.commands import PlanCommands
 from synrd_pytest.report.grid import Grid
-from synrd_pytest.report.plan_command import PlanCommands
+from synrd_pytest.report.outline import plain
 from synrd_pytest.results.assemble import assemble
 from synrd_pytest.results.column_errors import slot_of
 from synrd_pytest.results.upgrade import upgrade
@@ -111,10 +112,9 @@ def test_with_a_unit_each_column_is_named_once_as_it_was_declared(unit, errors, 
     assert warning["text"].endswith(f": toy.score (40% in {slot}), toy.rows per pupil ({rows}).")
     grid = Grid(document)
     adviser = Adviser(grid)
-    assert adviser.on(grid.rows[0]).columns.endswith(
+    assert plain(adviser.under_each(grid.rows[0])[0].columns).endswith(
         f": score 40% in {slot}, group 1%; in pairs, score 80% in {slot}."
     )
-    assert adviser.qualities["toy", grid.runs[0]].worst_level.startswith(f"In score in {slot}, ")
 
 
 @pytest.mark.parametrize("slots", [{"index": "year"}, {"max_rows": 3}])

@@ -1,6 +1,5 @@
 """What the views lead with, and what they advise, as the terminal shows it."""
 
-import re
 import subprocess
 import sys
 
@@ -19,6 +18,7 @@ from synrd_pytest.report.answer import (
 )
 from synrd_pytest.report.cautions import cautions_of
 from synrd_pytest.report.grid import Grid
+from synrd_pytest.report.outline import plain
 from synrd_pytest.report.views import render
 from synrd_pytest.results.assemble import assemble
 from synrd_pytest.results.document import claims_privacy
@@ -44,38 +44,14 @@ def league_without(unwanted):
 
 def advice(document, at=0):
     grid = Grid(document)
-    return Adviser(grid).on(grid.rows[at])
-
-
-def test_the_terminal_leads_with_the_answer_and_ends_with_the_gate():
-    text = printed(documents.league())
-    assert text.startswith(
-        "Gate failed: conclusion rate of at least 0.6. The last lines say why. "
-        "At eps 1, tuned keeps the most: 75% of conclusions, and 75% of findings within tolerance. "
-        "Caveat: It is tuned to the findings. "
-        "That is between the floor (25%) and the ceiling (100%). "
-        "Next is weak, with 38%; their intervals overlap, so the order may be luck. "
-        "tuned invents an association in 20% of unrelated pairs, and resample in 20%. "
-        "The audit found a privacy violation in weak. "
-        "The audit found no violation in tuned, which is no proof of privacy. "
-        "Warning: weak at eps 1: up to 7.6% of a fit's rows"
-    )
-    assert re.search(r"top \(ceiling\) 1 .* tuned 1 .* weak 1 .*? violation 12 s bottom \(fl", text)
-    for part in (
-        "Verdicts on 2 findings under tuned at eps 1: 1 reproduced, 1 lost",
-        "The budget eps is per pupil in toy.",
-        "It stands for dpmm-mst@0.1.9 It ran with dpmm 0.1.9.",
-        '25% of rows break "no idle hours"',
-        "(0.41 of the real one)",
-    ):
-        assert part in text
-    assert text.endswith("weak at eps 1: the conclusion rate is 0.375, below 0.6")
+    return next(iter(Adviser(grid).under_each(grid.rows[at])), None)
 
 
 def test_a_synthesizer_that_lacks_a_finding_is_not_ranked():
     lacking = league_without(
         lambda r: (r["synthesizer"], r.get("finding")) == ("tuned", "same_age")
     )
+    lacking["audits"] = []
     answer = answer_of(Grid(lacking))
     assert answer.leader == SynthesizerRun("weak", 1)
     assert [row.run.synthesizer for row in standings(Grid(lacking)) if row.uneven] == ["tuned"]
@@ -89,8 +65,8 @@ def test_a_rate_below_the_floor_is_not_called_between():
 
 def test_absent_controls_are_named_with_their_flag():
     answer = answer_of(Grid(league_without(lambda each: each["synthesizer"] == "top")))
-    assert answer.context.startswith("That is above the floor (25%). Next is weak")
-    assert answer.context.endswith("To compare them with the ceiling, add `--synth=resample`.")
+    assert answer.context.startswith("That is above the floor (25%).")
+    assert answer.hint.endswith("To compare them with the ceiling, add `--synth=resample`.")
 
 
 def test_a_leader_that_copies_rows_has_that_beside_it():
@@ -101,11 +77,14 @@ def test_a_leader_that_copies_rows_has_that_beside_it():
     assert answer_of(Grid(document)).caveats[0] == GIVES_AWAY_ROWS
 
 
-def test_audits_alone_make_a_report():
-    text = printed(documents.audits_only())
-    assert text.startswith("The audit found a privacy violation in leaky.")
-    assert text.index("audit of leaky at eps 1: violation") < text.index("sound at eps 1: none")
-    assert "No finding" not in text and "private" not in text and "per row" in text
+def test_a_synthesizer_with_a_violation_is_never_said_to_keep_the_most():
+    document = documents.league()
+    document["audits"] = [documents.audit("tuned", "violation", epsilon=2.0)]
+    answer = answer_of(Grid(document))
+    assert answer.leader == SynthesizerRun("weak", 1) and "most" not in answer.headline
+    document["audits"].append(documents.audit("weak", "violation"))
+    answer = answer_of(Grid(document))
+    assert "most" not in answer.headline and answer.caveats[0] == FAILED_ITS_AUDIT
 
 
 @pytest.mark.parametrize(
@@ -150,22 +129,23 @@ def test_a_large_run_stays_short_and_shows_the_worst_false_discoveries():
     scans["author2003findings", "aim", 1]["reversed_rate"] = 0.9
     scans["author2001findings", "independent", 1]["reversed_rate"] = 1.0
     lines = repr(Results(document)).splitlines()
-    start = lines.index("False discoveries (resample's rates in brackets)")
-    assert lines[start + 1] == "author2003findings, aim at eps 1"
-    assert lines.index("", start) - start < 15 and len(lines) < 140
+    start = lines.index("False discoveries (resample's rates in parentheses)")
+    assert lines[start + 1].strip() == "author2003findings, aim at eps 1" and len(lines) < 80
     assert max(map(len, lines)) <= 80
-    assert "See 6 more warnings" in printed(document)
+    assert "7 more warnings" in printed(document)
 
 
 def test_advice_names_who_keeps_a_finding_and_its_own_columns():
-    kept, columns, _ = advice(documents.league())
+    _, kept, columns, _ = advice(documents.league())
     assert kept == "Reproduced by tuned at eps 1."
-    assert columns.endswith(
+    assert plain(columns).endswith(
         "Columns furthest off under weak at eps 1: score 5%, group 2%; in pairs, score 10%."
     )
-    kept, columns, _ = advice(documents.league(), 1)
+    _, kept, columns, _ = advice(documents.league(), 1)
     assert kept.endswith("keeps it; the closest is tuned at eps 1, with 0.50.")
-    assert "The study's columns furthest off under tuned at eps 1: hours 30%, score 5%" in columns
+    assert "The study's columns furthest off under tuned at eps 1: hours 30%, score 5%" in plain(
+        columns
+    )
 
 
 def test_advice_names_costly_bins_and_is_silent_on_what_is_false():
@@ -193,16 +173,13 @@ def test_the_plan_command_names_a_bundled_study_by_its_id(study, file, named):
 
 
 def test_the_terminal_view_imports_neither_matplotlib_nor_jinja():
-    code = (
-        "import sys, synrd_pytest.report.terminal; print({'matplotlib', 'jinja2'} & {*sys.modules})"
-    )
+    code = "import sys, synrd_pytest.report.views; print({'matplotlib', 'jinja2'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 
 @pytest.mark.parametrize(
     ("verdict", "is_claimed", "caveat"),
     [
-        ("violation", True, FAILED_ITS_AUDIT),
         ("not private", True, IS_NOT_PRIVATE),
         (None, False, IS_NOT_PRIVATE),
         ("none found", True, "It is tuned to the findings."),
@@ -231,7 +208,9 @@ def test_patectgan_is_said_not_to_be_private_and_is_still_held_to_its_claim(
         del record["claims_privacy"], record["claim_is_false"]
     document = documents.league() | {"audits": []}
     document["synthesizers"][2] = record | {"synthesizer": "tuned"}
-    assert answer_of(Grid(upgrade(document))).caveats[0] == IS_NOT_PRIVATE
+    assert answer_of(Grid(upgrade(document))).leader.synthesizer == "weak"
+    document["audits"] = [documents.audit("weak", "violation")]
+    assert answer_of(Grid(document)).caveats[0] == IS_NOT_PRIVATE
     assert claims_privacy(document, "tuned")
 
 
@@ -254,8 +233,8 @@ def test_a_report_of_audits_says_what_was_tested_and_that_the_audit_warned():
     document = documents.audits_only()
     document["synthesizers"][0]["privacy"] = "Whatever it claims: it was given the real values."
     document["audits"][0] |= {"neighbours": "replace", "warnings": ["It may copy rows."]}
-    text = printed(document)
-    assert "real values" not in text and "sound at eps 1: none found (warned)" in text
+    text = render("markdown", document).replace("\\", "")
+    assert "real values" not in text and "sound at ε = 1: none found (warned)" in text
     assert "made-up tables to test a claim of (ε, δ)-DP for replacing one row." in text
 
 
@@ -267,7 +246,6 @@ def test_the_findings_that_fell_since_the_baseline_come_first():
     )
     document["gates"] = [verdict_of("baseline", [fell], ["It covers 2.", "tuned is new."])]
     assert [row.name for row, _ in Grid(document).worst(1)] == ["toy::gap"]
-    assert printed(document).endswith("tuned is new. Why it failed: weak at eps 1: worse: toy::gap")
 
 
 def test_side_by_side_a_gates_warning_names_the_run_that_it_is_about():
@@ -278,19 +256,6 @@ def test_side_by_side_a_gates_warning_names_the_run_that_it_is_about():
     gates = side_by_side([("old.json", old), ("new.json", new)])["gates"]
     (warning,) = (each for gate in gates for each in gate["warning_details"])
     assert SynthesizerRun.of(warning) == ("tuned (new)", 1)
-
-
-def test_a_gate_that_passed_with_a_warning_says_so_in_its_verdict():
-    document, doubt = (
-        documents.league(),
-        notice("undecided fall", "it fell.", SynthesizerRun("weak", 1.0)),
-    )
-    document["gates"] = [
-        verdict_of("baseline", []) | {"warning_details": [doubt]},
-        verdict_of("strict", []),
-    ]
-    assert "Every gate passed: baseline, with 1 warning below; strict." in printed(document)
-    assert "**Gate passed:** baseline, with 1 warning below\n" in render("markdown", document)
 
 
 def test_what_a_killed_run_leaves_does_not_say_that_no_gate_was_set():

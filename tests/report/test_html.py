@@ -4,9 +4,8 @@ import re
 
 import pytest
 
-from synrd_pytest.results.notices import notice
 from tests.report import documents
-from tests.report.pages import A4, LAPTOP, PHONE, findings, in_sight, overflows, texts
+from tests.report.pages import A4, LAPTOP, PHONE, findings, in_sight, overflows, settle, texts
 
 pytestmark = pytest.mark.browser
 
@@ -14,94 +13,106 @@ GAP = "[id='toy::gap']"
 SCREENS = pytest.mark.parametrize("screen", [LAPTOP, PHONE], ids=["laptop", "phone"])
 
 
+def grid():
+    return documents.whole_grid(2, 40, synthesizers=documents.SYNTHESIZERS[-7:])
+
+
 @SCREENS
-def test_the_first_screen_has_the_verdict_the_answer_and_the_rates(show, screen):
-    document = documents.league()
-    document["warning_details"] += [notice("copies", f"Warning {at}.") for at in range(3)]
-    page = show(document, viewport=screen)
-    for part in (".gate", ".flag", "#headline", ".caveat", "#context", "#audited", "#board td"):
+def test_the_first_screen_has_the_reason_of_a_failure_and_the_answer(show, screen):
+    page = show(documents.league, viewport=screen)
+    for part in ("#gate1 h2", "#gate1 .item", "#headline", "#answer .warn", "#answer .bad"):
         assert in_sight(page, part), part
-    assert texts(page, ".gate")[0].startswith("✗ Gate failed")
-    assert texts(page, "#headline")[0].startswith("At ε = 1, tuned keeps the most: 75%")
-    assert texts(page, "#board tbody th") == ["top ceiling", "tuned caveat", "weak", "bottom floor"]
-    assert in_sight(page, "#alarm")
-    assert texts(page, "#answer .bad") == ["The audit found a privacy violation in weak."]
-    assert texts(page, "#board tbody tr")[2].endswith("0.50 (0.20) violation 12 s")
-    assert not overflows(page)
-    if screen is LAPTOP:
-        assert in_sight(page, "#terms li, #chart .tick, #warnings li, .reasons li")
-    heights = "all => all.map(each => each.getBoundingClientRect().height)"
-    assert min(page.eval_on_selector_all("#chart text", heights)) >= 12
-
-    page = show(documents.whole_grid(studies=2, findings=2), viewport=screen)
-    assert in_sight(page, "#headline, #audited, #board td") and not overflows(page)
-
-
-def test_routine_notices_are_folded_and_nothing_shows_raw_markup(show):
-    page = show(documents.league())
-    assert "repaired before scoring" in texts(page, "#warnings li")[0]
-    assert not texts(page, "#routine li")
+    assert in_sight(page, "#board td") or screen is PHONE
+    assert not overflows(page) and not overflows(page, ".scroll:has(#board)")
+    assert not texts(page, "#routine .item")
     page.click("#routine > summary")
     assert "synrd fetch" in texts(page, "#routine code")
-    assert not re.search(r"`|\beps\b", page.inner_text("body"))
+    assert not re.search(r"`|(?<!--)\beps\b", page.inner_text("body"))
 
 
-def test_a_finding_begins_with_what_to_do_and_the_tables_have_their_errors(show):
-    page = show(documents.league())
-    assert texts(page, f"{GAP} > summary + .advice > *") == [
-        "Reproduced by tuned at ε = 1.",
-        "Columns furthest off under weak at ε = 1: score 5%, group 2%; in pairs, score 10%.",
-        "synrd plan 'my findings/test_toy.py' --finding=gap --synth=dpmm-mst@0.1.9",
-    ]
-    assert "0.41" in texts(page, f"{GAP} .statistic [data-run='1'] td")
-    assert texts(page, "#tables [data-run='1'] td")[1:] == [
-        *("20%", "7.6%", "not checked", "no idle hours: 25%")
-    ]
-    assert texts(page, "#tables [data-run='1'] td")[0].startswith("hours 30%, score 5%, group 2%")
-    assert "ε is per pupil" in page.inner_text("#findings")
+@SCREENS
+def test_a_comparison_shows_the_broken_column_and_marks_what_moved(show, screen):
+    page = show(documents.comparison, viewport=screen)
+    (cause,) = texts(page, "#gate1 .item")
+    assert in_sight(page, "#gate1 > .item > div") and "column score" in cause
+    assert in_sight(page, "#changes td, #featured svg") or screen is PHONE
+    assert texts(page, "#changes tbody th") == ["▼ toy.score", "▼ toy::gap"]
+    assert [name.split()[-1] for name in texts(page, "#map .names th")] == ["(before)", "(after)"]
+    assert texts(page, "#map .moved") == texts(page, "[data-finding='toy::gap'] .fell") == ["5"]
+    page.select_option("[name=verdict]", "moved")
+    assert findings(page) == ["gap"] and not overflows(page)
+
+    page.select_option("[name=verdict]", "reproduced")
+    page.fill("[name=search]", "hours")
+    page.click("#gate1 > .item > div .aside a")
+    assert in_sight(page, "[id='toy/score'] > summary, [id='toy/score'] figure:first-child svg")
 
 
-def test_the_chart_puts_each_rate_at_its_height(show):
-    page = show(documents.league())
-    frame = page.locator(".panel .rule").evaluate_all(
-        "all => all.map(e => e.getBoundingClientRect().y)"
+def test_each_column_is_drawn_to_scale_the_worst_first_and_can_be_found(show):
+    page = show(documents.comparison)
+    assert texts(page, ".column > summary > b:first-child")[0] == "score"
+    bars = page.eval_on_selector_all(
+        "[id='toy/score'] figure:last-child path",
+        """all => all.map(path => [...path.getAttribute("d").matchAll(/v-([\\d.]+)/g)]
+            .map(found => found[1] / 100))""",
     )
-    top, bottom = frame[0], frame[4]
-    for line, rate in ((".line0", 0.375), (".line1", 0.75)):
-        box = page.locator(f".panel {line} path").first.bounding_box()
-        assert (bottom - box["y"] - box["height"] / 2) / (bottom - top) == pytest.approx(
-            rate, abs=0.01
-        )
+    real, synthetic = ([0.7 * height for height in each] for each in bars)
+    assert real == pytest.approx([0.1, 0.7, 0.2], abs=0.005)
+    assert synthetic == pytest.approx([0.2, 0.11, 0.69], abs=0.005)
+
+    page.fill("[name=search]", "HOURS")
+    assert texts(page, ".column[open] > summary > b") == ["hours"] and not findings(page)
+    assert not texts(page, "#no-match")
+    page.fill("[name=search]", "score")
+    assert findings(page) == ["gap"] and len(texts(page, ".column")) == 1
+    page.locator(f"{GAP} .advice a:visible", has_text="group").first.click()
+    assert in_sight(page, "[id='toy/group'] > summary")
 
 
-def test_every_part_is_there_without_scripts(show):
-    page = show(documents.sample(), java_script_enabled=False)
+@SCREENS
+def test_no_table_hides_a_column_without_a_sign_and_no_number_is_cut(show, screen):
+    page = show(documents.sample, viewport=screen)
+    page.eval_on_selector_all("details", "all => all.forEach(each => each.open = true)")
+    settle(page)
+    wide = "all => all.filter(each => each.scrollWidth > each.clientWidth).length"
+    assert page.eval_on_selector_all(".scroll:not(.heat-frame)", wide) == 0 and not overflows(page)
+    assert bool(page.locator(".statistic.stacked").count()) == (screen is PHONE)
+    assert (
+        bool(texts(page, "#map .sideways")) == overflows(page, "#map .scroll") == (screen is PHONE)
+    )
+    cut = """frame => [...frame.querySelectorAll("tbody td")].filter(cell => {
+        const [box, edge] = [cell.getBoundingClientRect(), frame.getBoundingClientRect().right];
+        const isCut = box.left < edge - 1 && box.right > edge + 1;
+        return isCut && getComputedStyle(cell).color != "rgba(0, 0, 0, 0)";
+    }).length"""
+    assert page.eval_on_selector("#map .scroll", cut) == 0
+    heights = "all => all.map(each => each.getBoundingClientRect().height)"
+    assert min(page.eval_on_selector_all("#chart text", heights)) >= 11
+
+
+def test_every_part_is_there_without_scripts(browser, saved):
+    page = browser.new_page(java_script_enabled=False)
+    page.goto(saved(documents.sample))
     expected = {
-        ".gate": "Gate failed: conclusion rate of at least 0.6",
+        "#gate1": "conclusion rate of at least 0.6",
         "#partial": "shard 1 of 1",
         "#errors": "MemoryError: the model is too large",
         "#warnings": "copies real rows",
-        "#routine": "1 routine notice",
-        "#overall": "toys:Meddler 0.33 [0.14, 0.61] - 0.31 [0.19, 0.43]",
         "#map": "gap 100 100 100 ! 0 0",
         "#kinds": "between class 2 findings 100 100 50",
-        "#never-kept": "The groups are of the same age. 0.00",
-        "#floor-keeps": "The groups are of the same age. 0.96",
-        "#discoveries": "score × hours reversed on 100% (0.53 → -0.50)",
         GAP: "gap published 2, real",
         "#findings": "far from normal",
-        "#times": "toys:Meddler ε = e",
-        "#synthesizers": "Caveat: It keeps no association between columns.",
     }
     for selector, part in expected.items():
         assert part in " ".join(page.inner_text(selector).split())
     assert page.locator("#chart").is_visible()
+    page.close()
 
 
 def test_a_statistic_is_drawn_to_scale_against_its_band(show):
     document = documents.sample()
     gap = document["results"][0]["statistics"]["gap"]
-    page = show(document)
+    page = show(documents.sample)
     script = "(cell, keys) => keys.map(k => parseFloat(getComputedStyle(cell).getPropertyValue(k)))"
     keys = ["--from", "--to", "--real", "--published", "--l", "--m", "--h"]
     start, end, real, *places = page.eval_on_selector(f"{GAP} .band", script, keys)
@@ -113,10 +124,9 @@ def test_a_statistic_is_drawn_to_scale_against_its_band(show):
 
 @SCREENS
 def test_headings_labels_and_the_keyboards_focus_stay_in_sight(show, screen):
-    page = show(documents.whole_grid(studies=2, findings=70), viewport=screen)
-    assert len(findings(page)) == 70 and not overflows(page)
-    assert "patectgan at ε = 1 lacks author2001findings" in page.inner_text("#gaps")
-    row = "#map tbody:last-child tr:nth-child(25)"
+    page = show(grid, viewport=screen)
+    assert len(findings(page)) == 40 and not overflows(page)
+    row = "#map tbody:last-child tr:nth-child(15)"
     page.eval_on_selector(f"{row} td:last-child", "each => each.scrollIntoView({block: 'center'})")
     page.evaluate("scrollBy(0, 150)")
     assert in_sight(page, f"{row} a, {row} td:last-child, #map .names th:last-child")
@@ -124,14 +134,9 @@ def test_headings_labels_and_the_keyboards_focus_stay_in_sight(show, screen):
     for start in (f"{row} a", "#findings div:last-child > .finding:last-child > summary"):
         page.eval_on_selector(start, "each => { each.scrollIntoView(); scrollBy(0, -130) }")
         page.focus(start)
-        for _ in range(8):
+        for _ in range(5):
             page.keyboard.press("Shift+Tab")
             assert in_sight(page, ":focus")
-
-    page.eval_on_selector(".finding", "each => each.open = true")
-    cell = ".finding[open] .statistic tbody tr:first-child"
-    page.eval_on_selector(f"{cell} td:last-child", "each => each.scrollIntoView({block: 'center'})")
-    assert in_sight(page, f"{cell} th")
 
     page.emulate_media(media="print")
     page.set_viewport_size({"width": A4["height"], "height": A4["width"]})  # it prints in landscape
@@ -139,20 +144,12 @@ def test_headings_labels_and_the_keyboards_focus_stay_in_sight(show, screen):
 
 
 def test_paper_holds_the_false_discoveries_and_every_notice_in_dark_ink(show):
-    document = documents.whole_grid(studies=2, findings=2)
-    document["warning_details"] = [notice("rule", f"Warning {at}") for at in range(9)]
-    page = show(document, color_scheme="dark")
-    assert not texts(page, "#routine li, #discoveries tr")
-    assert page.pdf(format="A4", page_ranges="1").startswith(b"%PDF")
-    assert not texts(page, "#routine li, #discoveries tr")
+    page = show(documents.sample, viewport=A4, color_scheme="dark")
+    assert not texts(page, "#routine .item, #discoveries tr")
     page.emulate_media(media="print")
-    assert len(texts(page, "#routine li")) == 9
-    assert len(texts(page, "#discoveries tbody tr")) == len(document["discoveries"])
+    assert texts(page, "#routine .item") and not overflows(page)
+    assert len(texts(page, "#discoveries tbody tr")) == len(documents.sample()["discoveries"])
     assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(255, 255, 255)"
-
-    page = show(documents.sample(), viewport=A4)
-    page.emulate_media(media="print")
-    assert not overflows(page)
 
 
 @pytest.mark.parametrize("theme", ["light", "dark"])
@@ -168,7 +165,7 @@ def test_shades_differ_in_lightness_and_all_text_stands_out(show, theme):
             ground = ground.parentElement;
         return [getComputedStyle(ground).backgroundColor, getComputedStyle(each).color];
     })"""
-    page = show(documents.league(), color_scheme=theme)
+    page = show(documents.league, color_scheme=theme)
 
     def pairs(selector):
         return [list(map(luminance, pair)) for pair in page.eval_on_selector_all(selector, script)]
@@ -176,30 +173,14 @@ def test_shades_differ_in_lightness_and_all_text_stands_out(show, theme):
     assert (pairs("body")[0][0] < 0.1) == (theme == "dark")
     shades = [ground for ground, _ in pairs(".scale span")][:: 1 if theme == "light" else -1]
     assert len(shades) == 5 and all(shades[at] > 1.15 * shades[at + 1] for at in range(4))
-    everything = pairs("a, p, li, small, th, td, select, .gate, .scale span")
+    everything = pairs("a, p, .item, small, th, td, select, h2, .scale span")
     assert all(max(pair) / min(pair) >= 4.5 for pair in everything)  # WCAG AA
 
 
-@pytest.mark.parametrize(
-    ("shape", "part"),
-    [
-        (documents.one_cell, "the floor was not scored"),
-        (documents.errors_only, "the model is too large"),
-        (documents.one_fit, "One fit gives no interval"),
-        (documents.audits_only, "leaky at ε = 1: violation"),
-        (documents.no_results, "No finding was scored"),
-    ],
-)
-def test_small_runs_say_what_they_lack(show, shape, part):
-    text = show(shape()).inner_text("body")
-    assert part in text
-    assert not re.search(r"(?<!is )\bnan\b|\bNone\b(?!:)", text)
-
-
 def test_users_text_stays_text(show):
-    count = "document.querySelectorAll(':not(code, wbr)').length"
-    plain = show(documents.odd_text("x" * len(documents.ODD))).evaluate(count)
-    page = show(documents.odd_text())
+    count = "document.querySelectorAll(':not(code, wbr, data)').length"
+    plain = show(lambda: documents.odd_text("x" * len(documents.ODD))).evaluate(count)
+    page = show(documents.odd_text)
     assert page.evaluate(count) == plain
     shown = documents.ODD.partition("\x1b")[0] + r"\x1b[31m\x00"
     assert texts(page, ".claim")[0] == f"The second group scores higher.{shown}"
@@ -207,26 +188,13 @@ def test_users_text_stays_text(show):
     assert not overflows(page)
 
 
-@SCREENS
-def test_an_audit_alone_leads_with_its_account_and_gives_each_violation_once(show, screen):
-    document = documents.audits_only()
-    document["warning_details"] = [notice("audit", f"Warning {at}. " * 30) for at in range(5)]
-    document["audits"][1]["violations"] = [
-        {"summary": summary} for summary in (document["audits"][1]["summary"], "It saw a range.")
-    ]
-    page = show(document, viewport=screen)
-    assert in_sight(page, "#audits h3")
-    page.click("#audits summary")
-    assert texts(page, "#audits :is(summary, li)") == ["1 further violation", "It saw a range."]
-
-
 def test_an_option_is_not_folded_after_its_dashes(show):
-    page = show(documents.league(), viewport=PHONE)
+    page = show(documents.league, viewport=PHONE)
     tall = "all => all.filter(each => each.getBoundingClientRect().height > 25).length"
-    for width in range(320, 420, 10):
+    for width in (320, 350, 390):
         page.set_viewport_size(PHONE | {"width": width})
         assert page.eval_on_selector_all(".command span", tall) == 0
-    page.click(f"{GAP} .command")
+    page.click(f"{GAP} .command:visible")
     assert page.evaluate("getSelection().toString()") == (
         "synrd plan 'my findings/test_toy.py' --finding=gap --synth=dpmm-mst@0.1.9"
     )

@@ -6,12 +6,12 @@ import re
 import pytest
 
 from synrd_pytest import Results, SynrdError
-from synrd_pytest.report import html, markdown, words
+from synrd_pytest.report import markdown, words
+from synrd_pytest.report.views import render
 from synrd_pytest.results import file
 from synrd_pytest.results.side_by_side import side_by_side
 from tests.report import documents
 from tests.results.runs import run
-from tests.results.test_invented import views
 
 
 @pytest.fixture
@@ -41,9 +41,14 @@ def test_resampled_rows_cover_and_independent_columns_do_not(document):
 
 def test_every_view_gives_the_overall_share_and_the_fuller_ones_each_statistics(document):
     share = words.whole_percent(coverages(document)["resample"])
-    texts = views(document)
+    texts = [
+        " ".join(repr(Results(document)).split()),
+        *(render(v, document) for v in ("markdown", "html")),
+    ]
     assert all(f"on {share} of tables under resample, 0% under independent." in t for t in texts)
-    assert all(words.coverage(gap(document, "independent")) in text for text in texts[1:])
+    assert all(
+        words.coverage(gap(document, "independent")) in text.replace("\\", "") for text in texts[1:]
+    )
 
 
 @pytest.mark.parametrize(
@@ -60,8 +65,8 @@ def test_the_label_of_a_combined_interval_follows_its_fields(confidence, is_95_p
     document = run()
     fields = {"confidence": confidence, "is_95_percent": is_95_percent}
     gap(document, "resample")["combined"] |= fields | {"interval": [7, 8]}
-    assert f"| 7 to 8 | {shown} |" in markdown.render(document)
-    assert re.search(f">7 to 8<td[^>]*>{shown}<td", html.render(document))
+    assert f"| 7 to 8 | {shown} |" in render("markdown", document)
+    assert re.search(f">7 to 8</small><td>{shown}[< ]", render("html", document))
     assert Results(document).to_frame("statistics").combined_is_95_percent[0] == is_95_percent
 
 
@@ -80,7 +85,7 @@ def test_an_older_file_has_none_and_none_of_its_intervals_is_labelled():
     assert set(coverages(old).values()) == {None}
     frame = Results(old).to_frame("statistics")
     assert frame.combined_low.notna().any() and not frame.combined_is_95_percent.any()
-    assert ">not checked<td" in html.render(old) and ">95%<td" not in html.render(old)
+    assert "<td>not checked" in render("html", old) and "<td>95%" not in render("html", old)
 
 
 def test_runs_side_by_side_keep_it():
@@ -104,7 +109,7 @@ def test_a_long_markdown_table_keeps_the_lowest_and_fits_the_room_left(longest, 
     for at, result in enumerate(reversed(document["results"])):
         measured = {"coverage": at % 100 / 100}
         result["statistics"] = {k: each | measured for k, each in result["statistics"].items()}
-    text = markdown.render(document)
+    text = render("markdown", document)
     section = text.partition("Coverage of intervals")[2].partition("</details>")[0]
     shown = [float(each) for each in re.findall(r"\| (0\.\d\d) \|", section)]
     assert shown[0] == 0 and shown == sorted(shown) and "more in the HTML report" in section

@@ -126,7 +126,7 @@ def load_with(folder, where, value):
 def test_the_command_writes_both_reports(tmp_path):
     page, summary = tmp_path / "new folder/r.html", tmp_path / "r.md"
     assert main(["report", str(SAMPLE), "--html", str(page), "--markdown", str(summary)]) == 0
-    assert "Gate failed" in page.read_text("utf-8")
+    assert "GATE FAILED" in page.read_text("utf-8")
     assert "GATE FAILED" in summary.read_text("utf-8")
 
 

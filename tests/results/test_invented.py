@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from synrd_pytest.report import html, markdown, terminal
+from synrd_pytest.report import glossary
+from synrd_pytest.report.grid import Grid
 from synrd_pytest.results import file
 from synrd_pytest.results.assemble import assemble
 from synrd_pytest.results.side_by_side import side_by_side
@@ -11,10 +12,8 @@ from tests.report import documents
 KEYS = ("unassociated_pairs", "invented_rate", "resample_invented_rate")
 
 
-def views(document):
-    lines = terminal.all_lines(document)
-    text = " ".join(line.text.strip() for line in lines)
-    return text, markdown.render(document), html.render(document)
+def meaning(document):
+    return glossary.terms(Grid(document))["Invented"]
 
 
 def pooled(*scans):
@@ -45,7 +44,7 @@ def unscanned(tmp_path):
 
 def test_an_older_file_says_that_it_was_not_measured(unscanned):
     assert {each[key] for each in unscanned["summary"] for key in KEYS} == {None}
-    assert all("It was not measured." in view for view in views(unscanned))
+    assert meaning(unscanned).endswith("It was not measured.")
 
 
 def test_an_older_file_with_the_full_scan_has_its_rates():
@@ -54,11 +53,11 @@ def test_an_older_file_with_the_full_scan_has_its_rates():
     assert any(rates.values())
     for each in [*document["summary"], *document["by_study"]]:
         assert each["invented_rate"] == rates.get((each["synthesizer"], each["epsilon"]))
-    assert not any("not measured" in view for view in views(document))
+    assert "not measured" not in meaning(document)
 
 
 def test_a_joined_report_names_the_runs_that_were_not_measured(unscanned):
     joined = side_by_side([("new.json", documents.sample()), ("old.json", unscanned)])
     rates = {s["synthesizer"]: s["invented_rate"] for s in joined["summary"] if s["epsilon"] == 1}
     assert rates["toys:Meddler (old)"] is None and rates["toys:Meddler (new)"] > 0
-    assert all("not measured for toys:Meddler (old)" in view for view in views(joined))
+    assert "not measured for toys:Meddler (old)" in meaning(joined)

@@ -19,8 +19,9 @@ function setUpAddress(filters) {
   function follow() {
     const [, name, query] = location.hash.match(/^#?([^?]*)\??(.*)$/);
     const unknown = filters?.set(query) ?? [];
-    target = elements.get(decoded(name)) ?? null;
-    if (!target && name.includes("::")) unknown.unshift(`finding “${decoded(name)}”`);
+    const left = history.state;
+    target = elements.get(decoded(name)) ?? findingOfTest(decoded(name));
+    if (!target && name) unknown.unshift(`${name.includes("/") && !name.includes("::") ? "column" : "finding"} “${decoded(name)}”`);
     complaint.textContent = `This report has no ${unknown.join(" and no ")}.`;
     complaint.hidden = unknown.length === 0;
     filters?.makeRoomFor(target?.id);
@@ -28,9 +29,41 @@ function setUpAddress(filters) {
     if (target instanceof HTMLDetailsElement) target.open = true;
     if (target && !unknown.length) remember();
     measure();
-    const place = unknown.length ? complaint : target?.closest("#matches[hidden]") ? elements.get("filtered") : target;
-    if (place) bringToTop(place);
-    if (place instanceof HTMLDetailsElement) place.firstElementChild.focus({ preventScroll: true });
+    if (left) return goBackTo(left);
+    const place = unknown.length ? complaint : target?.closest("#filtered [hidden]") ? elements.get("filtered") : target;
+    if (!place) return;
+    bringToTop(place);
+    const focused = place instanceof HTMLDetailsElement ? place.firstElementChild : place;
+    if (focused === place) place.tabIndex = -1;
+    focused.focus({ preventScroll: true });
+  }
+
+  // pytest calls a finding "findings/test_study.py::test_name[case-mst-eps1]", or a part of that.
+  function findingOfTest(test) {
+    const [, study, name, cases] = test.match(/^(?:(?:[^:]*\/)?(?:test_)?([^:]*?)(?:\.py)?::)?(?:[^:[]*::)*(?:test_)?([^[]*)(?:\[(.*)\])?$/s) ?? [];
+    const matching = all(".finding").filter((each) => {
+      const [, own, ownCases] = decoded(each.id).match(/::([^[]*)(?:\[(.*)\])?$/s) ?? [];
+      return own === name && (!cases || !ownCases || `-${cases}-`.includes(`-${ownCases}-`));
+    });
+    const isOfFile = !study || test.includes(".py::");
+    return matching.find((each) => decoded(each.id).startsWith(`${study}::`)) ?? (isOfFile ? matching[0] : null) ?? null;
+  }
+
+  // Where the reader is, which the Back button returns to.
+  const links = all("a[href^='#']");
+  function leave(link) {
+    const frames = heatFrames.map((frame) => [frame.scrollLeft, frame.scrollTop]);
+    try {
+      history.replaceState({ link: links.indexOf(link), top: link.getBoundingClientRect().top, frames }, "");
+    } catch {
+      // As in `remember`.
+    }
+  }
+
+  function goBackTo({ link, top, frames }) {
+    heatFrames.forEach((frame, at) => frame.scrollTo(...frames[at]));
+    scrollBy(0, links[link].getBoundingClientRect().top - top);
+    links[link].focus({ preventScroll: true });
   }
 
   document.addEventListener("click", (event) => {
@@ -40,8 +73,13 @@ function setUpAddress(filters) {
       event.preventDefault();
       // A link that names no filters keeps those that are set.
       const next = href.includes("?") ? href : address(href.slice(1));
-      if (next === location.hash) follow();
-      else location.hash = next;
+      if (next === location.hash) {
+        remember();
+        follow();
+      } else {
+        leave(event.target.closest("a"));
+        location.hash = next;
+      }
     } else if (finding && (!finding.open || finding === target)) {
       target = finding.open ? null : finding;
       remember();

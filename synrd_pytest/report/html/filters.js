@@ -38,9 +38,17 @@ class Filters {
         kind: row.dataset.kind,
         cells: all("td", row),
         rates: all("td", row).map((cell) => cell.getAttribute("data-rates")?.split(" ").map(Number)),
-        text: `${name} ${name.replace("::", "::test_")} ${row.cells[0].textContent} ${row.cells[0].title}`.toLowerCase(),
+        text: `${name} ${name.replace("::", "::test_")} ${row.cells[0].textContent} ${row.cells[0].title} ${row.dataset.columns}`.toLowerCase(),
+        advice: all("[data-under]", document.getElementById(row.dataset.finding)),
       };
     });
+    this.columns = all(".column").map((element) => ({
+      element,
+      study: element.dataset.ofStudy,
+      name: element.dataset.name.toLowerCase(),
+      figures: all("figure", element),
+      users: all("p a", element).map((link) => link.hash.slice(1)),
+    }));
     form.hidden = false;
   }
 
@@ -63,8 +71,12 @@ class Filters {
     return unknown;
   }
 
-  // Clears just the filters that hide a finding.
+  // Clears just the filters that hide a finding or a column.
   makeRoomFor(id) {
+    const column = this.columns.find(({ element }) => element.id === id);
+    for (const name of ["search", "verdict", "kind", "study", "epsilon", "synthesizer"]) {
+      if (column && !this.shownColumns(this.shownFindings()).includes(column)) this.fields[name].value = "";
+    }
     const finding = this.findings.find((each) => each.id === id);
     for (const [name, allows] of Object.entries(this.tests())) {
       if (finding && !allows(finding)) this.fields[name].value = "";
@@ -75,17 +87,60 @@ class Filters {
     return this.runs.filter((run) => ["synthesizer", "epsilon"].every((key) => ["", run[key]].includes(this.fields[key].value)));
   }
 
+  shownFindings() {
+    const tests = Object.values(this.tests());
+    return this.shownRuns().length ? this.findings.filter((each) => tests.every((allows) => allows(each))) : [];
+  }
+
+  // The columns that the search names, or else those that the findings use which a filter chose.
+  shownColumns(findings) {
+    const { search, study, kind, verdict } = this.fields;
+    const runs = new Set(this.shownRuns().map(({ run }) => run));
+    const own = this.columns.filter((each) => ["", each.study].includes(study.value) && each.figures.some(({ dataset }) => runs.has(dataset.run)));
+    const words = search.value.toLowerCase().match(/\S+/g) ?? [];
+    const named = own.filter((each) => words.some((word) => each.name.includes(word)) && words.every((word) => `${decoded(each.study).toLowerCase()} ${each.name}`.includes(word)));
+    if (named.length) return named;
+    const ids = new Set(findings.map(({ id }) => id));
+    return words.length || kind.value || verdict.value ? own.filter(({ users }) => users.some((id) => ids.has(id))) : own;
+  }
+
+  hasVerdict(finding, run) {
+    const { value } = this.fields.verdict;
+    return !value || (value === "lost" ? ["lost", "fragile"] : [value]).some((each) => finding.cells[run].classList.contains(each));
+  }
+
+  // A finding's advice is about the first of its runs that the filters leave.
+  showAdvice(finding, runs) {
+    const own = finding.advice.filter((each) => runs.some(({ run }) => run === each.dataset.under));
+    const chosen = own.find((each) => this.hasVerdict(finding, each.dataset.under)) ?? own[0];
+    for (const each of finding.advice) each.hidden = each !== chosen;
+  }
+
+  showColumns(shown, runs) {
+    const list = document.getElementById("columns");
+    if (!list) return;
+    list.parentElement.hidden = shown.length === 0;
+    for (const column of this.columns) {
+      column.element.hidden = !shown.includes(column);
+      const figureOf = ({ run }) => column.figures.find(({ dataset }) => dataset.run === run);
+      column.error = Math.max(0, ...withoutControls(runs.filter(figureOf)).map((run) => Number(figureOf(run).dataset.error)));
+      column.element.querySelector("summary span").textContent = `${column.error >= 0.095 ? Math.round(100 * column.error) : Number((100 * column.error).toPrecision(2))}%`;
+    }
+    const rank = ({ element, error }) => error + ("blamed" in element.dataset);
+    const order = this.columns.toSorted((a, b) => rank(b) - rank(a)).map(({ element }) => element);
+    if (order.some((each, at) => each !== list.children[at])) list.append(...order);
+    if (shown.length === 1) shown[0].element.open = true;
+  }
+
   tests() {
     const { search, study, kind, verdict } = this.fields;
     const words = search.value.toLowerCase().split(/\s+/);
-    const verdicts = verdict.value === "lost" ? ["lost", "fragile"] : [verdict.value];
     const judged = withoutControls(this.shownRuns());
-    const hasVerdict = (cell) => verdicts.some((each) => cell.classList.contains(each));
     return {
       search: (finding) => words.every((word) => finding.text.includes(word)),
       study: (finding) => ["", finding.study].includes(study.value),
       kind: (finding) => ["", finding.kind].includes(kind.value),
-      verdict: (finding) => !verdict.value || judged.some(({ run }) => hasVerdict(finding.cells[run])),
+      verdict: (finding) => !verdict.value || judged.some(({ run }) => this.hasVerdict(finding, run)),
     };
   }
 
@@ -94,23 +149,26 @@ class Filters {
     // Paper shows the filters that are set, so that a part is not taken for the whole.
     for (const control of this.controls) control.parentElement.classList.toggle("set", control.value !== "");
     const runs = this.shownRuns();
-    const tests = Object.values(this.tests());
-    const shown = runs.length ? this.findings.filter((each) => tests.every((allows) => allows(each))) : [];
-    showOnly("run", runs.map(({ run }) => run));
-    showOnly("finding", shown.map(({ id }) => id));
-    showOnly("study", shown.map(({ study }) => study));
+    const shown = this.shownFindings();
+    const columns = this.shownColumns(shown);
+    showOnly({
+      run: new Set(runs.map(({ run }) => run)),
+      finding: new Set(shown.map(({ id }) => id)),
+      study: new Set(shown.map(({ study }) => study)),
+    });
     for (const heading of all("[data-runs]")) {
       const count = runs.filter(({ run }) => heading.dataset.runs.split(" ").includes(run)).length;
       heading.hidden = count === 0;
       heading.colSpan = Math.max(count, 1);
     }
     showMeans(shown);
-    showScans(runs);
-    for (const note of all(".none-match")) {
-      note.hidden = all("tr[data-finding], [data-of-kind], details", note.parentElement).some((each) => !each.hidden);
+    this.showColumns(columns, runs);
+    for (const finding of shown) this.showAdvice(finding, runs);
+    for (const part of all(".matches > :has(tbody > :is([data-study], [data-finding], [data-of-kind]))")) {
+      part.hidden = !part.querySelector("tbody > tr:not([hidden])");
     }
-    document.getElementById("matches").hidden = shown.length === 0;
-    document.getElementById("no-match").hidden = shown.length > 0;
+    for (const part of all(".matches")) part.hidden = shown.length === 0;
+    document.getElementById("no-match").hidden = shown.length + columns.length > 0;
     this.fields.shown.value = `${shown.length} of ${this.findings.length} findings`;
   }
 }
@@ -120,10 +178,9 @@ function withoutControls(runs) {
   return judged.length ? judged : runs;
 }
 
-function showOnly(key, values) {
-  const shown = new Set(values);
-  for (const element of all(`[data-${key}]`)) {
-    const hidden = !shown.has(element.getAttribute(`data-${key}`));
+function showOnly(shown) {
+  for (const element of all("[data-run], [data-finding], [data-study]")) {
+    const hidden = Object.keys(shown).some((key) => key in element.dataset && !shown[key].has(element.dataset[key]));
     if (element.hidden !== hidden) element.hidden = hidden;
   }
 }
@@ -156,18 +213,5 @@ function fillWithMeans(row, findings) {
     } else {
       Object.assign(cell, { className: `${edge}absent emptied`, title: "no finding that is shown was scored", textContent: "-" });
     }
-  }
-}
-
-function showScans(runs) {
-  for (const study of all(":is(#discoveries, #tables) > details")) {
-    study.hidden ||= !study.querySelector("tr[data-run]:not([hidden])");
-  }
-  for (const summary of all("#discoveries .invented")) {
-    const rows = all("tr[data-invented]", summary.closest("details"));
-    const rateOf = ({ run }) => rows.find((row) => row.dataset.run === run)?.dataset.invented;
-    const rates = withoutControls(runs.filter(rateOf)).map(rateOf).sort();
-    summary.hidden = rates.length === 0;
-    summary.firstElementChild.textContent = [...new Set([rates[0], rates.at(-1)])].join(" to ");
   }
 }

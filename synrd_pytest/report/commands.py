@@ -1,11 +1,13 @@
-"""The `synrd plan` command that plans for a finding under the synthesizer that was scored."""
+"""The commands that a report offers: to plan for a finding, and to repeat an audit."""
 
 import json
 import shlex
 from pathlib import PurePath
 from typing import Any
 
+from synrd_pytest.audit.records import AuditRecord
 from synrd_pytest.labels import epsilon_label, parse_epsilons
+from synrd_pytest.options import Settings
 from synrd_pytest.parity.measurements import Result
 from synrd_pytest.report.grid import Grid
 from synrd_pytest.results.document import SynthesizerRecord
@@ -32,9 +34,11 @@ class PlanCommands:
         }
 
     def for_result(self, result: Result) -> list[str]:
-        """The words of the command, quoted for a shell."""
+        """The words of the command, quoted for a shell. A control or `files:` has none."""
+        if result["synthesizer"] not in self._synthesizers:
+            return []
         command = ["plan", self._study(result["study"]), f"--finding={result['finding']}"]
-        command += self._synthesizers.get(result["synthesizer"], [])
+        command += self._synthesizers[result["synthesizer"]]
         if result["epsilon"] not in parse_epsilons("paper"):
             command.append(f"--eps=paper,{epsilon_label(result['epsilon'])}")
         if result["verdict"] == "drifted":
@@ -54,11 +58,37 @@ class PlanCommands:
         return file or "FINDINGS_FILE"
 
 
-def _naming(record: SynthesizerRecord) -> list[str]:
-    """The options that name a synthesizer with its own settings."""
+def for_audit(grid: Grid, audit: AuditRecord, saved_as: str | None) -> list[list[str]]:
+    """The commands that repeat an audit. A violation is replayed from its results file."""
+    name = label = audit["synthesizer"]
+    settings = grid.document["settings"]
+    for source in grid.document.get("sources", ()):
+        if name in source["audited"]:
+            label, saved_as = source["names"][name], source["file"]
+    record = grid.synthesizers.get(name)
+    naming = _naming(record, label) if record else [f"--synth={label}"]
+    again = [*naming, f"--eps={epsilon_label(audit['epsilon'])}", f"--seed={audit['seed']}"]
+    # `synrd audit` keeps its --fits in the settings, with 1 for 0. pytest leaves the default there.
+    if not grid.rows and "sources" not in grid.document and settings["fits"] != Settings().fits:
+        again.append(f"--fits={settings['fits'] if settings['fits'] > 1 else 0}")
+    for key in ("delta", "outside"):
+        option, default = SHARED_SETTINGS[key]
+        again += [f"{option}={audit[key]}"] if audit[key] != default else []  # type: ignore[literal-required]
+    if audit["verdict"] != "violation":
+        lines = [again]
+    elif saved_as:
+        lines = [[f"--replay={saved_as}", *naming]]
+    else:
+        lines = [[*again, "--json=audit.json"], ["--replay=audit.json", *naming]]
+    return [["synrd", "audit", *map(shlex.quote, line)] for line in lines]
+
+
+def _naming(record: SynthesizerRecord, label: str | None = None) -> list[str]:
+    """The options that name a synthesizer with its own settings, under its `label` if given."""
     spec, chosen = record["spec"], _chosen_options(record)
     # A label saves spelling a class out for each option.
-    name, synth = ("own", f"own={spec}") if chosen and ":" in spec else (spec, spec)
+    name = label or ("own" if chosen and ":" in spec else spec)
+    synth = spec if name == spec else f"{name}={spec}"
     options = [f"--option={name}.{key}={_typed(value)}" for key, value in chosen.items()]
     return [f"--synth={synth}", *options]
 
