@@ -49,9 +49,11 @@ class Difference(NamedTuple):
     @property
     def loser(self) -> SynthesizerRun | None:
         """The run that is worse in some test and better in none, if either is."""
-        if bool(self.worse) == bool(self.better):
+        fell = bool(self.worse) or any(move.is_worse for move in self.moves)
+        rose = bool(self.better) or not all(move.is_worse for move in self.moves)
+        if fell == rose:
             return None
-        return self.new if self.worse else self.old
+        return self.new if fell else self.old
 
 
 def differences(document: Document) -> list[Difference]:

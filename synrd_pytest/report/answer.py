@@ -78,7 +78,9 @@ def answer_of(grid: Grid) -> Answer:
     bounds = _bounds(grid, leader, alike)
     context = [
         *_between_controls(grid, leader, bounds),
-        *_other_budgets(grid, leader, [run for run in judged if run in alike]),
+        *_other_budgets(
+            grid, leader, [r for r in judged if r in alike and r not in losers - {leader}]
+        ),
         *_runner_up(grid, ranked),
         *_unranked(grid, [run for run in rivals if findings[run] != findings[leader]]),
         *_barred(grid, [run for run in barred if run.synthesizer != leader.synthesizer], scored),
@@ -215,7 +217,7 @@ def _runner_up(grid: Grid, ranked: list[SynthesizerRun]) -> Iterator[str]:
     text = f"Next is {grid.names[ranked[1].synthesizer]}, with {_share(grid, ranked[1])}"
     tested = [each for each in grid.differences if {each.old, each.new} == {*ranked[:2]}]
     if any(each.loser == ranked[1] for each in tested):
-        yield f"{text}; its tables are worse by more than chance."
+        yield f"{text}; it is worse in some tests by more than chance."
     elif any(each.is_real for each in tested):
         yield f"{text}; some findings or columns differ by more than chance."
     elif not first or not second:
