@@ -7,10 +7,19 @@ from synrd_pytest.cli import main
 BASELINE = "--synrd-baseline=old.json"
 
 
+@pytest.fixture(scope="module")
+def recorded():
+    """The bytes of the baseline, which the first test that needs it makes."""
+    return bytearray()
+
+
 @pytest.fixture
-def released(project):
+def released(project, recorded):
     project.write(study="other")
-    assert project.run("--synth=resample", json="old.json").ret == 0
+    if not recorded:
+        assert project.run("--synth=resample", json="old.json").ret == 0
+        recorded += (project.path / "old.json").read_bytes()
+    (project.path / "old.json").write_bytes(recorded)
     return project
 
 

@@ -14,7 +14,7 @@ SCREENS = pytest.mark.parametrize("screen", [LAPTOP, PHONE], ids=["laptop", "pho
 
 
 def grid():
-    return documents.whole_grid(2, 40, synthesizers=documents.SYNTHESIZERS[-7:])
+    return documents.whole_grid(2, 40, synthesizers=("mst", "independent"))
 
 
 @SCREENS

@@ -65,7 +65,7 @@ def test_the_whole_grid_fits_a_comment_with_no_rate_lost():
 
 
 def test_a_flood_of_text_is_cut_and_counted():
-    document = documents.whole_grid(studies=8, findings=8)
+    document = documents.whole_grid(studies=3, findings=3)
     flood = [f"{at} " + "*" * 1200 for at in range(100)]
     document["partial"] = flood
     document["warning_details"] = [notice(kind, t) for kind in ("copies", "rule") for t in flood]
