@@ -4,6 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from synrd_pytest import Results
@@ -12,7 +13,7 @@ from tests.plugin.conftest import project  # noqa: F401
 from tests.report.documents import SAMPLE
 
 RELEASES = Path(__file__).parent / "releases"
-FIRST, SECOND = RELEASES / "0.1.0", RELEASES / "0.2.0"
+FIRST, SECOND, THIRD = (RELEASES / version for version in ("0.1.0", "0.2.0", "0.3.0"))
 RESULTS = [SAMPLE, *sorted(RELEASES.glob("*/sample*.json")), FIRST / "offline-mst.json"]
 # These differ from run to run, or were corrected: intervals of fits that agree were too narrow.
 NOT_NUMBERS = {"fit_seconds", "sample_seconds", "cached", "versions", "version", "definition"}
@@ -105,6 +106,30 @@ def test_a_released_panel_passes_its_audited_baseline(project):  # noqa: F811
     from_the_rows = {"power", "interval", "smallest_rows", "smallest_epsilon"}
     old, new = read(SECOND / "plan.json"), read("plan.json")
     assert list(differences(old, new, ignoring=NOT_NUMBERS | from_the_rows)) == []
+
+
+@pytest.mark.slow
+@pytest.mark.release
+def test_released_households_give_their_results_plan_and_answers(project):  # noqa: F811
+    shutil.copy(THIRD / "test_sample_study.txt", project.path / "test_toy.py")
+    run = project.run("--synth=resample", "--synrd-fits=2", "--synrd-bootstraps=3")
+    old = of_control(read(THIRD / "sample.json")["results"])
+    assert list(differences(old, run.document["results"], ignoring=NOT_NUMBERS)) == []
+
+    grid = ["--synth=mst", "--eps=0.5,1", "--rows=500", "--fits=2", "--bootstraps=2"]
+    assert main(["plan", "test_toy.py", *grid, "--json=plan.json"]) == 0
+    old, new = read(THIRD / "plan.json"), read("plan.json")
+    assert list(differences(old, new, ignoring=NOT_NUMBERS)) == []
+
+    # The ledger has spent 2 of its 3, on a release and on answers.
+    shutil.copy(THIRD / "ledger.json", "homes-ledger.json")
+    assert main(["release", "test_toy.py", "--eps=1.1", "--output=public.csv"]) == 2
+    assert main(["release", "test_toy.py", "--eps=1", "--output=public.csv"]) == 0
+    assert read("homes-ledger.json")["releases"][:2] == read(THIRD / "ledger.json")["releases"]
+    old, new = pd.read_csv(THIRD / "answers.csv"), pd.read_csv("public.csv.answers.csv")
+    names = ["finding", "statistic", "status"]
+    assert list(old) == list(new) and old[names].equals(new[names])
+    assert new.estimate.tolist() == pytest.approx(old.estimate.tolist(), abs=0.8, nan_ok=True)
 
 
 @pytest.mark.slow
