@@ -67,7 +67,7 @@ def answer_of(grid: Grid) -> Answer:
     epsilon = min(budgets, key=lambda each: (-len(budgets[each]), abs(math.log(each))))
     results = grouped(counted(grid.document["results"]), SynthesizerRun.of)
     findings = {run: set(map(finding_name, results.get(run, ()))) for run in scored}
-    losers = {each.loser for each in grid.differences}
+    losers = grid.losers
     rivals = sorted(
         budgets[epsilon], key=lambda run: (-len(findings[run]), run in losers, -_rate(grid, run))
     )
@@ -106,9 +106,17 @@ def answer_of(grid: Grid) -> Answer:
 
 def standings(grid: Grid, epsilon: float | None = None) -> list[Standing]:
     """The runs at one budget or at each, from the ceiling down through the best to the floor."""
-    gaps, timings = grid.gaps(), grid.timings()
+    gaps, timings, losers = grid.gaps(), grid.timings(), grid.losers
     runs = [run for run in grid.runs if run in grid.overall and epsilon in (None, run.epsilon)]
-    runs.sort(key=lambda r: (r.epsilon, grid.place(r.synthesizer), r in gaps, -_rate(grid, r)))
+    runs.sort(
+        key=lambda r: (
+            r.epsilon,
+            grid.place(r.synthesizer),
+            r in gaps,
+            r in losers,
+            -_rate(grid, r),
+        )
+    )
     return [
         Standing(
             run=run,
@@ -154,7 +162,11 @@ def _barred(grid: Grid, runs: list[SynthesizerRun], among: list[SynthesizerRun])
 def _headline(grid: Grid, ranked: list[SynthesizerRun], *, is_sound: bool) -> str:
     leader = ranked[0]
     keeps = "keeps"
-    if len(ranked) > 1 and all(_rate(grid, leader) > _rate(grid, run) for run in ranked[1:]):
+    unchanged = [{d.old, d.new} for d in grid.differences if d.is_tested and not d.is_real]
+    if len(ranked) > 1 and all(
+        _rate(grid, leader) > _rate(grid, run) and {leader, run} not in unchanged
+        for run in ranked[1:]
+    ):
         keeps = "keeps the most:"
     tolerance = words.whole_percent(grid.overall[leader]["tolerance_rate"] or 0.0)
     if not is_sound:

@@ -1,13 +1,15 @@
 """The commands that a report offers: to plan for a finding, and to repeat an audit."""
 
 import json
+import os
 import shlex
+from itertools import chain, count
 from pathlib import PurePath
 from typing import Any
 
+from synrd_pytest.audit.plan import DEFAULT_FITS, FEWEST_FITS
 from synrd_pytest.audit.records import AuditRecord
 from synrd_pytest.labels import epsilon_label, parse_epsilons
-from synrd_pytest.options import Settings
 from synrd_pytest.parity.measurements import Result
 from synrd_pytest.report.grid import Grid
 from synrd_pytest.results.document import SynthesizerRecord
@@ -61,16 +63,14 @@ class PlanCommands:
 def for_audit(grid: Grid, audit: AuditRecord, saved_as: str | None) -> list[list[str]]:
     """The commands that repeat an audit. A violation is replayed from its results file."""
     name = label = audit["synthesizer"]
-    settings = grid.document["settings"]
     for source in grid.document.get("sources", ()):
         if name in source["audited"]:
             label, saved_as = source["names"][name], source["file"]
     record = grid.synthesizers.get(name)
     naming = _naming(record, label) if record else [f"--synth={label}"]
     again = [*naming, f"--eps={epsilon_label(audit['epsilon'])}", f"--seed={audit['seed']}"]
-    # `synrd audit` keeps its --fits in the settings, with 1 for 0. pytest leaves the default there.
-    if not grid.rows and "sources" not in grid.document and settings["fits"] != Settings().fits:
-        again.append(f"--fits={settings['fits'] if settings['fits'] > 1 else 0}")
+    if (fits := _planned_fits(grid, audit)) != DEFAULT_FITS:
+        again.append(f"--fits={fits}")
     for key in ("delta", "outside"):
         option, default = SHARED_SETTINGS[key]
         again += [f"{option}={audit[key]}"] if audit[key] != default else []  # type: ignore[literal-required]
@@ -79,8 +79,25 @@ def for_audit(grid: Grid, audit: AuditRecord, saved_as: str | None) -> list[list
     elif saved_as:
         lines = [[f"--replay={saved_as}", *naming]]
     else:
-        lines = [[*again, "--json=audit.json"], ["--replay=audit.json", *naming]]
+        path = _unused_file()
+        lines = [[*again, f"--json={path}"], [f"--replay={path}", *naming]]
     return [["synrd", "audit", *map(shlex.quote, line)] for line in lines]
+
+
+def _planned_fits(grid: Grid, audit: AuditRecord) -> int:
+    """The --fits of an audit. Its record counts further fits too, so it only shows a plan of 0."""
+    if (replay := audit["replay"]) and replay["summary"] == audit["summary"]:
+        return 0
+    # `synrd audit` keeps its --fits in the settings, where any other run has those of its studies.
+    fits = grid.document["settings"]["fits"]
+    is_own = not grid.rows and "sources" not in grid.document and fits >= FEWEST_FITS
+    return fits if is_own else DEFAULT_FITS
+
+
+def _unused_file() -> str:
+    """A name that no file here has, so that a pasted command replaces no baseline or report."""
+    names = chain(["violation.json"], (f"violation-{number}.json" for number in count(2)))
+    return next(name for name in names if not os.path.lexists(name))
 
 
 def _naming(record: SynthesizerRecord, label: str | None = None) -> list[str]:

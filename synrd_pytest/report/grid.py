@@ -96,6 +96,11 @@ class Grid:
         """How the runs of joined files differ."""
         return differences(self.document)
 
+    @property
+    def losers(self) -> set[SynthesizerRun]:
+        """The runs that are worse than their match in another file, which no rate makes up for."""
+        return {each.loser for each in self.differences if each.loser}
+
     def levels(self, study: str) -> dict[str, Levels]:
         """The real distribution of each column of a study. Version 0.1.0 recorded none."""
         return self.study_records[study]["levels"] if study in self.study_records else {}

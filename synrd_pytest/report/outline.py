@@ -9,10 +9,14 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
 from synrd_pytest.labels import SynthesizerRun
+from synrd_pytest.results.document import CEILING, FLOOR
 
 Tone = Literal["strong", "quiet", "good", "warn", "bad"] | None
 
-_CODE = re.compile(r"(?<!`)`([^`\n]+)`(?!`)")
+# Sentences hold users' names too, so only this package's commands, options and controls are code.
+_CODE = re.compile(
+    rf"(?<![^\s(])`((?:synrd |pytest |--syn)[^`\n]+|{FLOOR}|{CEILING})`(?![^\s.,;:)])"
+)
 
 
 @dataclass(frozen=True)
@@ -105,7 +109,7 @@ def section(
 
 
 def prose(sentence: str) -> list[Text]:
-    """A sentence of this package's own, in which commands stand between backticks."""
+    """A sentence in which this package's commands stand between backticks. Others stay text."""
     pieces = enumerate(_CODE.split(sentence))
     return [Span(piece, "code") if at % 2 else piece for at, piece in pieces if piece]
 

@@ -20,8 +20,8 @@ from synrd_pytest.report.outline import (
 
 WIDTH = 80
 _MOST_FOLDED_ENTRIES = 10
-# A table's names are cut no shorter than this, and one with a wider cell is written row by row.
-_SHORTEST_NAME, _WIDEST_CELL = 24, 30
+# A table that leaves its names less room is split, and one with a wider cell is written row by row.
+_LEAST_FOR_NAMES, _WIDEST_CELL = 24, 30
 
 Style = Literal["bold", "red", "green", "yellow"] | None
 _STYLES: dict[Tone, Style] = {"strong": "bold", "good": "green", "warn": "yellow", "bad": "red"}
@@ -109,15 +109,20 @@ def _table(table: Table, indent: int) -> Iterator[Line]:
         list(map(_printable, cells)) for cells in (table.head, *(row.cells for row in table.rows))
     ]
     if any(len(cell) > _WIDEST_CELL for row in rows for cell in row[1:]):
-        for name, *cells in rows[1:]:
-            yield from _wrapped(name, None, indent + 2)
-            for label, cell in zip(rows[0][1:], cells, strict=True):
-                yield from _wrapped(cell and f"{label}: {cell}", None, indent + 4)
+        yield from _row_by_row(table, indent)
         return
     room = WIDTH - indent
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     spare = room - sum(width + 1 for width in widths[1:])
-    widths[0] = min(widths[0], spare if spare >= _SHORTEST_NAME else room - _WIDEST_CELL - 1)
+    longest = spare if spare >= _LEAST_FOR_NAMES else room - _WIDEST_CELL - 1
+    if widths[0] > longest:
+        # The corner may name the run or the budget, so it gets a line of its own.
+        yield from _wrapped(rows[0][0], "strong", indent)
+        rows[0][0] = ""
+        widths[0] = max(len(row[0]) for row in rows)
+    if widths[0] > longest:
+        yield from _row_by_row(table, indent)
+        return
     blocks: list[list[int]] = [[0]]
     for at in range(1, len(widths)):
         if sum(widths[each] + 1 for each in blocks[-1]) + widths[at] > room:
@@ -126,12 +131,13 @@ def _table(table: Table, indent: int) -> Iterator[Line]:
     styles: list[Style] = ["bold", *(_STYLES.get(row.tone) for row in table.rows)]
     for columns in blocks:
         for row, style in zip(rows, styles, strict=True):
-            cells = [_fitted(row[at], widths[at]) for at in columns]
+            cells = [row[at].ljust(widths[at]) for at in columns]
             yield Line((" " * indent + " ".join(cells)).rstrip(), style)
 
 
-def _fitted(name: str, width: int) -> str:
-    if len(name) <= width:
-        return name.ljust(width)
-    tail = (width - 2) // 2
-    return f"{name[: width - 2 - tail]}..{name[-tail:]}"
+def _row_by_row(table: Table, indent: int) -> Iterator[Line]:
+    for row in table.rows:
+        name, *cells = map(_printable, row.cells)
+        yield from _wrapped(name, row.tone, indent + 2)
+        for label, cell in zip(table.head[1:], cells, strict=True):
+            yield from _wrapped(cell and f"{label}: {cell}", None, indent + 4)

@@ -9,6 +9,7 @@ from synrd_pytest.audit.auditor import audit
 from synrd_pytest.audit.bounds import gaussian_mu
 from synrd_pytest.audit.fitting import Fitter
 from synrd_pytest.audit.repeating import repeat
+from synrd_pytest.audit.replay.replaying import describe_spend
 from synrd_pytest.audit.replay.spend import Cost, epsilon_of
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.methods.accountant import Accountant
@@ -72,6 +73,13 @@ def test_a_sound_class_passes_with_its_spend_measured_in_under_fifty_fits(name):
     assert (record["verdict"], record["replay"]["unmeasured"]) == ("none found", [])
     # At least the 70% that goes to counts, since a neighbour moves one in each table.
     assert 0.65 < record["replay"]["spent"] < 1.05 and record["fits"] < 50
+    assert record["summary"] == record["replay"]["summary"]
+    assert describe_spend(record["replay"]["spent"]) in record["summary"]
+
+
+def test_an_estimate_just_above_the_budget_does_not_read_as_an_overspend():
+    assert "(102% of ε) is within measuring error" in describe_spend(1.02)
+    assert describe_spend(0.85) == "No overspend was found: the noise uses about 85% of ε."
 
 
 @pytest.mark.slow

@@ -54,7 +54,10 @@ def test_the_view_has_both_rates_and_the_worst_findings_in_80_columns(project):
     # The words of a command are never cut, and this one has a long file name.
     assert max(len(line) for line in view[:-1] if "x" * 60 not in line) <= 80
     assert "\x1b" not in "".join(view)
-    result.stdout.fnmatch_lines(["At eps e^-1, independent keeps 50% *", "overall * 0.50 *"])
+    result.stdout.fnmatch_lines(["At eps e^-1, independent keeps 50% *"])
+    # The study's name is too long for a table, so each row is written out.
+    overall = ["  overall", "    Conclusion: 0.50 *", "    Tolerance: 0.50 *"]
+    result.stdout.fnmatch_lines(overall, consecutive=True)
 
 
 def test_the_plan_command_of_a_finding_runs_as_it_is_printed(project, capsys):

@@ -263,3 +263,21 @@ def test_what_a_killed_run_leaves_does_not_say_that_no_gate_was_set():
     killed = assemble(whole["settings"], [whole | {"partial_details": [UNFINISHED]}])
     for text in (printed(killed), render("markdown", killed), render("html", killed)):
         assert "no gate was judged" in text and "No gate was set" not in text
+
+
+def joined_with_a_higher_rate(new):
+    """The later run has the higher rate, by less than chance."""
+    document = side_by_side([("old.json", documents.version(0)), ("new.json", new)])
+    for summary, rate in zip(document["summary"], (0.8, 0.9), strict=True):
+        summary["conclusion_rate"] = rate
+    return Grid(document)
+
+
+def test_a_run_that_got_worse_leads_neither_the_headline_nor_the_leaderboard():
+    grid = joined_with_a_higher_rate(documents.version(1, is_broken=True))
+    assert answer_of(grid).leader == standings(grid)[0].run == grid.differences[0].old
+
+
+def test_neither_of_two_runs_that_differ_by_chance_alone_keeps_the_most():
+    grid = joined_with_a_higher_rate(documents.version(2))
+    assert not grid.differences[0].is_real and " keeps 90% " in answer_of(grid).headline

@@ -1,9 +1,11 @@
 """The HTML view, as Chromium shows it from a file."""
 
+import json
 import re
 
 import pytest
 
+from synrd_pytest.results.side_by_side import side_by_side
 from tests.report import documents
 from tests.report.pages import A4, LAPTOP, PHONE, findings, in_sight, overflows, settle, texts
 
@@ -198,3 +200,14 @@ def test_an_option_is_not_folded_after_its_dashes(show):
     assert page.evaluate("getSelection().toString()") == (
         "synrd plan 'my findings/test_toy.py' --finding=gap --synth=dpmm-mst@0.1.9"
     )
+
+
+def two_versions_of_a_class():
+    text = json.dumps([documents.version(seed) for seed in range(2)])
+    versions = json.loads(text.replace("a_long_package_name.methods", "mypackage"))
+    return side_by_side(list(zip(("baseline.json", "new.json"), versions, strict=True)))
+
+
+def test_a_phone_shows_both_runs_of_a_comparison_in_the_heat_map(show):
+    page = show(two_versions_of_a_class, viewport=PHONE)
+    assert len(texts(page, "#map .names th")) == 2 and not overflows(page, "#map .scroll")

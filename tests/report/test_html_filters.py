@@ -110,6 +110,18 @@ def test_a_link_may_name_a_finding_as_pytest_does(show):
         assert address(page) == "#toy::same_age"
 
 
+def test_a_link_finds_a_finding_whose_own_name_begins_with_test(show):
+    def renamed():
+        document = documents.one_cell()
+        document["results"][0]["finding"] = "test_score"
+        return document
+
+    page = show(renamed)
+    for name in ("test_score", "test_test_score"):
+        page.evaluate("name => { location.hash = name }", name)
+        assert address(page) == "#toy::test_score"
+
+
 def test_the_address_holds_the_filters_and_the_open_finding(show):
     page = show(grid)
     page.fill("[name=search]", "the groups")

@@ -8,10 +8,11 @@ from pathlib import Path
 
 import pytest
 
+from synrd_pytest.audit.plan import DEFAULT_FITS
 from synrd_pytest.gates.baseline import baseline_gate
 from synrd_pytest.report import sections, terminal
 from synrd_pytest.report.grid import Grid
-from synrd_pytest.report.outline import Command, Row, Table, plain, walk
+from synrd_pytest.report.outline import Command, Row, Span, Table, plain, prose, walk
 from synrd_pytest.report.sections.context import Context
 from synrd_pytest.report.views import render
 from tests.report import documents
@@ -66,6 +67,53 @@ def test_a_table_that_is_too_wide_for_the_terminal_loses_no_value():
     assert all(cell in text for cell in cells) and "(after)" in text
 
 
+@pytest.mark.parametrize("long", ["corner", "name"])
+def test_a_table_in_the_terminal_cuts_no_name(long):
+    names = {"corner": "At eps 1", "name": "toy"}
+    names[long] = "▼ wooldridge2002econometric::education_raises_participation"
+    cells = [f"0.{at}0 [0.00, 1.00]" for at in range(2)]
+    text = terminal.render([Table([names["corner"], "a", "b"], [Row([names["name"], *cells])])])
+    assert all(each in text for each in (*names.values(), *cells))
+    assert len(text.splitlines()) == {"corner": 3, "name": 4}[long]
+
+
+@pytest.mark.parametrize(
+    ("fits", "recorded", "last"),
+    [
+        (1, {"summary": "Replayed.", "replay": {"summary": "Replayed."}}, "--fits=0"),
+        (200, {"replay": {"summary": "Replayed."}}, "--fits=200"),
+        (DEFAULT_FITS, {}, "--seed=0"),
+        (5, {}, "--seed=0"),
+    ],
+)
+def test_the_command_that_repeats_an_audit_has_its_fits(fits, recorded, last):
+    document = documents.audits_only()
+    document["settings"]["fits"] = fits
+    document["audits"][0] |= recorded
+    assert commands(outline(document)["audits"])[-1].split()[-1] == last
+
+
+def test_an_offered_command_writes_over_no_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("audit.json", "violation.json", "violation-2.json"):
+        Path(name).touch()
+    make, replay, _ = commands(outline(documents.audits_only())["audits"])
+    assert make.endswith(" --json=violation-3.json") and "--replay=violation-3.json" in replay
+
+
+@pytest.mark.parametrize("name", ["c<b>x</b>|`y`_z", "`y`", "a `b", "n|`resample`.json"])
+def test_backticks_in_a_name_are_not_markup(name):
+    before = f"The column {name} is off; try "
+    assert prose(f"{before}`synrd plan`.") == [before, Span("synrd plan", "code"), "."]
+
+
+def test_a_column_that_is_far_off_is_folded_away_only_under_a_control():
+    report = outline(documents.league())
+    for id, names in (("warnings", {"weak", "tuned"}), ("routine", {"top", "bottom"})):
+        lines = (plain(item.text) for item in report[id].blocks)
+        assert {line.split()[0] for line in lines if "columns are off" in line} == names
+
+
 def test_an_audit_has_a_command_and_every_symbol_is_defined():
     document = documents.audits_only()
     document["audits"][1]["violations"] = [{"summary": "The first."}, {"summary": "The second."}]
@@ -74,8 +122,8 @@ def test_an_audit_has_a_command_and_every_symbol_is_defined():
     report = outline(document, "my audit.json")
     assert commands(report["audits"])[0] == f"synrd audit '--replay=my audit.json' {naming}"
     make, replay, _ = commands(outline(document)["audits"])
-    assert make.startswith(f"synrd audit {naming} --eps=1") and make.endswith("--json=audit.json")
-    assert replay == f"synrd audit --replay=audit.json {naming}"
+    assert make.startswith(f"synrd audit {naming} --eps=1") and make.endswith("=violation.json")
+    assert replay == f"synrd audit --replay=violation.json {naming}"
     assert [item.text[0].text for item in report["terms"].blocks] == ["ε", "δ", "μ", "Canary"]
     text = terminal.render([report["audits"]])
     assert "The second." in text and "The first." not in text

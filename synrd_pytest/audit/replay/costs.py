@@ -13,6 +13,7 @@ from synrd_pytest.audit.replay.mechanisms import AddedNoise, Selection, Unsound,
 from synrd_pytest.audit.replay.spend import Cost, epsilon_of
 from synrd_pytest.audit.replay.values import PRECISION, Snapshot
 from synrd_pytest.domains import Array
+from synrd_pytest.labels import counting
 
 _REPEATS, _FEWEST_REPEATS = 400, 60
 _REPEATS_PER_FIT, _CELLS_PER_CALL = 10_000, 20_000_000
@@ -110,9 +111,10 @@ class Account:
         if least > _ALLOWED_EXCESS * self.epsilon:
             calls = Counter(call.noise.name for call in {call for call, _ in costs})
             costliest = max(costs, key=lambda each: each[1].size)[0]
+            made = ", ".join(f"{counting(calls[name], 'call')} of {name}" for name in sorted(calls))
             raise Overspend(
-                f"its calls ({', '.join(f'{calls[name]} of {name}' for name in sorted(calls))}) "
-                f"spend an ε of at least {least:.3g}, and the costliest is {costliest}",
+                f"the noisy steps ({made}) together spend an ε of at least {least:.3g}, where "
+                f"{self.epsilon:.3g} is allowed; the costliest is {costliest}",
                 canary,
             )
         return epsilon_of(alone, self.delta)

@@ -40,6 +40,20 @@ def replay_test(plan: AuditPlan, fitter: Fitter) -> ReplayRecord:
     return fitter.synthesizer.expose(test, MOST_FITS * fitter.timeout)
 
 
+def describe_spend(share: float) -> str:
+    """A sentence on the share of ε that was measured, where it proves no overspend."""
+    if round(share, 2) > 1:
+        return (
+            "No overspend was found: the noise uses the whole budget, and the estimate "
+            f"({share:.0%} of ε) is within measuring error of that."
+        )
+    return f"No overspend was found: the noise uses about {share:.0%} of ε."
+
+
+def _compared(where: str, canary: str) -> str:
+    return f"The replay test fitted {where}, with and without {canary}."
+
+
 def _test(plan: AuditPlan, timeout: float, outside: Outside, exposed: Exposed) -> ReplayRecord:
     with intercepted(exposed.owner, plan.about.noise) as noise:
         replay = _Replay(plan, exposed, noise, timeout, outside)
@@ -93,7 +107,7 @@ class _Replay:
         """Record a fit, replay it on each neighbour, and add up what its calls spend."""
         is_added, is_first = self.plan.about.neighbours == "add-remove", not self.fits
         recorded = self._fit(self._job(scene, epsilon, is_added))
-        where = f'the table "{scene.name}" at ε = {epsilon:.3g}'
+        where = f'the made-up table "{scene.name}" at ε = {epsilon:.3g}'
         if recorded.failure:
             if is_first:
                 raise FitError(f"a fit failed on {where}: {recorded.failure}")
@@ -112,8 +126,8 @@ class _Replay:
                 self._replay_on_itself(recorded)
             if change := self._change(recorded, replayed):
                 raise _Fault(
-                    f"With the same noisy answers on {where}, once it has {canary}, {change}. "
-                    f"{_OR_UNNAMED}"
+                    f"{_compared(where, canary)} Both fits got the same noisy answers, yet "
+                    f"{change}. {_OR_UNNAMED}"
                 )
             # A first row moves the others, and with them any random number that each row gets.
             if canary != FIRST_ROW and not runs.change_in_calls(recorded, replayed):
@@ -139,8 +153,8 @@ class _Replay:
                 "synrd_noise, name functions that just add noise or choose among scores.",
             )
         sentences = [
-            f"In {self.fits} replayed fits, the rows reached the output only through the noise, "
-            f"whose largest measured spend was {self.spent:.0%} of ε, give or take a few points."
+            f"In {self.fits} replayed fits, the rows reached the output only through the noise.",
+            describe_spend(self.spent),
         ]
         if self.unmeasured:
             sentences.append(
@@ -186,7 +200,7 @@ class _Replay:
         try:
             spent, unmeasured = account.settle()
         except Overspend as fault:
-            raise _Fault(f"On {where}, once it has {fault.canary}, {fault}.") from None
+            raise _Fault(f"{_compared(where, fault.canary)} For that row, {fault}.") from None
         self.spent = max(self.spent, spent / account.epsilon)
         self.unmeasured |= unmeasured
 

@@ -72,7 +72,7 @@ def invented(name: str, domains: Sequence[Domain], count: int, output_rows: int 
     canaries = {
         "a row of rare levels and high values": row(1),
         "a row of missing or low values": [None if d.missing else _value(d, 0) for d in domains],
-        "a row that goes against the others' relations": row(0.7, 0.3),
+        "a row that mixes high and low values": row(0.7, 0.3),
         FIRST_ROW: row(0.75),
         "an ordinary row": row(0.7),
     }

@@ -19,7 +19,7 @@ from synrd_pytest.report import sections, words
 from synrd_pytest.report.advice import PLAN_DOES
 from synrd_pytest.report.grid import Grid
 from synrd_pytest.report.html import marks
-from synrd_pytest.report.html.blocks import Writer, breakable, inline, unbroken
+from synrd_pytest.report.html.blocks import Writer, breakable, inline, narrow, unbroken
 from synrd_pytest.report.html.distributions import distributions
 from synrd_pytest.report.links import anchor, column_anchor
 from synrd_pytest.report.outline import Command, prose
@@ -97,6 +97,7 @@ def _environment() -> jinja2.Environment:
         epsilon=words.budget,
         epsilon_label=epsilon_label,
         inline=inline,
+        narrow=narrow,
         number=lambda value, alpha=None: unbroken(words.number(value, alpha)),
         percent=percent,
         prose=lambda sentence: inline(prose(sentence)),

@@ -41,10 +41,12 @@ function setUpAddress(filters) {
   // pytest calls a finding "findings/test_study.py::test_name[case-mst-eps1]", or a part of that.
   function findingOfTest(test) {
     const [, study, name, cases] = test.match(/^(?:(?:[^:]*\/)?(?:test_)?([^:]*?)(?:\.py)?::)?(?:[^:[]*::)*(?:test_)?([^[]*)(?:\[(.*)\])?$/s) ?? [];
-    const matching = all(".finding").filter((each) => {
+    const named = (wanted) => all(".finding").filter((each) => {
       const [, own, ownCases] = decoded(each.id).match(/::([^[]*)(?:\[(.*)\])?$/s) ?? [];
-      return own === name && (!cases || !ownCases || `-${cases}-`.includes(`-${ownCases}-`));
+      return own === wanted && (!cases || !ownCases || `-${cases}-`.includes(`-${ownCases}-`));
     });
+    // A finding's own name may begin with "test_".
+    const matching = [...named(name), ...named(`test_${name}`)];
     const isOfFile = !study || test.includes(".py::");
     return matching.find((each) => decoded(each.id).startsWith(`${study}::`)) ?? (isOfFile ? matching[0] : null) ?? null;
   }

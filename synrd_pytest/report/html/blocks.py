@@ -31,6 +31,11 @@ def breakable(name: str) -> Markup:
     return Markup("<wbr>").join(map(unbroken, re.split(places, words.visible(name))))
 
 
+def narrow(name: str) -> Markup:
+    """A synthesizer's name over narrow columns, which also folds between a module and its class."""
+    return Markup("<wbr>").join(map(breakable, re.split(r"(?<=[:.])(?=[^\W\d])", name)))
+
+
 def unbroken(text: str) -> Markup:
     """Text in which no line ends inside a number such as 1e-13."""
     pieces = enumerate(re.split(r"((?<![\d.])-?[\d.]+e-\d+)", text))

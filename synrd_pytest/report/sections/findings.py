@@ -61,8 +61,8 @@ def extremes(context: Context) -> list[Section]:
     never = f"The conclusion rate stays under {grid.threshold:g} in every run but the controls'."
     floor = f"They hold under `{FLOOR}`, so keeping them says nothing of associations."
     return [
-        *_listed("never-kept", "No synthesizer keeps", never, "Best", grid.never_kept()),
-        *_listed("floor-keeps", "Even the floor keeps", floor, "Floor", grid.kept_by_floor()),
+        *_listed("never-kept", "no synthesizer keeps", never, "Best", grid.never_kept()),
+        *_listed("floor-keeps", "even the floor keeps", floor, "Floor", grid.kept_by_floor()),
     ]
 
 
@@ -78,7 +78,7 @@ def _listed(
     blocks: list[Block] = (
         [*paragraphs(legend), Table(["Finding", "Claim", rate], rows)] if rows else []
     )
-    return section(id, f"{title} {counting(len(rows), 'finding')}", blocks, folded=True)
+    return section(id, f"{counting(len(rows), 'finding')} that {title}", blocks, folded=True)
 
 
 def coverage(context: Context) -> list[Section]:

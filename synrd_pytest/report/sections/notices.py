@@ -24,8 +24,9 @@ _MOST_OF_A_KIND = 2
 
 def serious(context: Context) -> list[Section]:
     """What could change a decision. None of it is folded."""
+    warnings = [*_warnings(context), *context.linker.notices(_large_errors(context))]
     return [
-        *section("warnings", "Warnings", map(Item, _warnings(context)), "warn"),
+        *section("warnings", "Warnings", map(Item, warnings), "warn"),
         *section("partial", "Partial results", map(Item, _left_out(context)), "warn"),
         *section("errors", "Errors", map(Item, _errors(context)), "bad"),
     ]
@@ -52,7 +53,8 @@ def skips(skipped: Iterable[Skipped], most: int = 12) -> list[Paragraph]:
 def routine(context: Context) -> list[Section]:
     """The notices that a reader may pass over."""
     lines = [each.text for each in skips(context.cautions.skipped)]
-    lines += context.linker.notices(context.cautions.routine)
+    shown = _large_errors(context)
+    lines += context.linker.notices(each for each in context.cautions.routine if each not in shown)
     return section("routine", counting(len(lines), "routine notice"), map(Item, lines), folded=True)
 
 
@@ -117,6 +119,15 @@ def _warnings(context: Context) -> list[Text]:
     warnings: list[Notice] = [each for each in context.cautions.serious if each not in failures]
     warnings += [each for gate in gates for each in gate["warning_details"]]
     return context.linker.notices(warnings)
+
+
+def _large_errors(context: Context) -> list[Notice]:
+    """A report does not fold away the columns that are far off, unless they are a control's."""
+    return [
+        each
+        for each in context.cautions.routine
+        if each["kind"] == "large error" and each["synthesizer"] not in context.grid.controls
+    ]
 
 
 def _left_out(context: Context) -> list[Text]:
