@@ -63,7 +63,7 @@ class Fit:
 
     `uses` holds the sets of columns that it was tuned for. If `rounds_counts`, the model has its
     own way to draw rows with little sampling noise. `totals` holds what was measured of the survey
-    weights, if there are any to calibrate, and `spent` is the cost of it all.
+    weights, if there are any to calibrate.
     """
 
     model: Any
@@ -72,8 +72,13 @@ class Fit:
     uses: Sequence[Columns]
     rounds_counts: bool
     accountant: Accountant
-    spent: float
     totals: dict[str, float] | None = None
+    spent_on_totals: float = 0.0
+
+    @property
+    def spent(self) -> float:
+        """What the method says that it spent, and the cost of the totals."""
+        return float(self.model.spent) + self.spent_on_totals
 
     def table(self, rows: int, rng: np.random.Generator) -> Draw:
         """One table as a release draws it, with the least sampling noise that the model allows."""
@@ -179,10 +184,11 @@ class BuiltIn(Synthesizer):
         drawn = fit.rows_of(fit.model.sample(ROWS_TO_LEARN_FROM, rng), rng)
         table = drawn.table(replace(job, table_rows=ROWS_TO_LEARN_FROM), 0)
         totals = weighing.measure(table, units, Counter(accountant, is_replaced))
-        return replace(fit, spent=fit.spent + accountant.spent - before, totals=totals)
+        return replace(fit, totals=totals, spent_on_totals=accountant.spent - before)
 
     def _unweighted_fit(self, job: Job, accountant: Accountant, rng: np.random.Generator) -> Fit:
-        named = inspect.signature(self._module.fit).parameters
+        named = {*inspect.signature(self._module.fit).parameters}
+        named |= _OF_FINDINGS if self.reads_workload else set()
         public, binning = _declared(job) | self._findings(job), None
         if shaped := shaped_columns(job.schema, job.layout, in_stated_bins="domains" in named):
             values = job.schema.pack(job.table, "the table")
@@ -221,7 +227,7 @@ class BuiltIn(Synthesizer):
             sample = getattr(model, "sample_by_rounding", model.sample)
             binning.learn(sample(ROWS_TO_LEARN_FROM, rng))
         uses = public.get("uses", ())
-        return Fit(model, domains, binning, uses, rounds_counts, accountant, model.spent)
+        return Fit(model, domains, binning, uses, rounds_counts, accountant)
 
     def _findings(self, job: Job) -> dict[str, Any]:
         if not self.reads_workload:

@@ -139,7 +139,7 @@ def people(unit):
 def invented_by(name, loaded):
     """A cell's record, and the scan of the same tables with no short cut."""
     synthesizer, search = registry.resolve(name, {}), DiscoverySearch(thorough=False)
-    cell = Cell(loaded, synthesizer, 1.0, Settings(fits=2, bootstraps=FEW_TABLES + 2))
+    cell = Cell(loaded, synthesizer, 1.0, Settings(fits=2, bootstraps=FEW_TABLES + 2, seed=1))
     watcher, draws = search.watcher(cell), [synthesizer.draw(job) for job in cell.jobs()]
     evaluate_fits(loaded, cell.jobs(), ((draw, False) for draw in draws), [], [watcher])
     tests = PairTests(loaded.study.columns, loaded.table)

@@ -11,7 +11,7 @@ import pytest
 
 from synrd_pytest import SynrdError, synthesize
 from synrd_pytest.cli import main
-from synrd_pytest.release import releasing
+from synrd_pytest.release import output_tables
 from synrd_pytest.release.ledger import Ledger
 from tests.release.surveys import released, survey
 from tests.release.test_ledger import FROZEN
@@ -123,14 +123,14 @@ def fail_with(error):
 def test_a_failure_after_the_spend_says_so_and_leaves_no_file(
     project, monkeypatch, capsys, fail, status, cause
 ):
-    ledger, write_table = project.path / "toy-ledger.json", releasing.write_table
+    ledger, write_table = project.path / "toy-ledger.json", output_tables.write_table
 
     def write_and_fail(*arguments, **keywords):
         write_table(*arguments, **keywords)
         if ledger.exists():
             fail()
 
-    monkeypatch.setattr(releasing, "write_table", write_and_fail)
+    monkeypatch.setattr(output_tables, "write_table", write_and_fail)
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         assert main(["release", "test_toy.py", *QUICK, "--eps=1", "--output=out/a.csv"]) == status
