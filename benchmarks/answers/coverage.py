@@ -1,6 +1,6 @@
 """The coverage and width of answers, with each real table as the population.
 
-Exits 1 on a missed target. All trials take about 90 CPU minutes, of which `planned` takes 60.
+Exits 1 on a missed target. All trials take about two CPU hours, half of it for `planned`.
 """
 
 import argparse
