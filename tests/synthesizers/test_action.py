@@ -53,7 +53,7 @@ def test_the_gate_fails_a_worse_synthesizer_and_writes_the_summary(action, tmp_p
     first = {"BASELINE": "base line.json", "ARGUMENTS": f"{SMALL}--synrd-accept"}
     status, log, summary = action(SYNTH="ours=resample", **first)
     assert "passed:" not in log + summary
-    assert status == 0 and "wooldridge2002econometric" in summary and "of conclusions" in log
+    assert status == 0 and "wooldridge2002econometric" in summary and "\noverall " in log
     status, _, summary = action(SYNTH="ours=independent", BASELINE="base line.json")
     assert status == 1 and "baseline" in summary.lower() and "wooldridge2002econometric" in summary
 
