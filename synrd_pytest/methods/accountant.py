@@ -1,7 +1,7 @@
 """The privacy budget, and the only three ways in which a method may look at its rows."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -138,9 +138,8 @@ class Accountant:
         self.reserved -= kept
 
     def noisy_rows(self) -> float:
-        """The least-variance mean of `totals`, of which there must be one."""
-        counts, variances = np.transpose(self.totals)
-        return float(np.average(counts, weights=1 / variances))
+        """The number of rows that `totals` suggest, of which there must be one."""
+        return rows_suggested_by(self.totals)
 
     def gaussian(
         self, values: ArrayLike, *, sensitivity: float, sigma: float
@@ -201,6 +200,12 @@ class Accountant:
             )
         self.charges.append(charge)
         self.spent += charge.cost
+
+
+def rows_suggested_by(totals: Sequence[tuple[float, float]]) -> float:
+    """The least-variance mean of some noisy counts with their variances, and at least 1."""
+    counts, variances = np.transpose(totals)
+    return max(float(np.average(counts, weights=1 / variances)), 1.0)
 
 
 def _check_epsilon(epsilon: float) -> None:

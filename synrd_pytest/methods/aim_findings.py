@@ -82,7 +82,7 @@ def fit(
         }
         with accountant.keeping(saved * _OF_HOUSEHOLDS):
             model = fit_households(first, codes, slots, accountant, rng, uses=uses, **public)
-        rows = max(accountant.noisy_rows(), 1.0)
+        rows = accountant.noisy_rows()
         if not (saved and pool_size(rows, len(sizes), len(estimates))):
             return model
         return _corrected(model, codes, sizes, estimates, constraints, rows, accountant, rng)

@@ -10,7 +10,13 @@ from scipy.special import log_ndtr
 
 from synrd_pytest.domains.limits import MAX_ROWS
 from synrd_pytest.errors import SynrdError
-from synrd_pytest.methods.accountant import Accountant, SecureFit, rho_for, secure_fit
+from synrd_pytest.methods.accountant import (
+    Accountant,
+    SecureFit,
+    rho_for,
+    rows_suggested_by,
+    secure_fit,
+)
 from synrd_pytest.synthesizers import builtin, controls
 from synrd_pytest.synthesizers.protocol import Draw, Job
 
@@ -124,10 +130,7 @@ def _entropy() -> np.random.Generator:
 def _noisy_rows(secure: SecureFit) -> int | None:
     """The least-variance mean of the totals of the noisy tables."""
     totals = [total for accountant in secure.accountants for total in accountant.totals]
-    if not totals:
-        return None
-    counts, variances = np.transpose(totals)
-    return int(np.clip(round(np.average(counts, weights=1 / variances)), 1, MAX_ROWS))
+    return min(round(rows_suggested_by(totals)), MAX_ROWS) if totals else None
 
 
 def checked_spend(secure: SecureFit, reported: float, epsilon: float, delta: float) -> Spend:

@@ -180,7 +180,7 @@ class BuiltIn(Synthesizer):
             fit = self._unweighted_fit(job, accountant, rng)
         # Where a row is replaced, their number is public.
         is_replaced, before = self.about.neighbours == "replace", accountant.spent
-        units = len(job.table) if is_replaced else max(accountant.noisy_rows(), 1.0)
+        units = len(job.table) if is_replaced else accountant.noisy_rows()
         drawn = fit.rows_of(fit.model.sample(ROWS_TO_LEARN_FROM, rng), rng)
         table = drawn.table(replace(job, table_rows=ROWS_TO_LEARN_FROM), 0)
         totals = weighing.measure(table, units, Counter(accountant, is_replaced))

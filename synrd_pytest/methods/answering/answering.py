@@ -14,7 +14,7 @@ from synrd_pytest.methods.answering.pilot import PilotQuery
 from synrd_pytest.methods.answering.quantiles import Quantile
 from synrd_pytest.methods.answering.reference import Degenerate, Reference
 from synrd_pytest.methods.answering.rows import Arrangement, ModelRows
-from synrd_pytest.methods.answering.scores import measure_scores
+from synrd_pytest.methods.answering.scores import ScoreRounds
 from synrd_pytest.study.expressions import NumericTable
 from synrd_pytest.study.questions import Answer, Model, Question, Unsupported, estimates_in
 
@@ -164,7 +164,7 @@ class Questionnaire:
         found: dict[Question, Answer | Unsupported] = dict.fromkeys(formulas, UNSURE)
         if steady := [q for q, each in gradients.items() if _is_steady(each)]:
             importance = np.array([self._importance[question] for question in steady])
-            scores = measure_scores(
+            rounds = ScoreRounds(
                 [gradients[question] for question in steady],
                 importance / importance.max(),
                 rows,
@@ -173,7 +173,7 @@ class Questionnaire:
                 accountant,
                 rng,
             )
-            for question, score in zip(steady, scores, strict=True):
+            for question, score in zip(steady, rounds.measure(), strict=True):
                 answer = interval(formulas[question], gradients[question], score, rng)
                 found[question] = _within(question.limits, answer)
         return found

@@ -30,25 +30,11 @@ class Score(NamedTuple):
     error: float
 
 
-def measure_scores(
-    gradients: Sequence[Gradients],
-    importance: Array,
-    real: Mapping[Belief, ModelRows],
-    units: float,
-    rho: float,
-    accountant: Accountant,
-    rng: np.random.Generator,
-) -> list[Score]:
-    """Spend `rho` on the formulas that have these gradients. `units` is the noisy count."""
-    rounds = _Rounds(gradients, importance, real, units, rho, accountant, rng)
-    rounds.measure_sizes()
-    return rounds.measure_means(rounds.measure_variances())
+class ScoreRounds:
+    """The rounds that spend `rho` on the formulas with some gradients. `units` is the noisy count.
 
-
-class _Rounds:
-    """Each round corrects the `picture` of the influences, which sets the next one's clip.
-
-    The picture starts from the released table. Only `exact` comes from the real rows.
+    Each round corrects the `picture` of the influences, which sets the next one's clip. The picture
+    starts from the released table. Only `exact` comes from the real rows.
     """
 
     def __init__(
@@ -73,6 +59,11 @@ class _Rounds:
         self._scales = np.ones(len(gradients))
         self._aim(self._picture)
 
+    def measure(self) -> list[Score]:
+        """The score of each formula."""
+        self._measure_sizes()
+        return self._measure_means(self._measure_variances())
+
     def _aim(self, picture: Array) -> None:
         """Take a new picture, and choose by it the formulas' scales and the clip."""
         picture = shapes.with_rare_units(picture, self._possible)
@@ -91,12 +82,12 @@ class _Rounds:
     def _clipped_squares(self) -> Array:
         return (shapes.clipped(self._picture, self._clip) ** 2).mean(axis=1)
 
-    def measure_sizes(self) -> None:
+    def _measure_sizes(self) -> None:
         clip = self._clip
         sizes, noise = self._noisy_mean(abs(shapes.clipped(self._exact, clip)), clip, _SIZES)
         self._aim(shapes.with_sizes(self._picture, clip, sizes, noise))
 
-    def measure_variances(self) -> Array:
+    def _measure_variances(self) -> Array:
         """Returns the real variances, as multiples of the corrected picture's."""
         clip, squares = self._clip, shapes.clipped(self._exact, self._clip) ** 2
         measured, noise = self._noisy_mean(squares, clip**2, _VARIANCES)
@@ -107,7 +98,7 @@ class _Rounds:
         self._aim(picture)
         return ratios
 
-    def measure_means(self, variance_ratios: Array) -> list[Score]:
+    def _measure_means(self, variance_ratios: Array) -> list[Score]:
         clip = self._clip
         means, noise = self._noisy_mean(shapes.clipped(self._exact, clip), clip, _MEANS)
         sampling = variance_ratios * self._clipped_squares() / self._units

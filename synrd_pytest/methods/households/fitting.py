@@ -65,7 +65,7 @@ def fit_households(
     wanted = min(int(_DRAWN_MEMBERS / max(later_each, 1e-9)), _MOST_DRAWN_HOUSEHOLDS)
     drawn = wide_rows(slots, sizes, first.sample(wanted, rng))
     drawn[0, slots.size] = max(drawn[0, slots.size], 1)  # There is always a member to go by.
-    households, rho = max(accountant.noisy_rows(), 1.0), accountant.left
+    households, rho = accountant.noisy_rows(), accountant.left
     later = LaterMembers(slots, codes, domains, drawn, households)
     later.count(accountant, rho * _COUNTS)
     roles = Roles(slots, later.columns, domains)
