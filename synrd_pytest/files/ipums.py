@@ -87,7 +87,7 @@ def _open_extract(path: Path, data: bytes, ddi: Path) -> Sheet:
 def _column(grid: Array, field: Field, encoding: str) -> StoredColumn:
     cells = np.ascontiguousarray(grid[:, field.start : field.end])
     distinct, places = np.unique(cells.view(f"S{cells.shape[1]}").ravel(), return_inverse=True)
-    texts = [cell.decode(encoding, "replace").strip() for cell in distinct.tolist()]
+    texts = [cell.decode(encoding).strip() for cell in distinct.tolist()]
     values = pd.Series([_value(text, field) for text in texts], dtype=object)
     # Beside a gap, whole numbers would become floats, which merge long ids.
     typed = values if values.hasnans else values.infer_objects()

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -23,14 +23,10 @@ from synrd_pytest.scaffold.code import tidy
 from synrd_pytest.scaffold.dates import guess_date
 from synrd_pytest.scaffold.examples import may_be_weights
 from synrd_pytest.scaffold.excluded_columns import why_integers_are_excluded, why_text_is_excluded
+from synrd_pytest.scaffold.no_answer import looks_like_code, plain_codes, suspect_codes
 from synrd_pytest.scaffold.proposal import RECODE, Guess, LeftOut
-from synrd_pytest.scaffold.ranges import (
-    check_outliers,
-    guess_range,
-    guess_steps,
-    round_bounds,
-    suspect_codes,
-)
+from synrd_pytest.scaffold.ranges import check_outliers, guess_range, guess_steps, round_bounds
+from synrd_pytest.scaffold.weights import MAY_BE_WEIGHT
 from synrd_pytest.study.names import named_as
 
 _CODE_ROLES = ("stratum", "cluster", "postal code", "code")
@@ -106,8 +102,8 @@ def guess_column(
         where = placed(fault, lambda cell: row(column.first(cell)))
         raise LeftOut(f"in {where.replace(':', ',', 1)}") from None
     labelled = _labelled_missing_codes(column, guess)
-    if sum(answers.values()) < len(positions):
-        guess.keywords["missing"] = [*codes, *labelled] or True
+    if guess.presumed_missing or sum(answers.values()) < len(positions):
+        guess.keywords["missing"] = [*codes, *labelled, *guess.presumed_missing] or True
     if spelled := [c for c in (*codes, *declared, *absent) if c not in answers and not is_blank(c)]:
         merged = ", merged into one missing value" if len(spelled) > 1 else ""
         guess.notes.append(f"Read as missing: {some(spelled)}{merged}.")
@@ -172,7 +168,7 @@ def _note_role(name: str, guess: Guess) -> None:
     elif named_as(name, "postal code"):
         guess.notes.append("Postal codes are read as categories, not as amounts.")
     elif may_be_weights(name, guess.domain()):
-        guess.notes.append(f"If it is a survey weight, make it a Weight and {_PASS_IT} weights=.")
+        guess.notes.append(MAY_BE_WEIGHT)
 
 
 def _answers_among(
@@ -214,16 +210,58 @@ def _guess_numbers(name: str, column: StoredColumn, decimal: str | None, chosen:
     whole = bool((distinct == np.floor(distinct)).all())
     if whole and abs(distinct).max() >= 2**53:
         raise LeftOut("an identifier: its numbers are too long to be amounts")
-    listed = [int(value) if whole else value for value in distinct.tolist()]
     repeats = len(distinct) < len(values)
     if whole and (named_as(name, "postal code") or (repeats and named_as(name, *_CODE_ROLES))):
-        return _guess_codes(listed)
+        return _guess_codes([int(value) for value in distinct.tolist()])
     doubt = why_integers_are_excluded(name, values) if whole else None
     if doubt and not chosen:
         raise LeftOut(doubt)
-    codes = suspect_codes(values)
-    labels = {code: column.labels[code] for code in listed if code in column.labels}
-    is_count = whole and distinct[-1] - distinct[0] < 2 * len(distinct)
+    suspects = suspect_codes(values)
+    presumed = _presumed_missing(values, suspects, column.labels)
+    codes = [code for code in suspects if code not in presumed]
+    guess = _guess_answers(values[~np.isin(values, presumed)], codes, column.labels)
+    if presumed:
+        guess.presumed_missing = presumed
+        shown = [f"{c} {column.labels[c]!r}" if c in column.labels else str(c) for c in presumed]
+        place = "the levels" if guess.kind is Categorical else "spikes=[...]"
+        guess.notes.append(
+            f'Taken for "no answer", and read as missing: {", ".join(shown)}. If the codebook '
+            f"gives such a number as an answer, move it from missing= to {place}."
+        )
+    if doubt:
+        guess.notes.append(f"Kept as you asked, though it seems to be {doubt}.")
+    return guess
+
+
+def _presumed_missing(
+    values: Array, suspects: list[float], labels: Mapping[Any, str]
+) -> list[float]:
+    """The numbers that plainly mean "no answer", by their labels or by how far out they lie."""
+    distinct = np.unique(values)
+    said = [
+        tidy(value)
+        for value in distinct[np.isin(distinct, [c for c in labels if not isinstance(c, str)])]
+        if _NO_ANSWER.fullmatch(fold(labels[value]))
+    ]
+    rest = distinct[~np.isin(distinct, suspects)]
+    # Among a few scattered numbers, which name things, 99 may be one more of them.
+    is_amount = len(rest) > _MOST_CODES or _is_count(rest)
+    far = plain_codes(values, suspects) if is_amount else []
+    # A label with a number in it, such as "99 or more", is that of an amount.
+    found = sorted({*said, *(code for code in far if not _DIGIT.search(labels.get(code, "")))})
+    return found if len(found) < len(distinct) else []
+
+
+def _is_count(distinct: Array) -> bool:
+    return bool((distinct % 1 == 0).all() and distinct[-1] - distinct[0] < 2 * len(distinct))
+
+
+def _guess_answers(values: Array, codes: list[float], named: Mapping[Any, str]) -> Guess:
+    """The domain of numbers, of which `codes` may or may not mean "no answer"."""
+    distinct = np.unique(values)
+    whole, is_count = bool((distinct % 1 == 0).all()), _is_count(distinct)
+    listed = [int(value) if whole else value for value in distinct.tolist()]
+    labels = {code: named[code] for code in listed if code in named}
     if len(distinct) <= 2 or (len(distinct) <= min(_MOST_CODES, len(values) / 2) and not is_count):
         guess = Guess(Categorical, (listed,))
     else:
@@ -234,12 +272,14 @@ def _guess_numbers(name: str, column: StoredColumn, decimal: str | None, chosen:
         )
         guess = _guess_amounts(values, sorted(apart), whole)
     if labels:
-        named = ", ".join(f"{code} {label!r}" for code, label in list(labels.items())[:6])
-        guess.notes.append(f"The file labels {named}; they are read as numbers.")
-    if codes:
-        guess.notes.append(f"Check {some(codes)}, far from the other values; {_MOVE_IT}.")
-    if doubt:
-        guess.notes.append(f"Kept as you asked, though it seems to be {doubt}.")
+        shown = ", ".join(f"{code} {label!r}" for code, label in list(labels.items())[:6])
+        guess.notes.append(f"The file labels {shown}; they are read as numbers.")
+    heaps = [s for s in guess.keywords.get("spikes", ()) if abs(s) > 9 and looks_like_code(s)]
+    if unsure := sorted({*codes, *heaps}):
+        guess.notes.append(
+            f"Check {some(unsure)}, which is read as an answer and would count in a mean; "
+            f"{_MOVE_IT}."
+        )
     return guess
 
 

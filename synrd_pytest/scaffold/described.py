@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -102,7 +103,7 @@ def _completed(guess: Guess, entry: Entry) -> Guess:
     if entry.kind and guess.kind in ((Date,) if entry.kind == "date" else (Integer, Continuous)):
         given = (entry.low, entry.high)
         bounds = [a if b is None else b for a, b in zip(guess.arguments, given, strict=True)]
-        narrowed = Guess(guess.kind, tuple(bounds), guess.keywords, guess.notes)
+        narrowed = replace(guess, arguments=tuple(bounds))
         with suppress(SynrdError):
             narrowed.domain()
             return narrowed

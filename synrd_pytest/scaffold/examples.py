@@ -12,9 +12,9 @@ import pandas as pd
 from synrd_pytest.analysis import gap, mean, pearson
 from synrd_pytest.domains import Categorical, Continuous, Date, Domain, Integer, Numeric
 from synrd_pytest.domains.schema import Schema
-from synrd_pytest.domains.spelling import is_spelled_as_code
 from synrd_pytest.files.dates import day_text
 from synrd_pytest.scaffold.code import Brackets, listing, literal, tidy, unit_of
+from synrd_pytest.scaffold.no_answer import looks_like_code
 from synrd_pytest.study.names import named_as
 from synrd_pytest.study.units import Unit
 
@@ -104,9 +104,16 @@ def _suits_an_example(name: str, domain: Domain) -> bool:
     """False for dates, ids, the sample's design, and amounts with a code such as 999 among them."""
     if isinstance(domain, Date) or may_be_weights(name, domain):
         return False
-    if isinstance(domain, Numeric) and any(map(is_spelled_as_code, domain.spikes)):
+    if isinstance(domain, Numeric) and _may_hold_codes(domain):
         return False
     return not named_as(name, "stratum", "cluster", "postal code", "identifier", "other id", "flag")
+
+
+def _may_hold_codes(domain: Numeric) -> bool:
+    """Whether a spike or an end of the range may stand for something other than an amount."""
+    ends = [end for end in (domain.low, domain.high) if not -9 < end < 100]
+    is_apart = any(not domain.low <= spike <= domain.high for spike in domain.spikes)
+    return is_apart or any(map(looks_like_code, [*domain.spikes, *ends]))
 
 
 def _column(name: str) -> str:
@@ -122,15 +129,21 @@ def _amount(name: str, domain: Numeric) -> _Variable:
 
 
 def _condition(name: str, domain: Domain) -> _Variable:
-    """Whether a row has a column's first level, or lies in the lower half of its range."""
+    """Whether a row has a column's first true answer, or lies in the lower half of its range."""
     if isinstance(domain, Categorical):
-        level = domain.values[0]
+        answers = (v for v in domain.values if isinstance(v, str) or not looks_like_code(v))
+        level = next(answers, domain.values[0])
         code = Brackets(f"{_column(name)}.isin(", [listing([level])], ")")
         words = f"{name} = {domain.labels.get(level, level)}"
         return _Variable(name, words, code, lambda table: table[name].isin([level]))
     assert isinstance(domain, Numeric)
     half = domain.low / 2 + domain.high / 2
     middle = day_text(half // 1) if isinstance(domain, Date) else tidy(half)
+    if any(spike < domain.low for spike in domain.spikes):
+        low = day_text(domain.low) if isinstance(domain, Date) else tidy(domain.low)
+        code = Brackets(f"{_column(name)}.between(", [literal(low), literal(middle)], ")")
+        words = f"{name} from {low} to {middle}"
+        return _Variable(name, words, code, lambda table: table[name].between(low, middle))
     comparison = f"{_column(name)} <= {literal(middle)}"
     words = f"{name} up to {middle}"
     return _Variable(name, words, comparison, lambda table: table[name] <= middle)

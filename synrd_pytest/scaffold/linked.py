@@ -18,7 +18,7 @@ from synrd_pytest.scaffold.guessing import guess_columns, needed_conventions
 from synrd_pytest.scaffold.households import propose_members
 from synrd_pytest.scaffold.proposal import Proposal
 from synrd_pytest.scaffold.units import note_unit
-from synrd_pytest.study.linked import HOUSEHOLDS, PERSONS, Linked, join
+from synrd_pytest.study.linked import HOUSEHOLDS, PERSONS, Linked, both_have, join
 from synrd_pytest.study.names import named_as
 from synrd_pytest.study.units import Unit
 
@@ -66,6 +66,9 @@ def propose_linked(
         proposal.notes += [note for note in part.notes if note not in proposal.notes]
         proposal.codebook = part.codebook
         fixed = fixed or list(part.columns)
+    for name in proposal.left_out:
+        if all(fold_name(name) in file.names for file in files):
+            proposal.left_out[name] += f". {both_have(name, str(households.path))}"
     proposal.unit = Unit(id, max_rows=..., fixed=fixed)
     linked = Linked(households.path, persons.path)
     table = join(linked, proposal.schema(), proposal.readable_unit(), "synrd init").table

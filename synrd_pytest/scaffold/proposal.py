@@ -22,7 +22,8 @@ class Guess:
     """A domain as the call that makes it, and what its author should check.
 
     `entry` is what a codebook says of the column. A domain that `is_settled` follows from that
-    alone, and its `conflict` tells of a row that lies outside it.
+    alone, and its `conflict` tells of a row that lies outside it. `presumed_missing` are the
+    numbers in its `missing=` that neither the file nor a codebook declares so.
     """
 
     kind: type[Categorical | Integer | Continuous | Date]
@@ -32,6 +33,7 @@ class Guess:
     entry: Entry | None = None
     is_settled: bool = False
     conflict: str = ""
+    presumed_missing: list[float] = field(default_factory=list)
 
     def domain(self) -> Domain:
         """The domain itself."""

@@ -8,7 +8,6 @@ import numpy as np
 
 from synrd_pytest.domains import MOST_UNBINNED_INTEGERS, Array
 from synrd_pytest.domains.grains import Grain, Steps
-from synrd_pytest.domains.spelling import is_spelled_as_code
 from synrd_pytest.scaffold.code import tidy, unit_of
 
 _SPIKE_SHARE = 0.1
@@ -100,39 +99,3 @@ def _count_outliers(rising: Array) -> int:
         if rest[0] < rest[-1] and gap > max((rest[-1] - rest[0]) / 2, 3 * tail):
             return count
     return 0
-
-
-def suspect_codes(values: Array) -> list[int]:
-    """Values such as -9 or 999 that stand apart from the rest, as codes for "no answer" do."""
-    distinct, counts = np.unique(values, return_counts=True)
-    below, above = _leading_codes(distinct), _leading_codes(distinct[::-1])
-    below = [code for code in below if code < 0]
-    above = [code for code in above if code > 0]
-    # Answers may run on into such numbers, as ages do into 97, 98 and 99.
-    while above and above[-1] - 1 in distinct:
-        above.pop()
-    rest = distinct[~np.isin(distinct, [*below, *above])]
-    if len(rest) < 2:
-        return []
-    # Beyond the widest gap among the outermost answers, a repeated value is hardly one of them.
-    usual_gap = max(np.diff(rest[-6:]).max(), np.diff(rest[:6]).max())
-
-    def stands_apart(code: int, nearest: float) -> bool:
-        is_heaped = counts[distinct == code][0] >= 3 and abs(code - nearest) > 3 * usual_gap
-        return abs(code) > 1.5 * abs(nearest) or (abs(code) > 9 and is_heaped)
-
-    # Where answers are negative too, or a scale runs from -3 to 3, -2 is an answer.
-    is_signed = rest[0] < 0 or (distinct[0] == -distinct[-1] and (np.diff(distinct) == 1).all())
-    found = [c for c in below if not is_signed or (c < -9 and stands_apart(c, rest[0]))]
-    found += [c for c in above if stands_apart(c, rest[-1]) and (c > 9 or not is_signed)]
-    return sorted(found)
-
-
-def _leading_codes(distinct: Array) -> list[int]:
-    """The first values, for as long as they are spelled as such codes are."""
-    codes = []
-    for value in distinct[:9].tolist():
-        if not is_spelled_as_code(value):
-            break
-        codes.append(int(value))
-    return codes

@@ -123,6 +123,12 @@ def _as_periods(guess: Guess | None, column: StoredColumn) -> Guess:
     """A domain with one level for each period that occurs, or that the codebook allows."""
     if guess is not None and guess.conflict:
         raise LeftOut("the periods contradict the codebook")
+    if guess is not None and guess.presumed_missing:
+        # A number that tells a person's rows apart is a period, as a last visit 99 is.
+        numbers = np.unique(read_numbers(column, "."))
+        if np.isnan(numbers).any():
+            raise LeftOut("some rows have no period")
+        return Guess(Categorical, ([*map(tidy, numbers)],), entry=guess.entry)
     if guess is not None and guess.entry:
         # A codebook allows a gap in most columns, but `check_rows` allows none in an index.
         keywords = {key: value for key, value in guess.keywords.items() if key != "missing"}

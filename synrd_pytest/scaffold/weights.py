@@ -13,6 +13,9 @@ from synrd_pytest.scaffold.proposal import Guess, Proposal
 from synrd_pytest.study.names import named_as
 
 REPLICATE = "a replicate weight, which gives no valid errors in a synthetic table"
+MAY_BE_WEIGHT = (
+    "If it is a survey weight, make it a Weight and pass it to mean, gap or ols as weights=."
+)
 _FEWEST_REPLICATES = 8
 _BODY = re.compile(r"height|\bbmi\b|^ht$")
 _BARE = re.compile(r"(weight|wt) ?\d*")
@@ -37,7 +40,10 @@ def as_weight(guess: Guess) -> Guess | None:
     keywords = {"step": 1} if is_whole else {}
     keywords |= {key: value for key, value in guess.keywords.items() if key == "missing"}
     high = max(values) if guess.is_settled else tidy(math.ceil(max(values) / unit) * unit)
-    return replace(guess, kind=Weight, arguments=(high,), keywords=keywords, notes=[_NOTE])
+    # A Weight has no spikes, so a number that is no longer missing needs a range that holds it.
+    doubts = [n.replace("to spikes=[...]", "into the range") for n in guess.notes]
+    notes = [_NOTE, *(note for note in doubts if note != MAY_BE_WEIGHT)]
+    return replace(guess, kind=Weight, arguments=(high,), keywords=keywords, notes=notes)
 
 
 def is_replicate(name: str, others: Collection[str]) -> bool:

@@ -17,7 +17,7 @@ from synrd_pytest.domains.spelling import fold, readings
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.files.cells import fold_name, unguarded
 from synrd_pytest.files.conventions import UNDECLARED, Conventions
-from synrd_pytest.files.sheet import StoredColumn
+from synrd_pytest.files.sheet import ReadingWarning, StoredColumn
 from synrd_pytest.study.units import Unit, cell_text, check_rows, numbering
 
 HOUSEHOLDS, PERSONS = NAMES = ("households", "persons")
@@ -183,9 +183,16 @@ def join(
             f"({some(persons.header)}){others}"
         )
     keys = [unit.id, *persons.among(numbering(unit))]
-    table = persons.read(stored, keys, conventions)
-    _check_keys_present(table, unit.id, persons)
-    table = _conformed(table, stored, persons, np.arange(len(table)))
+    try:
+        table = persons.read(stored, keys, conventions)
+        _check_keys_present(table, unit.id, persons)
+        table = _conformed(table, stored, persons, np.arange(len(table)))
+    except SynrdError as error:
+        for name in above:
+            # Its domain is that of the household's column, which may be another thing.
+            if str(error).startswith(f"{persons.name}: column {name!r}"):
+                raise SynrdError(f"{error}. {both_have(name, households.name)}") from None
+        raise
     homes = np.arange(len(table))
     if not is_one:
         upper = households.read(stored, [unit.id], conventions)
@@ -278,6 +285,7 @@ def _warn_of_vacancies(occupied: Array, count: int, households: _Table) -> None:
         warnings.warn(
             f"{households.name}: households with no persons are left out ({len(vacant):,} of "
             f"{count:,}, the first in row {households.row(vacant[0])})",
+            ReadingWarning,
             stacklevel=1,
         )
 
@@ -296,8 +304,17 @@ def _check_agreement(
         raise SynrdError(
             f"{persons.name}: row {persons.row(row)} has {cell_text(lower, name, row)}, but its "
             f"household has {cell_text(upper, name, row)} in row {households.row(homes[row])} of "
-            f"{households.name}. A column that both tables have must agree; rename one of the two"
+            f"{households.name}. {both_have(name, households.name)}"
         )
+
+
+def both_have(name: str, households: str) -> str:
+    """What to do about a name that both tables have. A released pair is read as one table too."""
+    return (
+        f"Both tables have {name!r}, and findings see them as one table, so the two must agree. "
+        f"If they are different things, rename the column to {f'household_{name}'!r} in "
+        f"{households}; a release then has both names"
+    )
 
 
 def paths_for(output: Path) -> list[Path]:

@@ -140,10 +140,10 @@ def test_columns_that_are_left_out(capsys, name, cells, reason):
 @pytest.mark.parametrize(
     ("cells", "note"),
     [
-        ([*range(20, 60), 999, -9], "Check -9, 999"),
+        ([*range(20, 60), 999, -9], "read as missing: -9, 999."),
         ([1, 2, 3, 4, 5, 9], "Check 9,"),
-        ([*range(100, 300, 3), 7777, 9999], "Check 7777, 9999,"),
-        ([*range(-4000, 50_000, 900), -99999], "Check -99999,"),
+        ([*range(100, 300, 3), 7777, 9999], "read as missing: 7777, 9999."),
+        ([*range(-4000, 50_000, 900), -99999], "read as missing: -99999."),
         ([*range(60), 77, 88, 99], "Check 77, 88, 99,"),
         ([1, 2, ".a", ".b"], "'.a', '.b', merged into one missing value"),
         ([*pd.date_range("2020", periods=40).date, "9999-12-31"], "Check '9999-12-31'"),
@@ -164,8 +164,8 @@ def test_a_code_for_no_answer_is_not_smeared_over_a_bin(answers, repeats):
     study, _ = init({"x": [*answers, 999, -9] * repeats, "y": 1})
     schema, table = study.columns, study.load()
     drawn = schema.decode(schema.encode(table).T, np.random.default_rng(0))["x"]
-    is_code = table["x"].isin([999, -9])
-    assert drawn[is_code].tolist() == table["x"][is_code].tolist()
+    is_code = pd.read_csv("t.csv")["x"].isin([999, -9])
+    assert drawn[is_code].isna().all()
     assert drawn[~is_code].between(min(answers), max(answers) + 1).all()
 
 

@@ -92,7 +92,7 @@ def test_each_example_can_fail():
     ("cells", "highest"),
     [
         (pd.date_range("2020-01-01", periods=200), pd.Timestamp("2020-07-31")),
-        ([*range(20, 60), 999] * 5, 999),
+        ([*range(20, 60), 99] * 5, 99),
     ],
 )
 def test_a_table_with_no_column_that_suits_still_gets_an_example_that_can_fail(cells, highest):

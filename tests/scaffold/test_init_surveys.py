@@ -54,11 +54,11 @@ def test_long_amounts_are_not_ids_and_chosen_numbers_are_kept():
 
 def test_labelled_codes_are_shown_exactly_and_become_spikes(capsys):
     frame = pd.DataFrame({"x": [*range(0, 50_000, 1000), 9_999_998, 123_456_789]})
-    labels = {"x": {9_999_998: "Refused", 123_456_789: "Not asked"}}
+    labels = {"x": {9_999_998: "9 million or more", 123_456_789: "Varies"}}
     frame.to_stata("t.dta", write_index=False, value_labels=labels)
     assert main(["init", "t.dta"]) == 0
     assert checked("test_t.py")[0].columns["x"].spikes == (9_999_998, 123_456_789)
-    assert "9999998 'Refused', 123456789 'Not asked'" in capsys.readouterr().out
+    assert "9999998 '9 million or more', 123456789 'Varies'" in capsys.readouterr().out
 
 
 def panel(person="person", periods=(2001, 2003, 2005)):
