@@ -165,7 +165,7 @@ def test_a_code_for_no_answer_is_not_smeared_over_a_bin(answers, repeats):
     schema, table = study.columns, study.load()
     drawn = schema.decode(schema.encode(table).T, np.random.default_rng(0))["x"]
     is_code = pd.read_csv("t.csv")["x"].isin([999, -9])
-    assert drawn[is_code].isna().all()
+    assert drawn[is_code].equals(table["x"][is_code])
     assert drawn[~is_code].between(min(answers), max(answers) + 1).all()
 
 

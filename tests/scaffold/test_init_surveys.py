@@ -10,7 +10,7 @@ import pytest
 
 from synrd_pytest import Integer, Unit
 from synrd_pytest.cli import main
-from synrd_pytest.scaffold.ranges import suspect_codes
+from synrd_pytest.scaffold.no_answer import suspect_codes
 from tests.scaffold.test_init import checked, empty_folder, init  # noqa: F401
 
 
