@@ -8,6 +8,9 @@ from pathlib import Path
 
 import pytest
 
+# Each worker has one core. With more threads than that, the methods' tests take five times as long.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
 # pytester restores sys.modules after an in-process run, and these cannot be imported twice.
 LIBRARIES = [
     "matplotlib.backends.backend_agg",
