@@ -4,18 +4,12 @@ import argparse
 import os
 import re
 import shlex
-import sys
 import textwrap
 import unicodedata
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.files.atomic import creating
-from synrd_pytest.files.sheet import ReadingWarning
 from synrd_pytest.files.text import COMPRESSIONS
 from synrd_pytest.scaffold.branching import propose_branches
 from synrd_pytest.scaffold.conclusions import conclusion_of
@@ -74,20 +68,18 @@ def run(args: argparse.Namespace) -> int:
     data: Path = args.data.expanduser()
     codebook = args.codebook and args.codebook.expanduser()
     chosen = list(dict.fromkeys(filter(None, map(str.strip, args.columns.split(",")))))
-    with _warnings_as_notes() as notes:
-        if args.linked:
-            proposal, table = propose_linked([data, args.linked.expanduser()], chosen, codebook)
-            study = _study_id(proposal.files["households"])
-            output = _free_output(args.output, study)
-        else:
-            study = _study_id(data)
-            output = _free_output(args.output, study)
-            proposal, table = propose(data, chosen, codebook)
-        propose_lengths(proposal, table)
-        propose_lookups(proposal, table)
-        if not args.linked:
-            proposal.conventions = needed_conventions(data, proposal.schema(), table)
-    proposal.notes[:0] = notes
+    if args.linked:
+        proposal, table = propose_linked([data, args.linked.expanduser()], chosen, codebook)
+        study = _study_id(proposal.files["households"])
+        output = _free_output(args.output, study)
+    else:
+        study = _study_id(data)
+        output = _free_output(args.output, study)
+        proposal, table = propose(data, chosen, codebook)
+    propose_lengths(proposal, table)
+    propose_lookups(proposal, table)
+    if not args.linked:
+        proposal.conventions = needed_conventions(data, proposal.schema(), table)
     propose_order(proposal)
     propose_branches(proposal, table)
     note_skip_patterns(proposal, table)
@@ -111,27 +103,6 @@ def run(args: argparse.Namespace) -> int:
     print(f"Wrote {output}: {', '.join(sizes)}.")
     _tell(proposal, output)
     return 0
-
-
-@contextmanager
-def _warnings_as_notes() -> Iterator[list[str]]:
-    """Collect each warning of the readers once. They are printed before an error, as its cause."""
-    notes: list[str] = []
-    show = warnings.showwarning
-
-    def collect(message: Warning | str, *details: Any, **named: Any) -> None:
-        if not isinstance(message, ReadingWarning):
-            show(message, *details, **named)
-        elif f"{message}." not in notes:
-            notes.append(f"{message}.")
-
-    with warnings.catch_warnings(action="always", category=ReadingWarning):
-        warnings.showwarning = collect
-        try:
-            yield notes
-        except SynrdError:
-            sys.stderr.writelines(f"{note}\n" for note in notes)
-            raise
 
 
 def _free_output(given: Path | None, study: str) -> Path:

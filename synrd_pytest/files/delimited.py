@@ -29,7 +29,7 @@ from synrd_pytest.files.header import (
     header_end,
 )
 from synrd_pytest.files.sheet import Sheet, Spreadsheet, StoredColumn
-from synrd_pytest.files.text import read_text
+from synrd_pytest.files.text import WINDOWS_NOTE, read_text
 
 _BLOCK_BYTES = 1 << 24
 _EMPTY_LINE = re.compile(rb"\A[\r\n]|\n[\r\n]|\r\r")
@@ -58,6 +58,7 @@ def open_delimited(path: Path, wanted: Collection[str]) -> Sheet:
         body.load,
         body.row,
         decimal_of(dialect.sample, trust_points=dialect.separator == ","),
+        notes=[WINDOWS_NOTE] if is_windows else [],
         is_windows_text=is_windows,
         # Programs write semicolons where the comma is taken by numbers.
         usual_decimal="," if dialect.separator == ";" else ".",

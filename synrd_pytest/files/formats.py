@@ -15,7 +15,7 @@ from synrd_pytest.files.ipums import ddi_of, is_dat, open_dat
 from synrd_pytest.files.parquet import open_parquet
 from synrd_pytest.files.readstat import READSTAT, open_readstat
 from synrd_pytest.files.sheet import Dictionary, Sheet
-from synrd_pytest.files.text import COMPRESSIONS
+from synrd_pytest.files.text import COMPRESSIONS, WINDOWS_NOTE
 
 _TEXT = (".csv", ".tsv", ".tab")
 _OPENERS: dict[str, Callable[[Path, Collection[str]], Sheet]] = {
@@ -54,13 +54,27 @@ def open_sheet(path: Path, wanted: Collection[str] = ()) -> Iterator[Sheet]:
     if not path.stat().st_size:
         raise SynrdError(f"{path}: the file is empty")
     try:
-        yield (open_dat if is_dat(path) else _OPENERS[suffix or ".csv"])(path, wanted)
+        sheet = (open_dat if is_dat(path) else _OPENERS[suffix or ".csv"])(path, wanted)
+        with naming_encoding(sheet):
+            yield sheet
     except (SynrdError, MemoryError):
         raise
     except Exception as error:
         # The libraries beneath meet a damaged file with errors of many unrelated classes.
         cause = " ".join(str(error).split())[:200] or type(error).__name__
         raise SynrdError(f"{path}: cannot be read as {suffix or 'text'}: {cause}") from error
+
+
+@contextmanager
+def naming_encoding(sheet: Sheet) -> Iterator[None]:
+    """Add the assumed encoding to an error that shows letters which it may have garbled."""
+    try:
+        yield
+    except SynrdError as error:
+        cause = str(error).removeprefix(sheet.source)
+        if WINDOWS_NOTE not in sheet.notes or cause.isascii() or "Windows-1252" in cause:
+            raise
+        raise SynrdError(f"{error}. {WINDOWS_NOTE}") from None
 
 
 def read_dictionary(source: Path | pd.DataFrame, names: Collection[str]) -> Dictionary:

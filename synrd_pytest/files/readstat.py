@@ -14,7 +14,7 @@ import pandas as pd
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.files.cells import cells_of, plain_cell
 from synrd_pytest.files.sheet import Sheet, StoredColumn, Variable
-from synrd_pytest.files.text import decode, warn_of_windows_text
+from synrd_pytest.files.text import WINDOWS_NOTE, decode
 
 READSTAT = {
     ".dta": "read_dta",
@@ -54,7 +54,7 @@ _TAG_LABEL = re.compile(r"(?:(.*) )?\(missing code (-?\d+(?:\.\d+)?)\)", re.DOTA
 def open_readstat(path: Path, wanted: Collection[str]) -> Sheet:
     """The table in a Stata, SPSS or SAS file, with its value labels and missing codes."""
     file = _File(path)
-    return Sheet(str(path), file.names, file.load, variable=file.variable)
+    return Sheet(str(path), file.names, file.load, notes=file.notes, variable=file.variable)
 
 
 class _File:
@@ -63,7 +63,7 @@ class _File:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._function = READSTAT[path.suffix.lower()]
-        self._has_warned = False
+        self.notes: list[str] = []
         try:
             # In a portable file, ReadStat cannot stop after the names.
             self._header = self._read(metadataonly=self._function != "read_por")[1]
@@ -97,9 +97,8 @@ class _File:
             raise SynrdError(
                 f"{self._path}: {shown} is neither UTF-8 nor Windows-1252; correct that text"
             ) from None
-        if text.is_windows and not self._has_warned:
-            self._has_warned = True
-            warn_of_windows_text(self._path)
+        if text.is_windows and not self.notes:
+            self.notes.append(WINDOWS_NOTE)
         return text.content
 
     def _wrong_encoding(self, place: str) -> SynrdError:

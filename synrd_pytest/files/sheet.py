@@ -29,10 +29,6 @@ class Variable:
 Dictionary = Mapping[str, Variable]
 
 
-class ReadingWarning(UserWarning):
-    """Something that reading a table assumed or left out, which its owner should know."""
-
-
 class BadCell(SynrdError):
     """Why `cell` cannot be read. Whoever knows the file and the column adds them."""
 

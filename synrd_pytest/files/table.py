@@ -14,11 +14,11 @@ from synrd_pytest.domains.schema import Schema
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.files.cells import cells_of, fold_name
 from synrd_pytest.files.conventions import BY_CELL, UNDECLARED, Conventions, placed
-from synrd_pytest.files.formats import open_sheet
+from synrd_pytest.files.formats import naming_encoding, open_sheet
 from synrd_pytest.files.header import locate
 from synrd_pytest.files.records import load_records
-from synrd_pytest.files.sheet import BadCell, Sheet, Spreadsheet, StoredColumn
-from synrd_pytest.files.text import WINDOWS_NOTE, could_be_utf8
+from synrd_pytest.files.sheet import BadCell, Spreadsheet, StoredColumn
+from synrd_pytest.files.text import could_be_utf8
 from synrd_pytest.files.values import identifiers, read_column, read_series
 
 
@@ -40,7 +40,7 @@ def read_table(
     In a table that `is_real`, a `DaysBetween` comes from its two dates and from no other column.
     Every failure is a one-line SynrdError. It names the file and, for a cell, its column and row.
     """
-    with open_sheet(path, [*keep, *stored_columns(schema)]) as sheet, _naming_encoding(sheet):
+    with open_sheet(path, [*keep, *stored_columns(schema)]) as sheet:
         stored = stored_columns(schema, None if is_real else sheet.names)
         wanted = [*keep, *_among(if_present, sheet.names), *stored]
         positions = locate(wanted, sheet.names, sheet.source)
@@ -48,23 +48,23 @@ def read_table(
         columns, row = load_records(
             sheet, positions, may_be_empty=may_be_empty, by_cell=conventions.by_cell
         )
-    with _naming_encoding(sheet):
-        if isinstance(sheet, Spreadsheet):
-            conventions = replace(conventions, usual_decimal=sheet.usual_decimal)
-        kept, values = {}, {}
-        for name in wanted:
-            # Each is taken off the list, so that a column's text is freed once it is read.
-            column = columns.pop(0)
-            with _placing(sheet.source, name, column.first, row):
-                if conventions.by_cell and isinstance(sheet, Spreadsheet) and sheet.is_windows_text:
-                    check_letters(column.distinct()[1])
-                if name not in stored:
-                    kept[name] = identifiers(column)
-                    continue
-                values[name] = read_column(column, stored[name], sheet.decimal, conventions)
-                if isinstance(sheet, Spreadsheet) and sheet.is_na_unclear:
-                    _check_quoted_na(column, values[name], row)
-        table = with_lengths(pd.DataFrame(values, copy=False), schema, sheet.source, row)
+    if isinstance(sheet, Spreadsheet):
+        conventions = replace(conventions, usual_decimal=sheet.usual_decimal)
+    kept, values = {}, {}
+    for name in wanted:
+        # Each is taken off the list, so that a column's text is freed once it is read.
+        column = columns.pop(0)
+        with naming_encoding(sheet), _placing(sheet.source, name, column.first, row):
+            if conventions.by_cell and isinstance(sheet, Spreadsheet) and sheet.is_windows_text:
+                check_letters(column.distinct()[1])
+            if name not in stored:
+                kept[name] = identifiers(column)
+                continue
+            values[name] = read_column(column, stored[name], sheet.decimal, conventions)
+            if isinstance(sheet, Spreadsheet) and sheet.is_na_unclear:
+                _check_quoted_na(column, values[name], row)
+    table = with_lengths(pd.DataFrame(values, copy=False), schema, sheet.source, row)
+    with naming_encoding(sheet):
         return _after(kept, schema.conform(table, sheet.source, row) if check else table)
 
 
@@ -124,19 +124,6 @@ def _placing(
     except BadCell as fault:
         cause = placed(fault, lambda cell: row(first(cell)))
         raise SynrdError(f"{source}: column {name!r}, {cause}") from None
-
-
-@contextmanager
-def _naming_encoding(sheet: Sheet) -> Iterator[None]:
-    """Add the assumed encoding to an error that shows letters which it may have garbled."""
-    try:
-        yield
-    except SynrdError as error:
-        cause = str(error).removeprefix(sheet.source)
-        is_windows = isinstance(sheet, Spreadsheet) and sheet.is_windows_text
-        if not is_windows or cause.isascii() or "Windows-1252" in cause:
-            raise
-        raise SynrdError(f"{error}. The file {WINDOWS_NOTE}") from None
 
 
 def _check_quoted_na(column: StoredColumn, values: Any, row: Callable[[int], int]) -> None:

@@ -6,7 +6,6 @@ import gzip
 import lzma
 import math
 import re
-import warnings
 import zipfile
 from collections.abc import Callable
 from pathlib import Path
@@ -16,12 +15,8 @@ import charset_normalizer
 import pyarrow as pa
 
 from synrd_pytest.errors import SynrdError
-from synrd_pytest.files.sheet import ReadingWarning
 
-WINDOWS_NOTE = (
-    "is not UTF-8, so its text was read as Windows-1252. If letters look wrong, save the file "
-    "as UTF-8"
-)
+WINDOWS_NOTE = "Some text was read as Windows-1252. If letters look wrong, save the file as UTF-8."
 _SAVE_AS_UTF8 = "save the file as UTF-8"
 _NOT_ASCII = re.compile("[^\0-\x7f]")
 _UNREADABLE = "\N{REPLACEMENT CHARACTER}"
@@ -98,11 +93,6 @@ def could_be_utf8(text: str) -> bool:
     return not text.encode("cp1252", "replace").decode(errors="ignore").isascii()
 
 
-def warn_of_windows_text(path: Path) -> None:
-    """Say which encoding was assumed. Text in any other code page then has the wrong letters."""
-    warnings.warn(f"{path}: it {WINDOWS_NOTE}", ReadingWarning, stacklevel=1)
-
-
 def read_text(path: Path) -> Text:
     """The text of a file, unpacked if the end of its name says that it is compressed."""
     data = COMPRESSIONS.get(path.suffix.lower(), Path.read_bytes)(path)
@@ -119,6 +109,4 @@ def read_text(path: Path) -> Text:
             f"{path}: it has zero bytes, as do UTF-32 and UTF-16 without a byte-order mark; "
             f"{_SAVE_AS_UTF8}"
         )
-    if text.is_windows:
-        warn_of_windows_text(path)
     return text

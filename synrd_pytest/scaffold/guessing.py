@@ -22,6 +22,7 @@ from synrd_pytest.files.header import locate
 from synrd_pytest.files.ipums import ddi_of
 from synrd_pytest.files.records import load_records
 from synrd_pytest.files.sheet import Sheet, Spreadsheet, StoredColumn
+from synrd_pytest.files.text import WINDOWS_NOTE, read_text
 from synrd_pytest.scaffold.columns import guess_column
 from synrd_pytest.scaffold.dates import check_serial_numbers
 from synrd_pytest.scaffold.described import guess_described
@@ -116,6 +117,8 @@ def guess_columns(
     if isinstance(sheet, Spreadsheet):
         check_non_data_rows(sheet, loaded, row)
     proposal = Proposal(notes=list(sheet.notes), codebook=codebook)
+    if codebook and codebook.suffix.lower() in (".csv", ".json") and read_text(codebook).is_windows:
+        proposal.notes.append(f"{codebook}: {WINDOWS_NOTE}")
     columns: dict[str, StoredColumn] = {}
     guesses: dict[str, Guess] = {}
     for position, column in zip(positions, loaded, strict=True):

@@ -17,7 +17,7 @@ from synrd_pytest.domains.spelling import fold, readings
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.files.cells import fold_name, unguarded
 from synrd_pytest.files.conventions import UNDECLARED, Conventions
-from synrd_pytest.files.sheet import ReadingWarning, StoredColumn
+from synrd_pytest.files.sheet import StoredColumn
 from synrd_pytest.study.units import Unit, cell_text, check_rows, numbering
 
 HOUSEHOLDS, PERSONS = NAMES = ("households", "persons")
@@ -285,7 +285,6 @@ def _warn_of_vacancies(occupied: Array, count: int, households: _Table) -> None:
         warnings.warn(
             f"{households.name}: households with no persons are left out ({len(vacant):,} of "
             f"{count:,}, the first in row {households.row(vacant[0])})",
-            ReadingWarning,
             stacklevel=1,
         )
 

@@ -6,14 +6,13 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from synrd_pytest import Categorical, Integer, Study, synthesize
+from synrd_pytest import Categorical, Study
 from synrd_pytest.cli import main
 from synrd_pytest.domains.schema import Schema
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.files import read_table
 
 CITIES = {"cp1250": "Łódź", "cp1251": "Москва", "shift_jis": "東京"}
-AGE = {"age": Integer(0, 9)}
 
 
 @pytest.fixture(autouse=True)
@@ -44,32 +43,17 @@ def test_init_names_the_encoding_of_a_codebook(capsys):
     Path("book.json").write_text(json.dumps({"fields": [field]}, ensure_ascii=False), "cp1250")
     Path("t.csv").write_text("city\n1\n2\n")
     assert main(["init", "t.csv", "--codebook=book.json"]) == 0
-    assert "book.json: it is not UTF-8, so its text was read as" in capsys.readouterr().out
+    assert "book.json: Some text was read as Windows-1252" in capsys.readouterr().out
 
 
-def test_a_study_warns_as_it_loads():
-    with pytest.warns(UserWarning, match=r"t\.csv: .* read as Windows-1252"):
-        Study("t", data=saved("cp1251"), columns=AGE).load()
+@pytest.mark.filterwarnings("error")
+def test_a_study_whose_declared_letters_are_read_loads_in_silence():
+    Path("t.csv").write_text("city\nKöln\n", "cp1252")
+    study = Study("t", data=Path("t.csv").resolve(), columns={"city": Categorical(["Köln"])})
+    assert study.load().city.tolist() == ["Köln"]
 
 
-def test_the_labels_of_a_stata_file_warn_too():
-    frame = pd.DataFrame({"age": [1, 2]})
-    frame.to_stata("t.dta", write_index=False, value_labels={"age": {1: "QQQQ"}})
-    path = Path("t.dta").resolve()
-    path.write_bytes(path.read_bytes().replace(b"QQQQ", "Łódź".encode("cp1250")))
-    with pytest.warns(UserWarning, match=r"t\.dta: .* read as Windows-1252"):
-        Study("t", data=path, columns=AGE).load()
-
-
-@pytest.mark.release
-def test_a_release_warns():
-    study = Study("t", data=saved("cp1251"), columns=AGE)
-    with pytest.warns(UserWarning, match="read as Windows-1252"):
-        synthesize(study, synth="mst", eps=1, rows=10, ledger="ledger.json")
-
-
-@pytest.mark.filterwarnings("ignore:.*Windows-1252")
 @pytest.mark.parametrize("name", ["city", "płeć"])
-def test_an_error_names_the_encoding_where_no_warning_is_shown(name):
+def test_an_error_about_garbled_letters_names_the_encoding(name):
     with pytest.raises(SynrdError, match="read as Windows-1252"):
         read_table(saved("cp1250"), Schema({name: Categorical(["Łódź", "Riga"])}))
