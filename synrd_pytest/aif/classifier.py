@@ -81,8 +81,8 @@ class AIFClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         nu: The accuracy ν of the "paper" and "authors" solvers.
         batches: Show each round a fresh batch of tasks, as Algorithm 2 does. It needs
             `solver="paper"` and at least T tasks.
-        random_state: Seeds the choice of held-out people, `predict`, the batches, and an oracle
-            that has no seed of its own.
+        random_state: Seeds the choice of held-out people, the batches, an oracle that has no seed
+            of its own, and `predict` until the model is loaded or copied.
 
     Attributes:
         certificate_: With `beta`, the `Certificate`. Otherwise None.
@@ -191,6 +191,7 @@ class AIFClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             model._adopt(Mixture(game, self._mixture.solution), labels)
         else:
             model._certify(self._path, labels, mapped=True)
+        model._lottery = self._lottery.branch(self.random_state)
         return model
 
     def predict_proba(self, X: ArrayLike) -> Floats:
@@ -214,8 +215,8 @@ class AIFClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """Draw 0/1 decisions from `predict_proba`.
 
         Each call draws afresh. A new fit with the same seed gives the same people, in the same
-        order, the same decisions, however they are divided among calls. If a saved model is loaded
-        for each request, save it after `set_params(random_state=None)`.
+        order, the same decisions, however they are divided among calls. A model that was loaded,
+        copied or forked never repeats its draws, so it can be loaded for each request.
 
         A `random_state` here replaces the model's draws for this call. The same number gives the
         same draws, so pass a different one for each batch.
@@ -246,12 +247,13 @@ class AIFClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return float(1 - np.sum(weights * mistakes) / total)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        """Load a saved model, and fill in what one saved by release 0.1.0 lacks."""
+        """Load a saved model with draws of its own, and fill in what one of version 0.1.0 lacks."""
         super().__setstate__({"beta": None, "confidence": 0.95, **state})
         if "_mixture" in state and "_lottery" not in state:
             self._path = self.certificate_ = None
-            self._lottery = Lottery(self.random_state, self._mixture.game.labels)
             self._mixture.game.coverage = 1.0
+        if "_mixture" in state:
+            self._lottery = Lottery(self.random_state, self._mixture.game.labels, is_copy=True)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_mixture")

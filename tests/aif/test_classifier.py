@@ -120,7 +120,7 @@ def test_a_model_saved_by_the_first_release_can_be_loaded(table):
     del old._mixture.game.coverage
     loaded = pickle.loads(pickle.dumps(old))
     assert loaded.get_params() == model.get_params()
-    assert np.array_equal(loaded.predict(X), model.predict(X))
+    assert np.array_equal(loaded.predict(X, random_state=1), model.predict(X, random_state=1))
     assert loaded.for_tasks(1 - Y).error_ == model.for_tasks(1 - Y).error_
 
 
@@ -169,7 +169,7 @@ def test_a_pickled_model_predicts_and_maps_as_before(table):
     X, Y = table
     model = quick().fit(X, Y)
     restored = pickle.loads(pickle.dumps(model))
-    assert np.array_equal(restored.predict(X), model.predict(X))
+    assert np.array_equal(restored.predict(X, random_state=1), model.predict(X, random_state=1))
     assert restored.for_tasks(1 - Y).error_ == model.for_tasks(1 - Y).error_
     assert clone(model).fit(X, Y).error_ == model.error_
 

@@ -1,5 +1,7 @@
 """The draws of `predict`: right however people arrive, and reproducible under a seed."""
 
+import copy
+import os
 import pickle
 
 import numpy as np
@@ -16,6 +18,13 @@ X, Y = make_tasks(300, 6, 20)
 def fitted(**options):
     """Return a model whose constraint is so tight that few of its decisions are certain."""
     return AIFClassifier(0.01, rounds=3, **options).fit(X, Y)
+
+
+@pytest.fixture
+def steady_entropy(monkeypatch):
+    """Fresh draws come from one seeded generator, so that a test of frequencies has no luck."""
+    generator = np.random.default_rng(0)
+    monkeypatch.setattr("synrd_pytest.aif.decisions.default_rng", lambda: generator)
 
 
 def check_frequencies(model, people, decisions):
@@ -40,6 +49,7 @@ def test_people_who_look_alike_get_the_right_probabilities_one_at_a_time(beta):
 
 @with_and_without_beta
 @pytest.mark.parametrize("requests", [300, 100, 10])
+@pytest.mark.usefixtures("steady_entropy")
 def test_a_model_loaded_for_each_request_gives_the_right_probabilities(beta, requests):
     model = fitted(beta=beta)
     saved = pickle.dumps(model)
@@ -62,9 +72,42 @@ def test_a_saved_model_with_no_seed_draws_afresh_for_people_who_look_alike(beta,
 
 
 @with_and_without_beta
-def test_loading_a_model_does_not_change_its_decisions(beta):
-    loaded = pickle.loads(pickle.dumps(fitted(beta=beta)))
-    assert np.array_equal(loaded.predict(X[:3]), fitted(beta=beta).predict(X[:3]))
+def test_a_loaded_model_repeats_its_decisions_only_under_a_seed_that_it_is_given(beta):
+    model = fitted(beta=beta)
+    first, second = (pickle.loads(pickle.dumps(model)) for _ in range(2))
+    assert not np.array_equal(first.predict(X), second.predict(X))
+    assert np.array_equal(first.predict(X, random_state=0), model.predict(X, random_state=0))
+    assert np.array_equal(*(each.set_params(random_state=7).predict(X) for each in (first, second)))
+    assert np.array_equal(first.set_params(random_state=0).fit(X, Y).predict(X), model.predict(X))
+
+
+@pytest.mark.parametrize(
+    "for_a_request",
+    [
+        lambda model: pickle.loads(pickle.dumps(model)),
+        lambda model: pickle.loads(pickle.dumps(model.set_params(random_state=3))),
+        lambda model: pickle.loads(pickle.dumps(model)).for_tasks(Y),
+        lambda model: model.for_tasks(Y),
+        copy.deepcopy,
+    ],
+    ids=["loaded", "saved with a new seed", "loaded and mapped", "mapped", "copied"],
+)
+@pytest.mark.usefixtures("steady_entropy")
+def test_people_who_look_alike_share_no_decision_through_a_model_for_each_request(for_a_request):
+    model, alike = fitted(), X[[0, 0, 0]]
+    check_frequencies(model, alike, [for_a_request(model).predict(alike) for _ in range(100)])
+
+
+def test_the_forks_of_a_server_share_no_draws(monkeypatch):
+    first, second = fitted(), fitted()
+    monkeypatch.setattr(os, "getpid", os.getppid)
+    assert not np.array_equal(first.predict(X), second.predict(X))
+
+
+def test_mapped_models_are_repeatable_and_leave_the_models_draws_alone():
+    model = fitted()
+    assert np.array_equal(model.for_tasks(1 - Y).predict(X), fitted().for_tasks(1 - Y).predict(X))
+    assert np.array_equal(model.predict(X), fitted().predict(X))
 
 
 def test_a_seed_for_one_call_replaces_the_draws_and_leaves_the_models_own_alone():

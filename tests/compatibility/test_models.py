@@ -23,5 +23,6 @@ def test_a_saved_model_keeps_its_probabilities_and_decides_by_them(release):
     ):
         assert model.predict_proba(X) == pytest.approx(expected)
         assert model.for_tasks(1 - Y).predict_proba(X) == pytest.approx(mapped)
-        frequencies = np.mean([model.predict(X) for _ in range(200)], axis=0)
-        assert frequencies == pytest.approx(expected, abs=0.15)
+        # A loaded model's draws have no seed, so the tolerance is over six standard errors.
+        decisions = model.predict(np.tile(X, (500, 1))).reshape(500, len(X), -1)
+        assert decisions.mean(axis=0) == pytest.approx(expected, abs=0.15)
