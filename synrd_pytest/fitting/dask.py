@@ -18,6 +18,7 @@ from typing import Any
 from synrd_pytest.errors import FitError, SynrdError, describe, install_command
 from synrd_pytest.fitting import remote, routes
 from synrd_pytest.fitting.store import table_digest
+from synrd_pytest.fitting.variables import variables_digest
 from synrd_pytest.synthesizers.protocol import Draw, Job, Synthesizer
 
 CONNECT_SECONDS = 10.0
@@ -53,6 +54,12 @@ class DaskExecutor:
     def slots(self) -> int:
         with self.reaching():
             return max(1, sum(self._count_threads().values()))
+
+    def variables(self) -> str | None:
+        """A fit sees its worker's variables, and not ours. Only their hash leaves the worker."""
+        with suppress(FitError), self.reaching():  # The fits tell of whatever is wrong.
+            return " ".join(sorted(set(self._client.run(variables_digest).values()))) or None
+        return None
 
     def accepts(self, synthesizer: Synthesizer) -> bool:
         return not synthesizer.runs_locally

@@ -6,6 +6,7 @@ from concurrent import futures
 from contextlib import suppress
 from pathlib import Path
 
+from synrd_pytest.fitting.variables import variables_digest
 from synrd_pytest.synthesizers.children import close_children, draw_in_child
 from synrd_pytest.synthesizers.protocol import Draw, Job, Synthesizer
 
@@ -36,6 +37,9 @@ class LocalExecutor:
 
     def slots(self) -> int:
         return self._workers
+
+    def variables(self) -> str:
+        return variables_digest()
 
     def accepts(self, synthesizer: Synthesizer) -> bool:
         if self._workers == 1:

@@ -35,6 +35,9 @@ class Executor(Protocol):
     def slots(self) -> int:
         """How many fits it can make at once."""
 
+    def variables(self) -> str | None:
+        """A hash of its workers' environment variables, or None if they are unknown."""
+
     def accepts(self, synthesizer: Synthesizer) -> bool:
         """Whether it takes this synthesizer's fits. The caller makes the others itself."""
 

@@ -11,6 +11,7 @@ import time
 import weakref
 from collections.abc import Callable, Container, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from filelock import FileLock
 from synrd_pytest.domains.schema import Schema
 from synrd_pytest.errors import FitError
 from synrd_pytest.files import atomic
+from synrd_pytest.fitting.variables import variables_digest
 from synrd_pytest.synthesizers.protocol import Draw, Job, Synthesizer
 
 _FORMAT = 2
@@ -52,15 +54,22 @@ class DrawStore:
     refits, and nothing else. Several threads may use one store.
 
     The draws of `private_studies` are for the owner alone, and so is a folder that is used for one.
+    `variables` gives a hash of the environment in which fits are made, or None if that is unknown.
     """
 
     def __init__(
-        self, folder: Path, run: str, max_bytes: int, private_studies: Container[str] = ()
+        self,
+        folder: Path,
+        run: str,
+        max_bytes: int,
+        private_studies: Container[str] = (),
+        variables: Callable[[], str | None] = variables_digest,
     ) -> None:
         self.folder = folder
         self.run = run
         self.max_bytes = max_bytes
         self._private_studies = private_studies
+        self._variables = cache(variables)
         # What may still be saved before the folder is measured again.
         self._allowance = 0.0
         self._trimming = threading.Lock()
@@ -71,7 +80,7 @@ class DrawStore:
         parts = [
             _FORMAT,
             [about.spec or about.name, about.version, about.options],
-            synthesizer.code_version() or {"run": self.run},
+            self._origin(synthesizer) or {"run": self.run},
             [job.study, table_digest(job), float(job.epsilon), float(job.delta)],
             [int(each) for each in (job.fit, job.seed, job.bootstraps, job.table_rows)],
             [job.outside, job.keeps_order, job.breakdowns],
@@ -110,6 +119,14 @@ class DrawStore:
                 raise
             self._save(key, draw, private)
         return draw, False
+
+    def _origin(self, synthesizer: Synthesizer) -> str | None:
+        """Its code and, for other people's code, the variables that may steer it."""
+        code = synthesizer.code_version()
+        if not code or not synthesizer.runs_in_child:
+            return code
+        variables = self._variables()
+        return variables and f"{code} {variables}"
 
     def _shut_folder(self) -> None:
         """Take the folder from other users, with any private draws that 0.2.0 left open in it."""

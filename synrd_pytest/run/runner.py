@@ -104,7 +104,9 @@ class Runner:
         else:
             executor = LocalExecutor(self._workers)
         max_bytes = int(self.options.cache_size * 1e9)
-        store = DrawStore(self._cache(), self._run_id, max_bytes, self._private_studies)
+        store = DrawStore(
+            self._cache(), self._run_id, max_bytes, self._private_studies, executor.variables
+        )
         queue = FitQueue(store, executor)
         self._closing.callback(queue.close)
         return queue

@@ -241,3 +241,11 @@ def test_a_worker_with_several_threads_loses_no_fit(store, tmp_path):
         cluster.plan(work)
         draws = [cluster.draw(*each)[0] for each in work]
     assert all(same(draw, s.draw(each)) for draw, (s, each) in zip(draws, work, strict=True))
+
+
+def test_the_variables_that_count_are_those_of_the_workers(cluster, monkeypatch):
+    before = cluster.executor.variables()
+    monkeypatch.setenv("ACME_MODE", "here only")
+    assert before and cluster.executor.variables() == before
+    cluster.executor._client.run(exec, "import os; os.environ['ACME_MODE'] = 'there'", {})
+    assert cluster.executor.variables() not in (before, None)

@@ -20,6 +20,8 @@ BYTES = 100_000
 
 
 class Counting:
+    runs_in_child = False
+
     def __init__(self, code="1", during_fit=lambda: None, reads_workload=False, **options):
         self.about = About("counting", "1", "None.", options)
         self.code_version = lambda: code
