@@ -157,6 +157,7 @@ def _blank_record(plan: AuditPlan, outside: Outside) -> AuditRecord:
         "design": tables.DESIGN,
         "seed": plan.seed,
         "fits": 0,
+        "planned_fits": plan.fits,
         "verdict": "error",
         "summary": "",
         "warnings": [],

@@ -110,6 +110,7 @@ class AuditRecord(TypedDict):
     `epsilon_reach` is the highest that so many fits can give. They are None if no audit ran, and
     `noise` is also None if the fits were too few to estimate it. `replay` is None unless the
     synthesizer names its noise. `fits` counts all fits, the replayed and the further ones too.
+    `planned_fits` is the number that was asked for, or None if an old file does not show it.
     """
 
     synthesizer: str
@@ -121,6 +122,7 @@ class AuditRecord(TypedDict):
     design: int
     seed: int
     fits: int
+    planned_fits: int | None
     verdict: AuditVerdict
     summary: str
     warnings: list[str]

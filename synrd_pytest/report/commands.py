@@ -7,7 +7,7 @@ from itertools import chain, count
 from pathlib import PurePath
 from typing import Any
 
-from synrd_pytest.audit.plan import DEFAULT_FITS, FEWEST_FITS
+from synrd_pytest.audit.plan import DEFAULT_FITS
 from synrd_pytest.audit.records import AuditRecord
 from synrd_pytest.labels import epsilon_label, parse_epsilons
 from synrd_pytest.parity.measurements import Result
@@ -69,7 +69,7 @@ def for_audit(grid: Grid, audit: AuditRecord, saved_as: str | None) -> list[list
     record = grid.synthesizers.get(name)
     naming = _naming(record, label) if record else [f"--synth={label}"]
     again = [*naming, f"--eps={epsilon_label(audit['epsilon'])}", f"--seed={audit['seed']}"]
-    if (fits := _planned_fits(grid, audit)) != DEFAULT_FITS:
+    if (fits := audit["planned_fits"]) not in (None, DEFAULT_FITS):
         again.append(f"--fits={fits}")
     for key in ("delta", "outside"):
         option, default = SHARED_SETTINGS[key]
@@ -82,16 +82,6 @@ def for_audit(grid: Grid, audit: AuditRecord, saved_as: str | None) -> list[list
         path = _unused_file()
         lines = [[*again, f"--json={path}"], [f"--replay={path}", *naming]]
     return [["synrd", "audit", *map(shlex.quote, line)] for line in lines]
-
-
-def _planned_fits(grid: Grid, audit: AuditRecord) -> int:
-    """The --fits of an audit. Its record counts further fits too, so it only shows a plan of 0."""
-    if (replay := audit["replay"]) and replay["summary"] == audit["summary"]:
-        return 0
-    # `synrd audit` keeps its --fits in the settings, where any other run has those of its studies.
-    fits = grid.document["settings"]["fits"]
-    is_own = not grid.rows and "sources" not in grid.document and fits >= FEWEST_FITS
-    return fits if is_own else DEFAULT_FITS
 
 
 def _unused_file() -> str:

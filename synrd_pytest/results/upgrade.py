@@ -4,6 +4,7 @@ from typing import Any
 
 import msgspec
 
+from synrd_pytest.audit.plan import FEWEST_FITS
 from synrd_pytest.labels import SynthesizerRun
 from synrd_pytest.parity.measurements import Discoveries, Invented, Result, Slot
 from synrd_pytest.results.assemble import invented_in, is_private
@@ -82,7 +83,7 @@ def upgrade(document: dict[str, Any]) -> dict[str, Any]:
     for skipped in _records(document, "skipped"):
         _fill(skipped, finding=None, required=False)
     for audit in _records(document, "audits"):
-        _fill(audit, replay=None)
+        _fill(audit, replay=None, planned_fits=_planned_fits(document, audit))
         for violation in _records(audit, "violations"):
             _fill(violation, epsilon=audit.get("epsilon"))
     for gate in _records(document, "gates"):
@@ -93,6 +94,17 @@ def upgrade(document: dict[str, Any]) -> dict[str, Any]:
     keys = ("studies", "results", "skipped", "partial_details")
     _fill(document, private=is_private(*(_records(document, key) for key in keys)))
     return document
+
+
+def _planned_fits(document: dict[str, Any], audit: dict[str, Any]) -> int | None:
+    """The fits that an earlier audit was asked for, where its file shows them."""
+    replay, settings = audit.get("replay"), document.get("settings")
+    if isinstance(replay, dict) and replay.get("summary") == audit.get("summary"):
+        return 0
+    # `synrd audit` keeps its --fits in the settings, where any other run has those of its studies.
+    fits = settings.get("fits") if isinstance(settings, dict) else None
+    is_own = isinstance(fits, int) and fits >= FEWEST_FITS and not document.get("results")
+    return fits if is_own else None
 
 
 def _fill_invented(document: dict[str, Any]) -> None:

@@ -133,7 +133,7 @@ def odd_text(text=ODD):
 
 def audit(synthesizer, verdict, epsilon=1.0):
     return {
-        **dict.fromkeys(("neighbours", "epsilon_bound", "epsilon_reach", "noise")),
+        **dict.fromkeys(("neighbours", "epsilon_bound", "epsilon_reach", "noise", "planned_fits")),
         **{"synthesizer": synthesizer, "epsilon": epsilon, "delta": 1e-9, "claim": "dp"},
         **{"outside": "error", "design": 1, "seed": 0, "fits": 400, "verdict": verdict},
         **{"summary": f"The audit's account of {synthesizer}.", "warnings": [], "violations": []},

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from synrd_pytest.audit import auditor
 from synrd_pytest.audit.plan import DEFAULT_FITS
 from synrd_pytest.gates.baseline import baseline_gate
 from synrd_pytest.report import sections, terminal
@@ -15,6 +16,8 @@ from synrd_pytest.report.grid import Grid
 from synrd_pytest.report.outline import Command, Row, Span, Table, plain, prose, walk
 from synrd_pytest.report.sections.context import Context
 from synrd_pytest.report.views import render
+from synrd_pytest.results.upgrade import upgrade
+from synrd_pytest.synthesizers.registry import resolve
 from tests.report import documents
 
 SNAPSHOTS = Path(__file__).with_name("snapshots")
@@ -86,11 +89,20 @@ def test_a_table_in_the_terminal_cuts_no_name(long):
         (5, {}, "--seed=0"),
     ],
 )
-def test_the_command_that_repeats_an_audit_has_its_fits(fits, recorded, last):
+def test_the_command_that_repeats_an_old_audit_has_the_fits_that_its_file_shows(
+    fits, recorded, last
+):
     document = documents.audits_only()
     document["settings"]["fits"] = fits
     document["audits"][0] |= recorded
-    assert commands(outline(document)["audits"])[-1].split()[-1] == last
+    del document["audits"][0]["planned_fits"]
+    assert commands(outline(upgrade(document))["audits"])[-1].split()[-1] == last
+
+
+def test_the_command_that_repeats_the_audit_of_a_scored_run_has_its_fits():
+    record = auditor.audit(resolve("independent", {}), 1, fits=40)
+    document = documents.sample() | {"audits": [record]}
+    assert commands(outline(document)["audits"])[-1].split()[-1] == "--fits=40"
 
 
 def test_an_offered_command_writes_over_no_file(tmp_path, monkeypatch):

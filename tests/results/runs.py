@@ -67,6 +67,7 @@ def audit(synthesizer="resample", verdict="none found", mu=1.0, **changes):
         "design": 1,
         "seed": 0,
         "fits": 100,
+        "planned_fits": None,
         "verdict": verdict,
         "summary": f"The verdict is {verdict}.",
         "warnings": [],
