@@ -1,9 +1,12 @@
 """Small tables, with sound methods and copiers, for the rule that copies fail every gate."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from synrd_pytest import Categorical, Continuous, Integer
+from synrd_pytest.audit import copying
 from synrd_pytest.domains.schema import Schema
 from synrd_pytest.parity.copies import CopyCheck
 from synrd_pytest.synthesizers.protocol import Job
@@ -45,16 +48,26 @@ class Table:
         is_flagged = exact["copies"] or near["flagged"]
         return is_flagged, is_flagged and (least is None or epsilon < least)
 
-    def synthesize(self, method, epsilon, rng) -> pd.DataFrame:
-        """`histogram` adds Laplace noise to every cell, and `threshold` drops those below 1."""
-        rows, sizes = len(self.real), self.schema.sizes
-        if method not in ("histogram", "threshold"):
-            seed = int(rng.integers(2**31))
-            job = Job("invented", self.real, self.schema, epsilon, 1e-9, 0, seed, 1, rows)
-            return resolve(method, {}).draw(job).table(job, 0)
-        cells = np.ravel_multi_index(self.schema.encode(self.real).T, sizes)
-        counts = np.bincount(cells, minlength=np.prod(sizes)).astype(float)
-        counts += rng.laplace(0, 1 / epsilon, len(counts))
-        counts[counts < (method == "threshold")] = 0
-        drawn = rng.choice(len(counts), rows, p=counts / counts.sum())
-        return self.schema.decode(np.unravel_index(drawn, sizes), rng)
+    def run(self, method, epsilon, rng, fits=5):
+        """Whether a run is flagged, and whether it fails a gate."""
+        job = Job("invented", self.real, self.schema, epsilon, 1e-9, 0, 0, 1, len(self.real))
+        tables = [synthesize(method, job, rng) for _ in range(fits)]
+        is_flagged, fails = np.any([self.judge(table, epsilon) for table in tables], axis=0)
+        if is_flagged and not fails:
+            job = copying.invented_job(job)
+            fails = copying.is_copied(job, synthesize(method, job, rng.spawn(1)[0]))
+        return is_flagged, fails
+
+
+def synthesize(method, job, rng) -> pd.DataFrame:
+    """`histogram` adds Laplace noise to every count, and `threshold` drops those below 1."""
+    if method not in ("histogram", "threshold"):
+        job = replace(job, seed=int(rng.integers(2**31)))
+        return resolve(method, {}).draw(job).table(job, 0)
+    sizes = job.schema.sizes
+    cells = np.ravel_multi_index(job.schema.encode(job.table).T, sizes)
+    counts = np.bincount(cells, minlength=np.prod(sizes)).astype(float)
+    counts += rng.laplace(0, 1 / job.epsilon, len(counts))
+    counts[counts < (method == "threshold")] = 0
+    drawn = rng.choice(len(counts), job.rows, p=counts / counts.sum())
+    return job.schema.decode(np.unravel_index(drawn, sizes), rng)

@@ -97,11 +97,7 @@ def copies():
     alarms = 0
     for methods in (SOUND, ("resample",)):
         for epsilon in BUDGETS:
-            runs = [
-                np.any([t.judge(t.synthesize(m, epsilon, rng), epsilon) for _ in range(5)], axis=0)
-                for t in tables
-                for m in methods
-            ]
+            runs = [t.run(m, epsilon, rng) for t in tables for m in methods]
             flagged, failed = np.sum(runs, axis=0)
             alarms += failed if methods is SOUND else 0
             label = "sound" if methods is SOUND else "a copier"

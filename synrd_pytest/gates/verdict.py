@@ -7,10 +7,10 @@ from synrd_pytest.parity.measurements import RateName
 from synrd_pytest.parity.rates import counted, grouped
 from synrd_pytest.results.document import (
     Document,
-    FitRecord,
     Gate,
     GateKind,
     Notice,
+    budget_explains_copies,
     claims_privacy,
 )
 from synrd_pytest.results.notices import finding_name, notice, sentence
@@ -80,11 +80,7 @@ def coverage(document: Document) -> str:
 
 def copied_rows(document: Document) -> Iterator[Notice]:
     """The copies and near copies that the synthesizer's budget does not explain."""
-    fits = (fit for fit in document["fits"] if not _is_allowed(fit))
+    fits = (fit for fit in document["fits"] if not budget_explains_copies(fit))
     for run, own in grouped(fits, SynthesizerRun.of).items():
         if claims_privacy(document, run.synthesizer):
             yield from copy_notices(run, own)
-
-
-def _is_allowed(fit: FitRecord) -> bool:
-    return fit["epsilon_to_copy"] is not None and fit["epsilon"] >= fit["epsilon_to_copy"]

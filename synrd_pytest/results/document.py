@@ -72,6 +72,7 @@ class FitRecord(TypedDict):
     outside_share: float
     near_copies: CopyRecord | None
     epsilon_to_copy: float | None
+    copies_invented_rows: bool
 
 
 class StudyRecord(TypedDict):
@@ -203,6 +204,12 @@ def controls_of(evidence: Evidence) -> dict[str, str]:
     """For each control that was run, its name in the results and the control that it is."""
     specs = {each["synthesizer"]: each["spec"] for each in evidence["synthesizers"]}
     return {name: spec for name, spec in specs.items() if spec in CONTROLS}
+
+
+def budget_explains_copies(fit: FitRecord) -> bool:
+    """Whether a fit has copies that a sound method could give, and nothing shows it a copier."""
+    least = fit["epsilon_to_copy"]
+    return least is not None and fit["epsilon"] >= least and not fit["copies_invented_rows"]
 
 
 def claims_privacy(evidence: Evidence, name: str) -> bool:

@@ -67,6 +67,7 @@ def upgrade(document: dict[str, Any]) -> dict[str, Any]:
         _fill(summary, coverage=None)
     for fit in _records(document, "fits"):
         _fill(fit, cpu_seconds=None, outside_share=0.0, near_copies=None, epsilon_to_copy=None)
+        _fill(fit, copies_invented_rows=False)
     for fidelity in _records(document, "fidelity"):
         _fill(fidelity, detail=None)
     for study in _records(document, "studies"):

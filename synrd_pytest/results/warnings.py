@@ -63,6 +63,8 @@ def copy_notices(run: SynthesizerRun, fits: list[FitRecord]) -> Iterator[Notice]
     """What there is to say of the copies and near copies in some fits of a synthesizer."""
     exact = [(f["study"], f["checks"]) for f in fits if f["checks"] and f["checks"]["copies"]]
     studies = [study for study, _ in exact]
+    is_copier = any(fit["copies_invented_rows"] for fit in fits)
+    proof = " It also copied an invented table, which its budget does not explain." * is_copier
     if exact:
         share = fmean(checks["copied_share"] for _, checks in exact)
         chance = fmean(checks["chance_share"] for _, checks in exact)
@@ -70,7 +72,7 @@ def copy_notices(run: SynthesizerRun, fits: list[FitRecord]) -> Iterator[Notice]
             f"it copies real rows: {share:.0%} of its rows are in the real table, where chance "
             f"gives {chance:.0%} ({listed(studies)})."
         )
-        yield notice("copies", text, run, studies=studies)
+        yield notice("copies", text + proof, run, studies=studies)
     near = [
         (fit["study"], fit["near_copies"])
         for fit in fits
@@ -79,7 +81,7 @@ def copy_notices(run: SynthesizerRun, fits: list[FitRecord]) -> Iterator[Notice]
     if near:
         studies = [study for study, _ in near]
         text = f"it gives near copies of real rows ({listed(studies)}). {near[0][1]['summary']}"
-        yield notice("near copies", text, run, studies=studies)
+        yield notice("near copies", text + proof, run, studies=studies)
 
 
 def _of_repeats(run: SynthesizerRun, fits: list[FitRecord]) -> Iterator[Notice]:

@@ -177,6 +177,7 @@ class FitRecorder(CellWatcher):
             "outside_share": 0.0,
             "near_copies": None,
             "epsilon_to_copy": None,
+            "copies_invented_rows": False,
         }
         self._evidence["fits"].append(record)
         return record

@@ -11,7 +11,8 @@ from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
-from synrd_pytest.errors import SynrdError, TableMissing
+from synrd_pytest.audit import copying
+from synrd_pytest.errors import FitError, SynrdError, TableMissing
 from synrd_pytest.fitting import routes
 from synrd_pytest.fitting.dask import DaskExecutor
 from synrd_pytest.fitting.local import LocalExecutor, available_cores
@@ -23,7 +24,7 @@ from synrd_pytest.parity.measurements import Behaviour, Result
 from synrd_pytest.parity.observe import Analyst, Observation
 from synrd_pytest.parity.score import failed, score
 from synrd_pytest.results.assemble import no_evidence
-from synrd_pytest.results.document import BINNED, Evidence
+from synrd_pytest.results.document import BINNED, Evidence, budget_explains_copies
 from synrd_pytest.run.binning import costly_bins
 from synrd_pytest.run.cell import (
     Cell,
@@ -207,6 +208,10 @@ class Runner:
             evaluation = evaluate_fits(cell.loaded, jobs, draws, list(real), watchers)
             self._recorded.add(cell.key)
             evidence = recorder.evidence() if is_first else no_evidence()
+            if doubted := list(filter(budget_explains_copies, evidence["fits"])):
+                is_copier = self._copies_invented_rows(cell.synthesizer, jobs[0])
+                for fit in doubted:
+                    fit["copies_invented_rows"] = is_copier
             if scanner and not evaluation.failure:
                 evidence["invented"] = [self._search.invented(cell, scanner.scan)]
                 if self.options.discoveries:
@@ -217,6 +222,21 @@ class Runner:
             }
             _name_costly_bins(cell, real, results)
         return CellScores(results, evidence, "".join(evaluation.outputs))
+
+    def _copies_invented_rows(self, synthesizer: Synthesizer, like: Job) -> bool:
+        """Whether one more fit shows a copier. One that cannot be made shows nothing."""
+        if (
+            synthesizer.runs_locally
+            or not synthesizer.takes_budget
+            or synthesizer.about.claim == "none"
+        ):
+            return False
+        job = copying.invented_job(like)
+        try:
+            draw, _ = self.queue.draw(synthesizer, job)
+        except FitError:
+            return False
+        return copying.is_copied(job, draw.table(job, 0))
 
     def _table(self, study: Study, bar: bool) -> Any:
         folder = data_folder(self.options.data)

@@ -175,6 +175,8 @@ class Synthesizer(Protocol):
     runs_locally: bool = False
     # Whether `draw` only waits for another process, so that several threads can call it at once.
     runs_in_child: bool = False
+    # Whether it is told the job's budget. A command can have a budget of its own written into it.
+    takes_budget: bool = True
 
     def draw(self, job: Job) -> Draw:
         """Fit and sample, or raise `FitError` with the cause."""

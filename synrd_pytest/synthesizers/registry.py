@@ -104,6 +104,7 @@ class Labelled(Synthesizer):
         self.keeps_rules = inner.keeps_rules
         self.runs_locally = inner.runs_locally
         self.runs_in_child = inner.runs_in_child
+        self.takes_budget = inner.takes_budget
 
     def draw(self, job: Job) -> Draw:
         return self.inner.draw(job)

@@ -1,6 +1,8 @@
 """Copies of real rows fail every gate, unless no privacy is claimed or the budget allows them."""
 
 import json
+import shlex
+import sys
 
 import numpy as np
 import pandas as pd
@@ -113,3 +115,40 @@ def test_a_fit_that_is_piled_on_one_real_row_of_a_small_domain_needs_no_budget()
     piled = real.take([0] * 30)
     copies = CopyCheck(schema, real).check(piled)
     assert copies.exact["copies"] and copies.least_epsilon == 0
+
+
+@pytest.mark.parametrize(
+    ("given", "only_its_own", "fails"),
+    [("values", False, True), ("codes", False, True), ("values", True, False)],
+)
+def test_one_more_fit_fails_a_copier_whose_budget_explains_its_copies(
+    given, only_its_own, fails, tmp_path, monkeypatch
+):
+    class Copier:
+        synrd_input = given
+
+        def __init__(self, epsilon): ...
+
+        def fit(self, table):
+            self.table = table[["a", "b"]] if only_its_own else table
+
+        def sample(self, rows):
+            return self.table.sample(rows, replace=True, random_state=0)
+
+    monkeypatch.chdir(tmp_path)
+    document = on_a_coarse_table(Copier, 100).to_dict()
+    (fit,), (gate,) = document["fits"], document["gates"]
+    assert fit["epsilon_to_copy"] < 100 and "copies" in kinds(document["warning_details"])
+    assert kinds(gate["failure_details"]) == ["copies"] * fails
+    assert ("also copied an invented table" in "".join(gate["failures"])) == fails
+
+
+@pytest.mark.parametrize(("budget", "passes"), [("100", True), ("{epsilon}", False)])
+def test_a_command_is_held_to_a_smaller_budget_only_if_it_is_told_one(
+    budget, passes, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    program = "import shutil, sys; shutil.copy(*sys.argv[1:3])"
+    command = shlex.join([sys.executable, "-c", program, "{input}", "{output}", budget])
+    (gate,) = on_a_coarse_table(f"cmd:{command}", 100).to_dict()["gates"]
+    assert gate["passed"] == passes

@@ -89,9 +89,7 @@ def test_a_table_in_the_terminal_cuts_no_name(long):
         (5, {}, "--seed=0"),
     ],
 )
-def test_the_command_that_repeats_an_old_audit_has_the_fits_that_its_file_shows(
-    fits, recorded, last
-):
+def test_the_command_that_repeats_an_old_audit_has_the_fits_on_file(fits, recorded, last):
     document = documents.audits_only()
     document["settings"]["fits"] = fits
     document["audits"][0] |= recorded

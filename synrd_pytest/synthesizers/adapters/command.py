@@ -31,6 +31,7 @@ class Command(Synthesizer):
     def __init__(self, name: str, options: Mapping[str, str]) -> None:
         self._words = _checked_words(name.removeprefix("cmd:"))
         self._fields = _fields_in(self._words)
+        self.takes_budget = "epsilon" in self._fields or "rho" in self._fields
         self._folder = Path.cwd()
         self._owner = uuid.uuid4().hex
         version, declared = declarations.from_options("cmd:", options)
