@@ -11,6 +11,7 @@ from synrd_pytest.gates.detail_trials import repair_trials
 from synrd_pytest.gates.fidelity_trials import fidelity_trials
 from synrd_pytest.gates.privacy_trials import privacy_trials
 from synrd_pytest.gates.rate_trials import (
+    is_ample_reach,
     rate_changes,
     rate_trial,
     reach,
@@ -36,6 +37,7 @@ WEIGHTS: dict[Family, int] = {
 }
 _SAME_SETTINGS = ("bootstraps", "delta")
 _MOST_OF_A_FAMILY = 8
+_NOTHING_WORSE = "nothing got significantly worse in"
 
 
 def baseline_gate(old: Document, new: Document, *, allow_changed: bool = False) -> Gate:
@@ -61,8 +63,13 @@ def baseline_gate(old: Document, new: Document, *, allow_changed: bool = False) 
     if not (failures := [*copied_rows(new), *failures]):
         tests = counting(len(trials), "test")
         risk = f"{RISK:.0%} risk of a false alarm"
-        notes += [f"nothing got significantly worse in {tests} ({risk})", *reach(changes)]
+        notes += [f"{_NOTHING_WORSE} {tests} ({risk})", *reach(changes)]
     return verdict("baseline", failures, [*notes, *comparison.notes])
+
+
+def is_routine(note: str) -> bool:
+    """Whether a note says only what a pass implies, so that a summary may leave it out."""
+    return note.startswith(_NOTHING_WORSE) or is_ample_reach(note)
 
 
 def _untested(comparison: BaselineComparison, trials: Sequence[Trial]) -> Iterator[Notice]:

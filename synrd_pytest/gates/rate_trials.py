@@ -22,6 +22,8 @@ from synrd_pytest.results.notices import finding_name, notice
 _MOST_NAMED = 10
 ENOUGH_FITS = 5
 LARGE_FALL = 0.25
+_COULD_MISS = "it could have missed a fall of up to"
+_WOULD_SHOW = "fits in each run would show a fall of"
 # With too few fits, an overall fall of this size fails unless a large one is ruled out.
 _SUSPECT_FALL = 0.15
 # With any number, a fall of this size fails if its p is below its share of this level.
@@ -135,14 +137,19 @@ def reach(changes: Sequence[RateChange]) -> Iterator[str]:
     overall = max((each for each in changes if each.is_overall), key=lambda each: each.drop.most)
     worst = max(changes, key=lambda each: each.drop.most)
     text = (
-        f"it could have missed a fall of up to {max(overall.drop.most, 0.01):.2f} in the overall "
+        f"{_COULD_MISS} {max(overall.drop.most, 0.01):.2f} in the overall "
         f"{rate_words(overall.rate)}"
     )
     if not worst.is_overall:
         text += f", and of {worst.drop.most:.2f} {worst.where}"
     if worst.drop.most >= LARGE_FALL:
-        text += f"; {fits_needed(worst)} fits in each run would show a fall of {LARGE_FALL}"
+        text += f"; {fits_needed(worst)} {_WOULD_SHOW} {LARGE_FALL}"
     yield text
+
+
+def is_ample_reach(note: str) -> bool:
+    """Whether a gate's note is the line of `reach`, and leaves no large fall possible."""
+    return note.startswith(_COULD_MISS) and _WOULD_SHOW not in note
 
 
 def fits_needed(change: RateChange) -> int:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from synrd_pytest.gates.baseline import is_routine
 from synrd_pytest.gates.causes import Cause, causes_of
 from synrd_pytest.labels import counting
 from synrd_pytest.parity.rates import grouped
@@ -34,14 +35,14 @@ def notes(context: Context) -> list[Section]:
     return section("notes", "What the gates covered and noted", items, folded=True)
 
 
-def in_brief(context: Context, chosen: Sequence[Gate] | None = None) -> Iterator[Section]:
-    """The verdicts for a terminal. A pass says what it rests on, in one paragraph."""
+def in_brief(context: Context, chosen: Sequence[Gate] | None = None) -> Iterator[Block]:
+    """The verdicts for a terminal. A pass takes one line, unless it has more to tell."""
     for gate in _failed_first(context.document["gates"] if chosen is None else chosen):
         if gate["passed"]:
-            told = gate["notes"][:_MOST_NOTES]
-            if rest := len(gate["notes"]) - len(told):
-                told.append(f"the report has {counting(rest, 'more note')}")
-            yield Section("", _title(gate), paragraphs("; ".join(told)), "good")
+            told = [note for note in gate["notes"] if not is_routine(note)]
+            if rest := len(told[_MOST_NOTES:]):
+                told[_MOST_NOTES:] = [f"the report has {counting(rest, 'more note')}"]
+            yield Paragraph(_title(gate) + (f" ({'; '.join(told)})" if told else ""), "good")
         else:
             yield Section("", _title(gate), _causes(context, gate, is_brief=True), "bad")
 
