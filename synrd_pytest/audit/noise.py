@@ -1,4 +1,4 @@
-"""The size of a synthesizer's noise, and its comparison between budgets and between releases."""
+"""The size of a synthesizer's noise, and its comparison between budgets and between versions."""
 
 import math
 from typing import NamedTuple

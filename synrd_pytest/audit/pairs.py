@@ -149,7 +149,7 @@ def _large() -> TablePair:
         usual=[places[0], 1_000],
         canary=[places[150], 77_777],
         scores=scores,
-        likely_bug="a large domain is cut down to the levels or cells that have rows",
+        likely_bug="a large domain is cut down to the levels or combinations that have rows",
     )
 
 

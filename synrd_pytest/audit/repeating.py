@@ -34,7 +34,7 @@ def repeat(record: AuditRecord, fitter: Fitter) -> list[Repeated]:
     try:
         if record["design"] != tables.DESIGN:
             raise SynrdError(
-                f"the audit was saved by design {record['design']}, and this release has design "
+                f"the audit was saved by design {record['design']}, and this version has design "
                 f"{tables.DESIGN}; run the audit again"
             )
         if not record["violations"]:

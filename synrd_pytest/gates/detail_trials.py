@@ -159,7 +159,7 @@ def repair_trials(comparison: BaselineComparison, match: Match) -> Iterator[Tria
             [fit["outside_share"] for fit in side]
             for side in comparison.records("fits", match, study)
         )
-        # Release 0.1.0 did not count the rows that an adapter repairs whatever the option says.
+        # Version 0.1.0 did not count the rows that an adapter repairs whatever the option says.
         is_known = comparison.old["fidelity"] or comparison.new["settings"]["outside"] != "error"
         if is_known and (any(old) or any(new)):
             comparison.notes.append(

@@ -60,7 +60,7 @@ def fidelity_trials(comparison: BaselineComparison, match: Match) -> Iterator[Tr
     """Tests of each column, of each study's columns and pairs together, and of all studies."""
     if not comparison.old["fidelity"]:
         comparison.notes.append(
-            "the baseline is from release 0.1.0, so only its rates are tested, and not the errors "
+            "the baseline is from version 0.1.0, so only its rates are tested, and not the errors "
             f"of columns and pairs, {_DETAILS}; --synrd-accept renews it"
         )
     studies = [each for name in match.studies if (each := _study(comparison, match, name))]
@@ -119,13 +119,13 @@ def _detail_trials(comparison: BaselineComparison, study: _Study) -> Iterator[Tr
     )
     if len(before) < len(study.before):
         note = (
-            f"the baseline is from release 0.2.0, so nothing tests {_DETAILS}; "
+            f"the baseline is from version 0.2.0, so nothing tests {_DETAILS}; "
             "--synrd-accept renews it"
         )
         if note not in comparison.notes:
             comparison.notes.append(note)
     elif len(after) < len(study.after):
-        text = f"this run of {study.id} is from release 0.2.0, which did not measure {_DETAILS}"
+        text = f"this run of {study.id} is from version 0.2.0, which did not measure {_DETAILS}"
         comparison.failures.append(notice("absent", text, study.match.new, studies=[study.id]))
     else:
         rows = min(fit["rows"] for fit in fits)

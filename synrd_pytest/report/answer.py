@@ -345,6 +345,6 @@ def _outcome(audit: AuditRecord | None) -> str:
     if audit["warnings"]:
         return "warned"
     reach = audit["epsilon_reach"]
-    # Such an audit is inconclusive now, but a file of release 0.2.0 may hold one.
+    # Such an audit is inconclusive now, but a file of version 0.2.0 may hold one.
     is_weak = not audit["replay"] and reach is not None and reach <= audit["epsilon"]
     return "weak" if is_weak else "none found"

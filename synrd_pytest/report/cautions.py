@@ -9,7 +9,7 @@ from synrd_pytest.report.grid import Grid
 from synrd_pytest.results.document import Document, Notice, Skipped
 
 # Any other kind stays in sight. That holds for those about privacy, and for the warnings of
-# release 0.1.0, which do not say what they are about.
+# version 0.1.0, which do not say what they are about.
 _ROUTINE = frozenset(
     {
         *("large error", "rule", "standard error", "rows cut", "unverified"),

@@ -27,7 +27,7 @@ class Quality(NamedTuple):
 
 
 def qualities(grid: Grid) -> dict[tuple[str, SynthesizerRun], Quality]:
-    """The quality of each study's tables under each run. Release 0.1.0 recorded none."""
+    """The quality of each study's tables under each run. Version 0.1.0 recorded none."""
     document = grid.document
     fits = grouped(document["fits"], lambda each: (each["study"], SynthesizerRun.of(each)))
     rules = grouped(document["rules"], lambda each: (each["study"], SynthesizerRun.of(each)))

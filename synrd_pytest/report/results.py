@@ -38,7 +38,7 @@ class Results:
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Results":
-        """Read a results file, from this release or any earlier one.
+        """Read a results file, from this version or any earlier one.
 
         Examples:
             >>> from synrd_pytest import evaluate

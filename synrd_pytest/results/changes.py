@@ -24,7 +24,7 @@ def change_of(old: Result, new: Result) -> str | None:
         if name in alphas[0] and not _close(alphas[0][name], alphas[1][name]):
             return "its alpha changed"
     if old["behaviour"] and new["behaviour"]:
-        # A later release may add probes, after those that an earlier one has.
+        # A later version may add probes, after those that an earlier one has.
         probes = zip(old["behaviour"]["probes"], new["behaviour"]["probes"], strict=False)
         if not all(_same_answer(one, other, alphas[0]) for one, other in probes):
             return "it gives different answers on resampled and shuffled rows"

@@ -1,6 +1,6 @@
 """The shape of a results file. Records hold JSON types alone, so they can cross processes.
 
-`docs/reference/results-file.md` explains each key. A released key never changes its meaning, and
+`docs/reference/results-file.md` explains each key. A published key never changes its meaning, and
 a new one needs a default in `upgrade.py`.
 """
 

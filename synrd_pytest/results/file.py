@@ -26,7 +26,7 @@ def as_json(document: Document) -> str:
 
 
 def load(path: str | os.PathLike[str]) -> Document:
-    """Read a results file of any release and check its shape. Unknown keys are kept."""
+    """Read a results file of any version and check its shape. Unknown keys are kept."""
     document = _parse(path)
     version = document.get("format") if isinstance(document, dict) else None
     if version is None:
@@ -71,7 +71,7 @@ def _number(text: str) -> float:
 def _fault_of(document: dict[str, Any]) -> str | None:
     """The first thing that no run could have written, and where it is."""
     try:
-        # The converted copy is not used, since it lacks the keys that this release does not know.
+        # The converted copy is not used, since it lacks the keys that this version does not know.
         msgspec.convert(document, Document)
     except msgspec.ValidationError as error:
         return str(error)

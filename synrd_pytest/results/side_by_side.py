@@ -69,7 +69,7 @@ def _joined(files: Sequence[Named]) -> Document:
     pieces = [_piece(title, each, documents) for title, each in zip(titles, documents, strict=True)]
     for title, piece in zip(titles, pieces, strict=True):
         piece["partial_details"] += _findings_left_out(title, piece, documents)
-    # Only files of this release have the levels of a study, which the errors of its columns need.
+    # Only files of this version have the levels of a study, which the errors of its columns need.
     studies = no_evidence()
     studies["studies"] = [s for each in documents for s in each["studies"] if s["levels"]]
     settings = next((each for each in documents if each["results"]), documents[0])["settings"]

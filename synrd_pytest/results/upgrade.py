@@ -1,4 +1,4 @@
-"""Filling in what a results file from an earlier release lacks. No value that it has is changed."""
+"""Filling in what a results file from an earlier version lacks. No value that it has is changed."""
 
 from typing import Any
 
@@ -48,7 +48,7 @@ _BUNDLED_ROWS = {
 
 
 def upgrade(document: dict[str, Any]) -> dict[str, Any]:
-    """Add the keys that came after release 0.1.0, in place. Damage is left for the shape check."""
+    """Add the keys that came after version 0.1.0, in place. Damage is left for the shape check."""
     _fill(document, fidelity=[], rules=[], audits=[])
     _fill(document, warning_details=[notice("other", t) for t in _texts(document, "warnings")])
     _fill(document, partial_details=list(map(_partial_notice, _texts(document, "partial"))))
@@ -109,7 +109,7 @@ def _planned_fits(document: dict[str, Any], audit: dict[str, Any]) -> int | None
 
 
 def _fill_invented(document: dict[str, Any]) -> None:
-    """Earlier releases measured invented associations only under --synrd-discoveries."""
+    """Earlier versions measured invented associations only under --synrd-discoveries."""
     try:
         details = msgspec.convert(document.get("discoveries"), list[Discoveries])
         results = msgspec.convert(document.get("results"), list[Result]) if details else []
@@ -159,7 +159,7 @@ def _texts(record: dict[str, Any], key: str) -> list[str]:
     return [each for each in _items(record, key) if isinstance(each, str)]
 
 
-# Earlier releases wrote sentences where there are now fields. Their wording can no longer change,
+# Earlier versions wrote sentences where there are now fields. Their wording can no longer change,
 # so these functions may read it.
 
 

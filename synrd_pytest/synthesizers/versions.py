@@ -16,7 +16,7 @@ _STUDIES = ("findings", "extended")
 
 @cache
 def package_version() -> str:
-    """The release of this package."""
+    """The version of this package."""
     try:
         return metadata.version("synrd-pytest")
     except metadata.PackageNotFoundError:

@@ -30,7 +30,7 @@ QUICK_BUGS = {
     "NoiselessChoice": "of parent, chooses among its scores with no noise",
     "FixedNoiseSeed": "the seed is fixed",
     "ReusedNoise": "call 2, of measure, adds the same noise as call 1",
-    "OneDrawForAllCells": "the same noise to different cells",
+    "OneDrawForAllCells": "the same noise to different entries",
     "EmptyCellsSpared": "call 1, of measure, alone spends",
     "ClippedNoise": "noise that is bounded",
     "NoNoise": "too little noise or none",

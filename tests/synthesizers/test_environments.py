@@ -164,7 +164,7 @@ def test_runs_that_ask_at_once_share_one_install(capsys):
         ("sdv-copula@latest", {}, "@ must be followed by a version"),
         ("sdv-copula@", {}, "@ must be followed by a version"),
         ("sdv-copula@2.0", {"k": "1"}, "has no option 'k'"),
-        ("sdv-copula", {}, "sdv-copula needs sdv: name a release, as in sdv-copula@VERSION"),
+        ("sdv-copula", {}, "sdv-copula needs sdv: name a version, as in sdv-copula@VERSION"),
         ("mst@1.0", {}, "only a library's adapter takes @VERSION: patectgan, "),
     ],
 )

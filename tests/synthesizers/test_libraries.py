@@ -59,7 +59,7 @@ def test_rows_with_a_null_key_are_dropped_replaced_and_counted(monkeypatch):
 def test_a_library_without_its_extra_is_refused_before_any_fit(monkeypatch):
     lacking = dataclasses.replace(ADAPTERS["opendp-mst"], modules=("pluggy", "absent_extra"))
     monkeypatch.setitem(ADAPTERS, "toy", lacking)
-    with pytest.raises(SynrdError, match=r"toy needs opendp\[mbi\]: name a release"):
+    with pytest.raises(SynrdError, match=r"toy needs opendp\[mbi\]: name a version"):
         resolve("toy", {})
 
 

@@ -134,7 +134,7 @@ class Account:
         except Exception:  # It cannot be made again, and so stays unmeasured.
             return
         if bound > self.epsilon:
-            cause = "it adds too little noise or none, to some cells at least"
+            cause = "it adds too little noise or none, to some entries at least"
             if call.private.form != other.private.form:
                 cause = "its private argument changes in size or in labels, which its answer shows"
             raise Overspend(f"{call}, alone spends an ε of at least {bound:.3g}: {cause}", canary)

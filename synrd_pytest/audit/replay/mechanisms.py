@@ -46,7 +46,9 @@ class AddedNoise:
         moves = change[self.cells] / self.scales
         _, first = np.unique(self.draws, return_index=True)
         if not np.allclose(moves, moves[first][self.draws], rtol=1e-6, atol=1e-12):
-            raise Unsound("adds the same noise to different cells, so their differences are exact")
+            raise Unsound(
+                "adds the same noise to different entries, so their differences are exact"
+            )
         sizes = abs(moves[first][moves[first] != 0])
         if self.is_gaussian:
             return [Cost("gaussian", size, (2 * self.repeats) ** -0.5) for size in sizes]

@@ -96,13 +96,14 @@ class UserClass(Synthesizer):
     def _identify(self, source: Source) -> tuple[str, bool]:
         """A hash of the code, and whether it covers all the code that the class can import."""
         owner = installed.owner(source)
-        release = owner and installed.fingerprint(owner)
+        fingerprint = owner and installed.fingerprint(owner)
         target = f"{self._module_name}:{self._recipe.attribute}"
-        return f"{target} {source.digest()} {release or 'local'} {own_code()}", bool(release)
+        code = f"{target} {source.digest()} {fingerprint or 'local'} {own_code()}"
+        return code, bool(fingerprint)
 
     def _path(self) -> Sequence[str]:
         # pytest adds folders to the path as it collects. A local copy in one of them must not
-        # stand in for the release whose hash is in the cache's key.
+        # stand in for the installed one whose hash is in the cache's key.
         return (self._reusable and self._first_path) or sys.path
 
     def code_here(self) -> str:

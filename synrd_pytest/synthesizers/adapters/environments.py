@@ -1,4 +1,4 @@
-"""An environment for one release of a library, built once with uv and kept in the user's cache."""
+"""An environment for one version of a library, built once with uv and kept in the user's cache."""
 
 import json
 import math

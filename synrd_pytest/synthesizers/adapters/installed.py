@@ -1,4 +1,4 @@
-"""Whether code was installed from a release, and so cannot change unnoticed between runs."""
+"""Whether code was installed as a fixed version, and so cannot change unnoticed between runs."""
 
 import hashlib
 import json

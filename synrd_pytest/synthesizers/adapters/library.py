@@ -109,8 +109,8 @@ class Library(Synthesizer):
         if not source or not all(others):
             raise SynrdError(self._how_to_install())
         owner = installed.owner(source)
-        release = owner and installed.fingerprint(owner)
-        return f"{source.digest()} {release or 'local'} {ours}", bool(release)
+        fingerprint = owner and installed.fingerprint(owner)
+        return f"{source.digest()} {fingerprint or 'local'} {ours}", bool(fingerprint)
 
     def _how_to_install(self) -> str:
         """A library's pins can break this package, so only an extra is advised beside it."""
@@ -118,7 +118,7 @@ class Library(Synthesizer):
         is_extra = requirement == "smartnoise-synth"
         beside = f", or run {install_command('smartnoise')}" if is_extra else ""
         return (
-            f"{name} needs {requirement}: name a release, as in {name}@VERSION, to have it "
+            f"{name} needs {requirement}: name a version, as in {name}@VERSION, to have it "
             f"installed in an environment of its own{beside}"
         )
 

@@ -41,7 +41,7 @@ def _fit(algorithm: str, task: Task) -> SampleRows:
 def spendable_rho(rho: float, edges: int, oneway_split: float, measure_split: float) -> float:
     """A budget within a millionth of `rho`, and not above it, that OpenDP's MST does not refuse.
 
-    Release 0.16.0 divides its budget for selection among the edges, adds the parts up rounding
+    Version 0.16.0 divides its budget for selection among the edges, adds the parts up rounding
     upwards, and often finds the sum too large by its last bit. This repeats that arithmetic.
     """
     for step in range(10_000 if edges else 0):
@@ -87,7 +87,7 @@ ADAPTERS = {
     "opendp-mst": _adapter(
         "MST",
         "It scores a pair of columns by the worst level of one of them, where the paper sums over "
-        "all cells, and so can choose another tree. This changes findings, but not privacy.",
+        "all levels, and so can choose another tree. This changes findings, but not privacy.",
     ),
     "opendp-aim": _adapter("AIM", queries=3, max_size=80.0, rounds=1),
 }

@@ -1,4 +1,4 @@
-"""The methods of smartnoise-synth, as released, given the declared domain."""
+"""The methods of smartnoise-synth, as published, given the declared domain."""
 
 import inspect
 from functools import partial
@@ -67,7 +67,7 @@ def _adapter(
 ADAPTERS = {
     "patectgan": _adapter(
         "snsynth.pytorch.nn.patectgan:PATECTGAN",
-        "Not differentially private as released, though smartnoise-synth claims (ε, δ).",
+        "Not differentially private as published, though smartnoise-synth claims (ε, δ).",
         (
             "Its teachers and its student are one shared network, trained on the real rows "
             "without noise. It also conditions on exact category frequencies.",
