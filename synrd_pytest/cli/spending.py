@@ -3,9 +3,9 @@
 import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
-from synrd_pytest.release.ledger import Totals
+from synrd_pytest.labels import counting
+from synrd_pytest.release.ledger import Ledger, Totals
 
 
 @contextmanager
@@ -18,11 +18,14 @@ def ending_cleanly() -> Iterator[None]:
         signal.signal(signal.SIGTERM, before)
 
 
-def print_ledger(path: Path, totals: Totals) -> None:
+def print_ledger(ledger: Ledger, totals: Totals) -> None:
     """Say what the ledger now holds."""
     budget = "" if totals.budget is None else f" of {totals.budget:g}"
     holds = "is new, and holds" if totals.releases + totals.verifications == 1 else "holds"
     spent = f"{totals.spends}, for eps {totals.epsilon:g}{budget}"
-    print(f"The ledger {path} {holds} {spent}.")
+    print(f"The ledger {ledger.paths[0]} {holds} {spent}.")
+    if earlier := ledger.earlier_ledgers():
+        others = f" and {counting(len(earlier) - 1, 'other ledger')}" if earlier[1:] else ""
+        print(f"That includes what was spent on the same table under {earlier[0]}{others}.")
     if totals.budget_change:
         print(f"This {totals.last} {totals.budget_change}, for later releases too.")

@@ -9,6 +9,7 @@ from synrd_pytest.errors import SynrdError
 from synrd_pytest.labels import counting
 from synrd_pytest.options import path_type
 from synrd_pytest.release.answers import ANSWERED, count_answered
+from synrd_pytest.release.answers_statement import WITHHELD
 from synrd_pytest.release.spending import Spending
 from synrd_pytest.release.verifying import add_verify_options, answer, expected_widths
 from synrd_pytest.run.collecting import STUDY_HELP
@@ -39,7 +40,10 @@ def run(args: argparse.Namespace) -> int:
     with ending_cleanly():
         verified = answer(args.study, args.findings, args.release, spending)
     answers = verified.answers
-    _print_statistics(answers, ["released", "estimate", "low", "high"])
+    is_withheld = verified.facts.is_withheld
+    _print_statistics(answers, ["released", "estimate", "low", "high"][is_withheld:])
+    if is_withheld:
+        print(WITHHELD)
     counts = f"{count_answered(answers)} of {counting(len(answers), 'statistic')} answered"
     print(f"Wrote {spending.output}: {counts}.")
     print(f"Wrote {spending.files[1]}, to send with it.")

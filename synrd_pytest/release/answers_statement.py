@@ -14,6 +14,9 @@ interval, which is for the population that the real units were drawn from, and c
 noise and clipping. Units are taken to be drawn independently. Each interval stands alone, with no
 correction for asking many questions. `released` is the statistic on the synthetic table, and may
 lie outside the interval. A statistic that is `unsupported` has no estimate; `reason` says why."""
+WITHHELD = """\
+`released` is left empty, since the ledger has no record of the synthetic table and it cannot be
+told from real rows. Work those values out from that table, as `synrd verify --preview` does."""
 _PUBLIC = (
     "The questions, the names of the findings and their statistics, the study's columns and domains"
     " and the synthetic table are all taken as public."
@@ -24,7 +27,8 @@ _PUBLIC = (
 class Verification:
     """What may be said of a set of answers. With no `spend`, nothing was measured.
 
-    `release` is the name of the released table's file, if it was given as one.
+    `release` is the name of the released table's file, if it was given as one. `is_withheld` says
+    that the answers leave out the values on that table.
     """
 
     study: str
@@ -33,6 +37,7 @@ class Verification:
     release: str | None
     spend: Spend | None
     totals: Totals | None
+    is_withheld: bool = False
 
 
 def answers_statement(facts: Verification) -> str:
@@ -53,4 +58,5 @@ def answers_statement(facts: Verification) -> str:
         }
         blocks += guarantee.promise("answers", facts.spend, facts.unit)
         blocks += [table(["Item", "Value"], rows.items()), guarantee.not_covered(_PUBLIC)]
-    return "\n\n".join([*blocks, "## Reading the answers", READING]) + "\n"
+    blocks += ["## Reading the answers", READING, *[WITHHELD] * facts.is_withheld]
+    return "\n\n".join(blocks) + "\n"

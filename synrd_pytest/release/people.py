@@ -61,5 +61,10 @@ def _ids_in_frame(frame: pd.DataFrame) -> dict[str, StoredColumn]:
     return levels | {
         str(name): StoredColumn(frame.iloc[:, at])
         for at, name in enumerate(frame.columns)
-        if may_hold_people(str(name), at)
+        if may_hold_people(str(name), at) and _is_plain(frame.iloc[:, at])
     }
+
+
+def _is_plain(column: pd.Series) -> bool:
+    """Whether a column holds single values. One of lists or dicts is no id."""
+    return column.dtype != object or all(map(pd.api.types.is_hashable, column))

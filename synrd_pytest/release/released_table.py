@@ -12,6 +12,7 @@ from synrd_pytest.domains.schema import Schema
 from synrd_pytest.errors import SynrdError
 from synrd_pytest.files.labelling import missing_places
 from synrd_pytest.files.sheet import Dictionary
+from synrd_pytest.release.fingerprints import Blanked, kinds_of_row
 from synrd_pytest.study.linked import join, released_pair
 from synrd_pytest.study.ordering import sortable, sorted_positions
 from synrd_pytest.study.study import Study
@@ -23,9 +24,11 @@ _FEWEST_ROWS, _FEWEST_KINDS = 100, 8
 # Noise swamps a count this small, so a release has too many of some such kinds of row.
 _RARE, _LEAST_CHANCE = 5, 1e-9
 _FEWEST_CHANGES, _SHUFFLES, _MOST_IN_ORDER = 200, 20, 0.75
+# No noise that protects anyone leaves this many counts of values as they are.
+_MANY_COUNTS = 100
 
 
-def blanked_levels(columns: Schema, dictionary: Dictionary) -> dict[str, list[int]]:
+def blanked_levels(columns: Schema, dictionary: Dictionary) -> Blanked:
     """The places of the levels that the source declares missing, which a file may leave empty."""
     places = {
         name: missing_places(domain, dictionary[name])
@@ -62,7 +65,7 @@ def read_released(release: Path | pd.DataFrame, study: Study) -> pd.DataFrame:
 
 
 def as_shown(
-    real: pd.DataFrame, released: pd.DataFrame, columns: Schema, blanked: dict[str, list[int]]
+    real: pd.DataFrame, released: pd.DataFrame, columns: Schema, blanked: Blanked
 ) -> pd.DataFrame:
     """The real table, with missing values for the levels that the released file left empty."""
     masked = {}
@@ -76,17 +79,45 @@ def as_shown(
 
 def refuse_real_rows(released: pd.DataFrame, real: pd.DataFrame, study: Study) -> None:
     """Values on the released table are published without noise, so it must not be the real one."""
-    real_kinds, kinds = (_kinds_of_row(table, study.columns) for table in (real, released))
+    real_kinds, kinds = (kinds_of_row(table, study.columns) for table in (real, released))
     own, others = (each.value_counts().sort_index() for each in (real_kinds, kinds))
     matched = others.reindex(own.index[own == 1], fill_value=0).sum() / len(released)
     is_sample = len(released) >= _FEWEST_ROWS and matched > _MOST_MATCHED
     is_whole = len(own) >= _FEWEST_KINDS and own.equals(others)
     units = pd.factorize(released[study.unit.id])[0] if study.unit else np.arange(len(released))
-    if is_sample or is_whole or _is_within(others, own) or _is_in_order(kinds, units, real_kinds):
+    values, is_exact = _column_counts(released, real, study.columns)
+    is_shuffled = is_exact.all() and values.sum() >= _MANY_COUNTS
+    is_part = is_sample or _is_within(others, own) or _is_in_order(kinds, units, real_kinds)
+    if is_whole or is_shuffled or is_part:
         raise SynrdError(
-            "the table given as the release has the real rows, and the answers would show its "
-            "statistics without noise; give the table that `synrd release` wrote"
+            "the table given as the release has the real rows or columns, and the answers would "
+            "show its statistics without noise; give the table that `synrd release` wrote"
         )
+
+
+def could_be_real(released: pd.DataFrame, real: pd.DataFrame, columns: Schema) -> bool:
+    """Whether a table that is not refused may still be a sample, or have a real column.
+
+    Without a column of many values that is always so, whatever the real rows are. A synthetic table
+    of that kind often fits within the real counts, so a verdict that used them would tell of them.
+    """
+    values, is_exact = _column_counts(released, real, columns)
+    has_many = values >= _MANY_COUNTS
+    own, others = (kinds_of_row(table, columns).value_counts() for table in (real, released))
+    is_part = (others <= own.reindex(others.index, fill_value=0)).all()
+    return bool(not has_many.any() or is_exact[has_many].any() or is_part)
+
+
+def _column_counts(
+    released: pd.DataFrame, real: pd.DataFrame, columns: Schema
+) -> tuple[Array, Array]:
+    """How many values each released column has, and whether each has just its real count."""
+    values, is_exact = [], []
+    for name, domain in columns.items():
+        own, others = (kinds_of_row(table, Schema({name: domain})) for table in (real, released))
+        values.append(others.nunique())
+        is_exact.append(len(own) == len(others) and np.array_equal(np.sort(own), np.sort(others)))
+    return np.array(values), np.array(is_exact)
 
 
 def _is_within(counts: pd.Series, real: pd.Series) -> bool:
@@ -116,9 +147,3 @@ def _is_in_order(kinds: pd.Series, units: Array, real: pd.Series) -> bool:
         and share_in_order(rows) == 1
         and all(share_in_order(rows[order]) < _MOST_IN_ORDER for order in orders)
     )
-
-
-def _kinds_of_row(table: pd.DataFrame, columns: Schema) -> pd.Series:
-    packed = pd.DataFrame(dict(enumerate(columns.pack(table, "the table"))), dtype=float)
-    # Single precision is enough, and passes over digits that a file may have lost.
-    return pd.util.hash_pandas_object(packed.astype(np.float32).fillna(np.inf), index=False)

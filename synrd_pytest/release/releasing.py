@@ -24,9 +24,11 @@ from synrd_pytest.files.labelling import with_labels
 from synrd_pytest.methods.accountant import Accountant
 from synrd_pytest.release.answers import Answering, findings_answered, write_answers
 from synrd_pytest.release.asking import planned_statistics
-from synrd_pytest.release.ledger import Entry
+from synrd_pytest.release.fingerprints import released_fingerprint
+from synrd_pytest.release.ledger import Entry, Ledger
 from synrd_pytest.release.output_tables import OutputTables, dictionary_of
 from synrd_pytest.release.public_study import PublicDeclaration, SplitStudy, split_study
+from synrd_pytest.release.released_table import blanked_levels
 from synrd_pytest.release.request import Request, add_release_options
 from synrd_pytest.release.secure_method import DEFAULT_METHOD, MOST_LEFT_OUT, PrivateFit
 from synrd_pytest.release.spending import parsed, study_given, telling_of_the_spend
@@ -44,7 +46,7 @@ _NOT_ASKED = Asked("", "", Unsupported("the findings could not be run on the rel
 
 @dataclass(frozen=True)
 class Released:
-    """A table with its labels and its statement, the facts of that, and the ledger's path.
+    """A table with its labels and its statement, the facts of that, and the ledger.
 
     `answers` holds those of the planned findings, if there are any. `files` were written: one or
     two tables, the statement, and any answers.
@@ -53,7 +55,7 @@ class Released:
     table: pd.DataFrame
     answers: pd.DataFrame | None
     facts: Release
-    ledger: Path
+    ledger: Ledger
     files: list[Path]
 
 
@@ -72,7 +74,7 @@ def release(given: str | Collected, request: Request) -> Released:
         others = dict(zip(["the answers"], answer_files, strict=False))
         if paths[1:]:
             others |= {f"the {name}": path for name, path in zip(NAMES, paths, strict=True)}
-        ledger = spending.checked_ledger(study, split.declared_in, others)
+        ledger = spending.checked_ledger(split, others)
         _rehearse(split.public, tables, request)
 
         fit, date = _fit(split, request), datetime.date.today().isoformat()
@@ -84,6 +86,8 @@ def release(given: str | Collected, request: Request) -> Released:
         with telling as on_spend, threadpool_limits(1):
             totals = ledger.record(entry, on_spend)
             table = split.draw(fit.draw, units)
+            blanked = blanked_levels(study.columns, dictionary)
+            ledger.remember(released_fingerprint(table, study.columns, blanked))
             answers = _planned_answers(split, table, fit.accountant) if has_answers else None
             facts = Release(
                 study=study.id,
@@ -118,7 +122,7 @@ def release(given: str | Collected, request: Request) -> Released:
                     drafts[len(paths)].write_text(labelled.attrs["privacy"], "utf-8")
                     if answers is not None:
                         write_answers(drafts[-1], answers)
-    return Released(labelled, answers, facts, ledger.paths[0], files)
+    return Released(labelled, answers, facts, ledger, files)
 
 
 def _planned_answers(

@@ -12,7 +12,9 @@ from synrd_pytest.errors import SynrdError, describe
 from synrd_pytest.files.atomic import refuse_existing
 from synrd_pytest.labels import parse_epsilons
 from synrd_pytest.options import Settings, checked, path_type
-from synrd_pytest.release.ledger import Ledger, Totals, ledger_paths
+from synrd_pytest.release.fingerprints import real_fingerprints
+from synrd_pytest.release.ledger import Ledger, Totals, is_bundled, ledger_paths
+from synrd_pytest.release.public_study import SplitStudy
 from synrd_pytest.release.secure_method import why_not_spendable
 from synrd_pytest.run.collecting import Collected, collect_functions
 from synrd_pytest.run.outputs import check_outputs
@@ -104,14 +106,13 @@ class Spending:
         """The output's path and its statement's, if they are to be written."""
         return [self.output, Path(f"{self.output}.privacy.md")] if self.output else []
 
-    def checked_ledger(
-        self, study: Study, declared_in: Path | None, others: Mapping[str, Path]
-    ) -> Ledger:
+    def checked_ledger(self, split: SplitStudy, others: Mapping[str, Path]) -> Ledger:
         """The study's ledger, once it is known to have room, and the files to be free.
 
         `others` are those that are written beside `files`, each under what it holds.
         """
-        paths = ledger_paths(study.id, declared_in, self.ledger)
+        study = split.public.study
+        paths = ledger_paths(study.id, split.declared_in, self.ledger)
         outputs = dict(zip(("--output", "the statement"), self.files, strict=False)) | dict(others)
         refuse_existing(list(outputs.values()))
         outputs |= zip(("--ledger", "the study's ledger")[not self.ledger :], paths, strict=False)
@@ -119,6 +120,9 @@ class Spending:
         check_outputs(outputs, locks)
         unit = study.unit.id if study.unit else None
         ledger = Ledger(paths, study.id, unit, self.budget, self.may_raise_budget)
+        if not is_bundled(split.declared_in):
+            fingerprints = real_fingerprints(study, split.source, split.table)
+            ledger = ledger.of_table(fingerprints, is_named=self.ledger is not None)
         ledger.check(self.epsilon)
         return ledger
 

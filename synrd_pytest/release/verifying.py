@@ -27,12 +27,14 @@ from synrd_pytest.release import asking
 from synrd_pytest.release.analysts_data import loading_of
 from synrd_pytest.release.answers import Answering, write_answers
 from synrd_pytest.release.answers_statement import Verification, answers_statement
-from synrd_pytest.release.ledger import VERIFY, Entry, Totals
+from synrd_pytest.release.fingerprints import Blanked, released_fingerprint
+from synrd_pytest.release.ledger import VERIFY, Entry, Ledger, Totals
 from synrd_pytest.release.output_tables import dictionary_of
 from synrd_pytest.release.public_study import SplitStudy, split_study
 from synrd_pytest.release.released_table import (
     as_shown,
     blanked_levels,
+    could_be_real,
     read_released,
     refuse_real_rows,
     released_files,
@@ -65,11 +67,11 @@ def add_verify_options(parser: argparse.ArgumentParser) -> None:
 
 @dataclass(frozen=True)
 class Verified:
-    """The answers with their statement, the facts of that, and the ledger's path."""
+    """The answers with their statement, the facts of that, and the ledger."""
 
     answers: pd.DataFrame
     facts: Verification
-    ledger: Path
+    ledger: Ledger
 
 
 def answer(
@@ -81,9 +83,13 @@ def answer(
         raise SynrdError(f"{output}: the name of the answers must end in .csv")
     SecureNoise()  # Say now if the extra is not installed.
     with split_study(given, spending.data, uses_findings=findings is None) as split:
-        ledger = spending.checked_ledger(split.public.study, split.declared_in, {})
-        study, released, real = _tables(split, release)
-        refuse_real_rows(released, real, study)
+        ledger = spending.checked_ledger(split, {})
+        study, released, blanked = _read(split, release)
+        real = as_shown(split.table, released, study.columns, blanked)
+        is_known = released_fingerprint(released, study.columns, blanked) in ledger.released()
+        if not is_known:
+            refuse_real_rows(released, real, study)
+        is_withheld = not is_known and could_be_real(released, real, study.columns)
         asked = _statistics(split, findings, release, released, study)
     answering = Answering(asked, study, released, _rho(spending))
 
@@ -94,18 +100,22 @@ def answer(
         rng = np.random.default_rng()
         accountant = gaussian_accountant(spending.epsilon, spending.delta, rng)
         answers = answering.answers(real, accountant, rng)
+    if is_withheld:
+        answers["released"] = np.nan
     with telling_of_the_spend(ledger.paths[0], "No answer was written") as on_spend:
         if answering.spends:
             spend = checked_spend(secure, accountant.spent, spending.epsilon, spending.delta)
             entry = Entry(date, VERIFY, spend.epsilon, spend.delta, spend.rho, None, name)
             totals = ledger.record(entry, on_spend)
-        facts = Verification(study.id, date, study.unit, _name_of(release), spend, totals)
+        facts = Verification(
+            study.id, date, study.unit, _name_of(release), spend, totals, is_withheld
+        )
         answers.attrs["privacy"] = answers_statement(facts)
         if output:
             with creating(spending.files) as (draft, statement_draft):
                 write_answers(draft, answers)
                 statement_draft.write_text(answers.attrs["privacy"], "utf-8")
-    return Verified(answers, facts, ledger.paths[0])
+    return Verified(answers, facts, ledger)
 
 
 def expected_widths(
@@ -122,7 +132,7 @@ def expected_widths(
         asked = _some(refused or asking.own_statistics(collected, view))
     else:
         with split_study(given, spending.data, uses_findings=False) as split:
-            study, released, _ = _tables(split, release)
+            study, released, _ = _read(split, release)
             asked = _statistics(split, findings, release, released, study)
     return Answering(asked, study, released, _rho(spending)).widths()
 
@@ -139,14 +149,13 @@ def _rho(spending: Spending) -> float:
     return gaussian_accountant(spending.epsilon, spending.delta, np.random.default_rng()).budget
 
 
-def _tables(split: SplitStudy, release: Release) -> tuple[Study, pd.DataFrame, pd.DataFrame]:
-    """The study as a released file shows it, with the released table and the real one."""
+def _read(split: SplitStudy, release: Release) -> tuple[Study, pd.DataFrame, Blanked]:
+    """The study as a released file shows it, the released table, and the levels it may lack."""
     study = split.public.study
     blanked = blanked_levels(study.columns, dictionary_of(split.source, list(study.columns)))
     allowing = {name: study.columns[name].with_missing() for name in blanked}
     study = study.with_columns(Schema({**study.columns, **allowing}))
-    released = read_released(release, study)
-    return study, released, as_shown(split.table, released, study.columns, blanked)
+    return study, read_released(release, study), blanked
 
 
 def _statistics(
