@@ -81,9 +81,10 @@ def evaluate(
     for each in synthesizers:
         if not isinstance(each, str | type):
             raise SynrdError(f"synth= takes a name or a class, not {each!r}")
+    names = [each if isinstance(each, str) else registry.name_of(each) for each in synthesizers]
     numbers = {"fits": fits, "bootstraps": bootstraps, "seed": seed}
     arguments = [
-        *(f"--synth={registry.name_of(each)}" for each in synthesizers),
+        *(f"--synth={name}" for name in names),
         *(f"--eps={budget}" for budget in (() if eps is None else _each(eps))),
         *(f"--synrd-{key}={value}" for key, value in numbers.items() if value is not None),
         *(f"--synrd-option={key}={value}" for key, value in (options or {}).items()),

@@ -1,8 +1,20 @@
-"""No test, and no command that one starts, keeps a ledger in the real user's data folder."""
+"""What all the tests share: quick starts of pytest, and a data folder that is not the user's."""
 
+import gc
+import os
+import sys
 import uuid
 
 import pytest
+
+# The tests start Python and pytest hundreds of times. Without bytecode, each compiles the package.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
+
+
+def pytest_collection_finish():
+    """Spare the garbage collector the thousands of tests, which last as long as the process."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="module", autouse=True)
