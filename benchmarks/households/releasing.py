@@ -1,8 +1,6 @@
 """What the benchmarks of households and weights share: releases, and a table of their figures."""
 
 import argparse
-import os
-import tempfile
 from pathlib import Path
 
 import pandas as pd
@@ -23,12 +21,8 @@ def parser_of(description, **files):
 
 def figures_of(study, measure, epsilon, options):
     """A row of `measure` for each release. A release has no seed, so no two runs agree."""
-    rows = []
-    for _ in range(options.releases):
-        with tempfile.TemporaryDirectory() as ledgers:
-            os.environ["XDG_DATA_HOME"] = ledgers
-            rows.append(measure(synthesize(study, synth=options.synth, eps=epsilon)))
-    return pd.DataFrame(rows)
+    tables = (synthesize(study, synth=options.synth, eps=epsilon) for _ in range(options.releases))
+    return pd.DataFrame(map(measure, tables))
 
 
 def report(title, real, released, limits=None):

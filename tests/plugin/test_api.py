@@ -13,6 +13,12 @@ from synrd_pytest import Kind, Results, Study, SynrdError, evaluate, finding
 from tests.plugin.project import FINDINGS, HEADER, by_finding, numbers
 
 
+def test_evaluate_takes_a_labelled_synthesizer(project):
+    results = evaluate("test_toy.py", synth="mine=independent", fits=1, bootstraps=1)
+    (record,) = results.to_dict()["synthesizers"]
+    assert (record["synthesizer"], record["spec"]) == ("mine", "independent")
+
+
 def test_evaluate_gives_what_the_command_line_does(project):
     results = evaluate(
         "test_toy.py", synth=["mst", "independent"], eps=[1, "e"], fits=3, bootstraps=4
