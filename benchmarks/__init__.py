@@ -7,7 +7,10 @@ import atexit
 import os
 import shutil
 import tempfile
+import uuid
+from pathlib import Path
 
 # The scripts release the same tables again and again, which the user's own ledgers must not count.
-os.environ["XDG_DATA_HOME"] = tempfile.mkdtemp(prefix="synrd-benchmark-")
-atexit.register(shutil.rmtree, os.environ["XDG_DATA_HOME"], ignore_errors=True)
+_DATA_FOLDER = Path(tempfile.gettempdir(), f"synrd-benchmark-{uuid.uuid4().hex}")
+os.environ["XDG_DATA_HOME"] = str(_DATA_FOLDER)
+atexit.register(shutil.rmtree, _DATA_FOLDER, ignore_errors=True)

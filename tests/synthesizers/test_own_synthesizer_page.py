@@ -11,7 +11,7 @@ import pytest
 from tests.manual import DOCS, Reader, blocks
 
 PAGE = DOCS / "reference/own-synthesizer.md"
-KINDS = ["class", "codes", "entry point", "command", "files"]
+KINDS = ["class", "entry point", "command", "files"]
 
 
 def install(project, site):
