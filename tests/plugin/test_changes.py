@@ -107,7 +107,8 @@ def test_a_released_baseline_stays_compared_after_harmless_changes(project):
     assert run.document["studies"][0]["digest"] != old["studies"][0]["digest"]
     assert run.ret == 0
     # Each synthesizer has a test of both rates.
-    assert "worse in 6 tests" in run.text and "not compared" not in run.text
+    notes = " ".join(run.document["gates"][0]["notes"])
+    assert "worse in 6 tests" in notes and "not compared" not in f"{notes} {run.text}"
 
 
 @pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])

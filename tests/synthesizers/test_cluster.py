@@ -243,6 +243,7 @@ def test_a_worker_with_several_threads_loses_no_fit(store, tmp_path):
     assert all(same(draw, s.draw(each)) for draw, (s, each) in zip(draws, work, strict=True))
 
 
+@pytest.mark.dask
 def test_the_variables_that_count_are_those_of_the_workers(cluster, monkeypatch):
     before = cluster.executor.variables()
     monkeypatch.setenv("ACME_MODE", "here only")
