@@ -81,9 +81,11 @@ class Constrained:
         rng: np.random.Generator,
     ) -> None:
         self.spent = model.spent
-        self._steps, self._sizes, self._constraints = model.steps(), sizes, constraints
+        self._steps, self._sizes = model.steps(), sizes
+        order = tuple(step.column for step in self._steps)
+        self._constraints = constraints = constraints.linked(order)
         self._block = min(_BLOCK_ROWS, _BLOCK_CELLS // max(sizes))
-        self._choices = Choices(constraints.tables, sizes, tuple(s.column for s in self._steps))
+        self._choices = Choices(constraints.tables, sizes, order)
         self._shares = reconciled(self._own_shares(rng), constraints.tables)
         self._weights: dict[int, Table] = {}
         # The first block that is drawn fits the weights.

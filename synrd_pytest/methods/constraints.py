@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from typing import Any, NamedTuple, TypeAlias
@@ -34,10 +34,21 @@ class Constraints:
     """What is known of every real row from the declarations alone.
 
     It lies in a cell of each of the `tables`, and has the code 1 in one of `presence`, if any.
+    Each of `periods` says which code of some columns is "absent". A row has all of those or none,
+    which `linked` puts in tables.
     """
 
     tables: tuple[Allowed, ...] = ()
     presence: Columns = ()
+    periods: tuple[Mapping[int, Truths], ...] = ()
+
+    def linked(self, order: Columns) -> "Constraints":
+        """The same in tables alone, where a period follows its first column in this order."""
+        tables = self.tables
+        for period in self.periods:
+            first, *later = sorted(period, key=order.index)
+            tables += links_of(period, ((first, at) for at in later))
+        return Constraints(tables, self.presence)
 
     def hold_for(self, codes: Codes) -> Truths:
         """Whether each row meets them all."""
@@ -60,6 +71,11 @@ class Constraints:
         """A hash of the constraints."""
         parts = [(each.columns, each.cells.shape, each.cells.tobytes()) for each in self.tables]
         return hashlib.sha256(repr((parts, self.presence)).encode()).hexdigest()
+
+
+def links_of(period: Mapping[int, Truths], pairs: Iterable[tuple[int, int]]) -> tuple[Allowed, ...]:
+    """For some pairs of a period's columns, the tables in which both are absent or neither is."""
+    return tuple(Allowed((a, b), period[a][:, None] == period[b]) for a, b in pairs)
 
 
 class Choices:

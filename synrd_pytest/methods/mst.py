@@ -17,7 +17,7 @@ from synrd_pytest.methods.constrained import Step
 from synrd_pytest.methods.constraints import Allowed, Constraints, Truths
 from synrd_pytest.methods.graphical.estimation import Estimator, Measurement
 from synrd_pytest.methods.graphical.model import GraphicalModel
-from synrd_pytest.methods.graphical.sampling import sample, steps_of
+from synrd_pytest.methods.graphical.sampling import sample, steps_from, steps_of
 from synrd_pytest.methods.marginals import (
     Codes,
     Columns,
@@ -75,12 +75,16 @@ class Compression:
 
 @dataclass(frozen=True)
 class FittedTree:
-    """A model of the compressed columns, the way back from them, and the ρ that it cost."""
+    """A model of the compressed columns, the way back from them, and the ρ that it cost.
+
+    In a panel with gaps, the `presence` columns are drawn first, since they bind all the others.
+    """
 
     model: GraphicalModel
     compressions: Sequence[Compression]
     sizes: Sequence[int]
     spent: float
+    presence: Columns = ()
 
     def sample(self, rows: int, rng: np.random.Generator) -> Codes:
         compressed = sample(self.model, rows, rng)
@@ -92,7 +96,8 @@ class FittedTree:
     sample_by_rounding = sample
 
     def steps(self) -> list[Step]:
-        return [Step(step.column, partial(self._chances, step)) for step in steps_of(self.model)]
+        steps = steps_from(self.model, self.presence) if self.presence else steps_of(self.model)
+        return [Step(step.column, partial(self._chances, step)) for step in steps]
 
     def _chances(self, step: Step, codes: Codes) -> tuple[Table, Codes]:
         pairs = zip(self.compressions, codes.T, strict=True)
@@ -117,7 +122,8 @@ def fit(
     compressions = [Compression(m) for m in measure_each_column(codes, sizes, accountant, share)]
     compressed_sizes = [compression.size for compression in compressions]
     compressed = empty_codes(len(codes), compressed_sizes)
-    estimator = Estimator(compressed_sizes, constraints and _compressed(constraints, compressions))
+    known = _compressed(constraints or Constraints(), compressions)
+    estimator = Estimator(compressed_sizes, constraints and known)
     for column, compression in enumerate(compressions):
         compressed[:, column] = compression.compress(codes[:, column])
         estimator.add(compression.measurement)
@@ -126,11 +132,14 @@ def fit(
     if pairs := _small_pairs(compressed_sizes, model_cells):
         # The smallest column pairs with every column that any does, so one tree spans them.
         edges = len({column for pair in pairs for column in pair}) - 1
-        for pair in _select_tree(compressed, model, pairs, accountant, share / edges):
+        scores = pair_scores(compressed, model, pairs, known)
+        for pair in _select_tree(len(sizes), pairs, scores, accountant, share / edges):
             sigma = sigma_for(share / edges)
             estimator.add(measure(compressed, compressed_sizes, pair, accountant, sigma))
         model = estimator.fit(steps)
-    return FittedTree(model, compressions, sizes, accountant.spent)
+    return FittedTree(
+        model, compressions, sizes, accountant.spent, known.presence if known.periods else ()
+    )
 
 
 def _compressed(constraints: Constraints, compressions: Sequence[Compression]) -> Constraints:
@@ -139,19 +148,38 @@ def _compressed(constraints: Constraints, compressions: Sequence[Compression]) -
         for axis, column in enumerate(columns):
             cells = compressions[column].merge(cells, axis)
         tables.append(Allowed(columns, cells))
-    return Constraints(tuple(tables))
+    periods = tuple(
+        {at: ~compressions[at].merge(~is_absent, 0) for at, is_absent in period.items()}
+        for period in constraints.periods
+    )
+    return Constraints(tuple(tables), constraints.presence, periods)
 
 
-def pair_scores(codes: Codes, model: GraphicalModel, pairs: Sequence[Columns]) -> Table:
-    """How far each pair is from a model of independent columns. Each has sensitivity 1."""
+def pair_scores(
+    codes: Codes, model: GraphicalModel, pairs: Sequence[Columns], known: Constraints
+) -> Table:
+    """How far each pair is from a model of independent columns. Each has sensitivity 1.
+
+    In a panel with gaps, values are compared among the people who have them, or the tree would be
+    spent on which columns are absent together. A person then moves the estimate too, by 1.
+    The presence columns are joined first, so that the pattern of periods rests on no value.
+    """
+    is_absent = {at: own for period in known.periods for at, own in period.items()}
+    values = is_absent.keys() - known.presence
     sizes = model.tree.sizes
     one_way = [model.marginal((column,)) for column in range(len(sizes))]
     shares = [counts / model.total for counts in one_way]
     scores = np.empty(len(pairs))
     for index, counts in count_pairs(codes, sizes, pairs):
         a, b = pairs[index]
-        scores[index] = distance(counts, one_way[a][:, None] * shares[b])
-    return scores
+        estimate = one_way[a][:, None] * shares[b]
+        if a in values or b in values:
+            kept = np.ix_(*(~is_absent.get(at, np.zeros(sizes[at], bool)) for at in (a, b)))
+            counts, estimate = counts[kept], estimate[kept]
+            estimate *= counts.sum() / (estimate.sum() or 1)
+        is_pattern = bool(values) and a in known.presence and b in known.presence
+        scores[index] = distance(counts, estimate) + is_pattern * 2 * model.total
+    return scores / 2 if values else scores
 
 
 def _small_pairs(sizes: Sequence[int], model_cells: int) -> list[Columns]:
@@ -161,16 +189,15 @@ def _small_pairs(sizes: Sequence[int], model_cells: int) -> list[Columns]:
 
 
 def _select_tree(
-    codes: Codes,
-    model: GraphicalModel,
+    columns: int,
     pairs: Sequence[Columns],
+    scores: Table,
     accountant: Accountant,
     rho_per_edge: float,
 ) -> list[Columns]:
     """Kruskal's algorithm, with each edge chosen by the exponential mechanism."""
-    component = np.arange(codes.shape[1])
+    component = np.arange(columns)
     first, second = np.transpose(pairs)
-    scores = pair_scores(codes, model, pairs)
     epsilon = selection_epsilon_for(rho_per_edge)
     chosen: list[Columns] = []
     while (joining := np.flatnonzero(component[first] != component[second])).size:

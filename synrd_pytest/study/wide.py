@@ -98,6 +98,11 @@ class WideLayout:
         """Under `max_rows`, the copies of each column that varies, in the order of the slots."""
         return [] if self.unit.index or self.most_rows == 1 else list(self._copies.values())
 
+    @property
+    def period_columns(self) -> list[list[str]]:
+        """With an index, the `has_row` columns, and then the copies of each column that varies."""
+        return [self._presence, *self._copies.values()] if self.unit.index else []
+
     def in_order(self, table: pd.DataFrame) -> pd.DataFrame:
         """A real table with each unit's rows in order, under their old index.
 
@@ -131,9 +136,7 @@ class WideLayout:
         rows = np.full((len(first_row), len(self._slots)), -1)
         rows[people[kept], slots] = kept
         present = rows >= 0
-        # An empty slot repeats the person's last row before it, or else their first row.
-        source = np.where(present, np.arange(len(self._slots)), present.argmax(axis=1)[:, None])
-        rows = np.take_along_axis(rows, np.maximum.accumulate(source, axis=1), axis=1)
+        rows = np.take_along_axis(rows, filling(present), axis=1)
 
         packed = dict(
             zip(self.long_columns, self.long_columns.pack(table, "the table"), strict=True)
@@ -196,6 +199,12 @@ class WideLayout:
                 for name in varying:
                     sets.append(tuple(self._copies[name][slot::-1][: 1 + _EARLIER_SLOTS]))
         return sets
+
+
+def filling(present: Array) -> Array:
+    """People × slots: the slot whose row each holds, which is the last so far or else the first."""
+    slots = np.where(present, np.arange(present.shape[1]), present.argmax(axis=1)[:, None])
+    return np.maximum.accumulate(slots, axis=1)
 
 
 def _sample_rows(people: Array, limit: int, rng: np.random.Generator) -> Array:

@@ -25,6 +25,7 @@ from synrd_pytest.methods.households.fitting import fit_households
 from synrd_pytest.methods.households.members import Slots
 from synrd_pytest.methods.marginals import Codes, Columns
 from synrd_pytest.methods.moments.chain import Chain
+from synrd_pytest.methods.panels import Filled, Panel
 from synrd_pytest.study.estimates import Answerable, Coefficient
 from synrd_pytest.synthesizers.options import keyword_defaults, parse
 from synrd_pytest.synthesizers.protocol import About, Draw, Job, Synthesizer
@@ -190,9 +191,9 @@ class BuiltIn(Synthesizer):
         named = {*inspect.signature(self._module.fit).parameters}
         named |= _OF_FINDINGS if self.reads_workload else set()
         public, binning = _declared(job) | self._findings(job), None
+        counter = Counter(accountant, is_replaced=self.about.neighbours == "replace")
         if shaped := shaped_columns(job.schema, job.layout, in_stated_bins="domains" in named):
             values = job.schema.pack(job.table, "the table")
-            counter = Counter(accountant, is_replaced=self.about.neighbours == "replace")
             estimates = public.get("estimates", ())
             binning = Binning(
                 public["domains"], values, shaped, counter, job.constraints, estimates
@@ -202,8 +203,15 @@ class BuiltIn(Synthesizer):
             codes = binning.codes_of(values)
         else:
             codes = job.schema.encode(job.table)
-        domains, constraints = public["domains"], public["constraints"]
-        sizes = tuple(domain.size for domain in domains)
+        domains = public["domains"]
+        if panel := self.keeps_rules and _panel_with_gaps(job, domains, codes, counter):
+            codes = panel.marked(codes)
+            public |= {
+                "domains": panel.domains,
+                "constraints": panel.constraints(public["constraints"]),
+                "estimates": tuple(map(panel.estimate, public.get("estimates", ()))),
+            }
+        sizes, constraints = tuple(each.size for each in public["domains"]), public["constraints"]
 
         def fit(codes: Codes, sizes: Sequence[int], **known: Any) -> Any:
             told = {key: each for key, each in known.items() if key in named}
@@ -223,6 +231,8 @@ class BuiltIn(Synthesizer):
             # That rounds within groups of rows with the same chances, and a chain has few such.
             rounds_counts = not isinstance(model, Chain)
             model = Constrained(model, sizes, constraints, rng)
+        if panel:
+            model = Filled(model, panel)
         if binning:
             sample = getattr(model, "sample_by_rounding", model.sample)
             binning.learn(sample(ROWS_TO_LEARN_FROM, rng))
@@ -264,6 +274,18 @@ def _slots_of(job: Job) -> Slots | None:
     size = position[job.layout.size_column]
     fixed = tuple(position[name] for name in job.layout.unit.fixed)
     return Slots(fixed, size, tuple(tuple(position[name] for name in each) for each in copies))
+
+
+def _panel_with_gaps(
+    job: Job, domains: Sequence[Domain], codes: Codes, counter: Counter
+) -> Panel | None:
+    """Where the job's wide rows hold the periods of a panel, if people clearly lack some."""
+    if job.layout is None or not (columns := job.layout.period_columns):
+        return None
+    position = {name: at for at, name in enumerate(job.schema)}
+    presence, *copies = (tuple(position[name] for name in each) for each in columns)
+    panel = Panel(domains, presence, copies)
+    return panel if copies and panel.has_gaps(codes, counter) else None
 
 
 @contextmanager

@@ -6,7 +6,7 @@ import numpy as np
 
 from synrd_pytest.methods.constrained import Step, table_step
 from synrd_pytest.methods.graphical.model import GraphicalModel
-from synrd_pytest.methods.marginals import Codes, empty_codes
+from synrd_pytest.methods.marginals import Codes, Columns, empty_codes
 from synrd_pytest.methods.rounding import fill_by_rounding
 
 # Blocks that fit the processor's cache keep the time linear in the number of rows.
@@ -55,4 +55,19 @@ def steps_of(model: GraphicalModel) -> list[Step]:
             counts = table.sum(axis=tuple(later)).reshape(-1, sizes[column])
             chances = counts / counts.sum(axis=1, keepdims=True)
             steps.append(table_step(column, clique.columns[:place], sizes, chances))
+    return steps
+
+
+def steps_from(model: GraphicalModel, first: Columns) -> list[Step]:
+    """The steps of a tree of pairs, which reach the columns `first` as early as the tree allows."""
+    sizes, steps = model.tree.sizes, []
+    waiting, parents = set(range(len(sizes))), dict[int, Columns]()
+    while waiting:
+        column = min(waiting, key=lambda at: (at not in parents, at not in first, at))
+        waiting.remove(column)
+        given = parents.get(column, ())
+        counts = model.marginal((*given, column)).reshape(-1, sizes[column]) + 1e-30
+        steps.append(table_step(column, given, sizes, counts / counts.sum(axis=1, keepdims=True)))
+        for clique in model.tree.cliques:
+            parents |= dict.fromkeys(clique.columns, (column,)) if column in clique.columns else {}
     return steps

@@ -50,20 +50,29 @@ class _Search:
             return self._family([(0,)]) or []
         codes, obeys = self._checking_units()
         found: list[Allowed] = []
+        is_unexplained = ~obeys
         distant = [pair for pair in itertools.combinations(slots, 2) if pair[1] > pair[0] + 1]
         for family in ([(slot,) for slot in slots], list(itertools.pairwise(slots)), distant):
             if not 0 < len(family) <= _MOST_PAIRS_OF_SLOTS:
                 continue
-            # Under an order such as "nobody gets younger", neighbouring slots have said it all.
-            is_unexplained = Constraints(tuple(found)).hold_for(codes) & ~obeys
+            # Under an order such as "nobody gets younger", a household's neighbours say it all.
             if not is_unexplained.any():
                 break
             for tables in self._candidates(family):
-                holds = Constraints(tuple(tables)).hold_for(codes)
-                if holds[obeys].all():
+                if Constraints(tuple(tables)).hold_for(codes)[obeys].all():
+                    holds = self._hold_in_a_model(tables, family, codes)
                     found += tables if (is_unexplained & ~holds).any() else []
+                    is_unexplained &= holds
                     break
         return found
+
+    def _hold_in_a_model(
+        self, tables: Sequence[Allowed], family: Sequence[_Slots], codes: Codes
+    ) -> Truths:
+        """Whether each unit passes the tables, which do not reach over a gap in a panel."""
+        is_gap = ~self._units.is_present(codes) & self._units.has_index
+        pairs = zip(tables, family, strict=True)
+        return np.all([each.holds_for(codes) | is_gap[:, own].any(1) for each, own in pairs], 0)
 
     def _candidates(self, family: Sequence[_Slots]) -> Iterator[list[Allowed]]:
         """Tables for all slots, since an empty one repeats a row, and then for filled ones only."""
