@@ -32,6 +32,7 @@ def test_the_mapping_extends_the_training_solution(solver, data, rate, slack):
     )
 
 
+@pytest.mark.slow
 @settings(max_examples=settings().max_examples // 2)
 @given(conflicts("error"), slacks, st.integers(0, 2**32 - 1))
 def test_learning_on_batches_is_nearly_fair_and_optimal_on_the_true_tasks(pool, slack, seed):

@@ -12,16 +12,24 @@ from synrd_pytest.audit.auditor import audit
 from synrd_pytest.synthesizers.builtin import MODULES
 from synrd_pytest.synthesizers.registry import resolve
 
+# These two take a tenth of a second to fit even a tiny table.
+SLOW_TO_FIT = ("moments", "aim-findings")
 
-@pytest.mark.parametrize("fits", [60, pytest.param(400, marks=pytest.mark.slow)])
-@pytest.mark.parametrize("name", MODULES)
+
+@pytest.mark.parametrize(
+    ("name", "fits"),
+    [(name, 60) for name in MODULES if name not in SLOW_TO_FIT]
+    + [pytest.param(name, 400, marks=pytest.mark.slow) for name in MODULES],
+)
 def test_a_built_in_method_passes(name, fits):
     record = audit(Faulty(name), 1, fits=fits)
     assert (record["verdict"], record["warnings"]) == ("none found", [])
     assert record["epsilon_reach"] > 1.5
 
 
-@pytest.mark.parametrize("name", MODULES)
+@pytest.mark.parametrize(
+    "name", [pytest.param(n, marks=pytest.mark.slow if n in SLOW_TO_FIT else ()) for n in MODULES]
+)
 def test_each_method_is_flagged_when_it_spends_a_thousand_times_its_budget(name):
     assert audit(FixedSetting(name, epsilon=1000), 1, fits=40)["verdict"] == "violation"
 

@@ -230,6 +230,7 @@ def rows_read(study, source, by_cell):
         return None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_neighbouring_tables_read_their_common_rows_alike(tmp_path, seed):
     rng, compared = random.Random(seed), 0

@@ -30,6 +30,7 @@ def assert_are_families(table, least_correlation=0.9, most_same_sex=0.04):
     assert (pairs.origin_x != pairs.origin_y).mean() == pytest.approx(0.08, abs=0.04)
 
 
+@pytest.mark.slow
 def test_couples_are_kept_with_no_stated_order_from_a_shuffled_file():
     assert_are_families(released(study_of(REAL), epsilon=3))
 

@@ -150,6 +150,7 @@ def invented_by(name, loaded):
     return search.invented(cell, watcher.scan), plain.rates({})["rate"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("unit", ["row", Unit("id", max_rows=4)])
 def test_the_short_cuts_give_the_rates_of_the_tables_that_findings_see(unit):
     loaded = people(unit)

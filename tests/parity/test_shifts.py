@@ -43,6 +43,7 @@ def test_holm_steps_down_until_a_test_holds(ps, rejected):
     assert [ps[at] for at in holm(ps, RISK)] == rejected
 
 
+@pytest.mark.slow
 def test_false_alarms_stay_near_the_level_over_many_studies():
     rng = np.random.default_rng(0)
 

@@ -79,6 +79,7 @@ def test_a_study_in_this_process_gives_the_numbers_of_its_file(project):
         assert results[key] == from_file[key]
 
 
+@pytest.mark.slow
 def test_a_class_from_a_notebook_runs_on_a_study_and_on_a_file(project):
     study, findings, shuffler = notebook()
     size = {"fits": 2, "bootstraps": 2}

@@ -67,6 +67,7 @@ def edit(project, monkeypatch):
     return change
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", HARMLESS)
 def test_a_harmless_change_is_still_compared(project, edit, case):
     edit(*HARMLESS[case])
@@ -97,6 +98,7 @@ def test_{name}(table, stat):
     assert both["age"] == alone["age"] != both["score"]
 
 
+@pytest.mark.slow
 def test_a_released_baseline_stays_compared_after_harmless_changes(project):
     text = (RELEASE / "test_sample_study.txt").read_text()
     text = text.replace("Integer(20, 24)", "Integer(20, 25)")
@@ -111,6 +113,7 @@ def test_a_released_baseline_stays_compared_after_harmless_changes(project):
     assert "worse in 6 tests" in notes and "not compared" not in f"{notes} {run.text}"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
 def test_a_released_baseline_tells_an_edited_finding_from_an_unchanged_one(project, release):
     folder = RELEASE.with_name(release)

@@ -78,6 +78,7 @@ def held(document, synthesizer):
     return by_finding({"results": own}, "conclusion_rate")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("unit", ['"row"', 'Unit("id", max_rows=2)'])
 def test_a_run_keeps_a_stay_of_four_days_and_writes_its_reports(project, unit):
     declared(project, SOURCE.replace('"row"', unit))
@@ -101,6 +102,7 @@ def test_a_derived_column_stands_for_its_sources_in_what_findings_use(project):
     assert [*module.study.rule_columns.values()] == [("area", "came", "days")]
 
 
+@pytest.mark.slow
 def test_evaluate_and_plan_take_them(project, capsys):
     module = declared(project)
 
@@ -123,6 +125,7 @@ def test_evaluate_and_plan_take_them(project, capsys):
     assert "mst" in capsys.readouterr().out
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("unit", ['"row"', 'Unit("id", max_rows=2)'])
 def test_the_derived_columns_of_a_file_are_computed_anew(project, unit):
     study = declared(project, SOURCE.replace('"row"', unit)).study
@@ -132,6 +135,7 @@ def test_the_derived_columns_of_a_file_are_computed_anew(project, unit):
     assert held(project.run("--synth=files:made", "--eps=1").document, "files:made") == HOLD
 
 
+@pytest.mark.slow
 def test_the_baseline_gate_notices_a_changed_formula(project):
     declared(project)
     assert project.run("--synth=resample", json="base.json").ret == 0

@@ -43,6 +43,7 @@ def test_a_forger_is_caught_in_the_file_and_on_the_terminal(project):
     assert "group × score reversed on 100% of tables" in run.text
 
 
+@pytest.mark.slow
 def test_every_view_of_a_plain_run_has_the_invented_rate_beside_resamples(project):
     project.write()
     (project.path / "forger.py").write_text(FORGER)

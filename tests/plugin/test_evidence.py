@@ -236,6 +236,7 @@ def test_a_run_that_scores_nothing_fails_and_is_no_baseline(project):
     assert not (project.path / "new.json").exists()
 
 
+@pytest.mark.slow
 def test_chosen_studies_are_a_whole_run_and_keep_their_names_in_junit(project):
     (project.path / "test_toy.py").unlink()
     chosen = "--synrd-study=wooldridge2002econometric,wooldridge2016arrests"
@@ -257,6 +258,7 @@ def test_a_file_outside_the_root_keeps_its_name_in_junit(project, tmp_path):
     assert {case.get("classname") for case in cases} == {"test_toy"}
 
 
+@pytest.mark.slow
 def test_accepting_shows_the_comparison_and_writes_only_a_whole_run(project):
     accept = ("--synrd-baseline=old.json", "--synrd-accept")
     assert project.run("--synth=resample", *accept).ret == 0

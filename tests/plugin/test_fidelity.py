@@ -75,6 +75,7 @@ def compared(project):
     return run
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("release", "column", "words"),
     [
@@ -88,6 +89,7 @@ def test_the_faulty_column_is_named_first(compared, release, column, words):
     assert first["columns"] == [column] and words in first["text"]
 
 
+@pytest.mark.slow
 def test_more_noise_fails_and_so_does_less_than_the_budget_allows(compared):
     assert compared("Sound")["passed"]
     assert "table error" in {each["kind"] for each in compared("Wasteful")["failure_details"]}
@@ -100,6 +102,7 @@ def test_the_header_gives_the_tables_that_were_really_scored(project):
     assert "1 fit x 1 table;" in project.run("--synth=files:made", "--eps=1").text
 
 
+@pytest.mark.slow
 def test_a_gate_sees_sorted_rows_in_runs_that_write_no_results_file(project):
     source = """
         class Sorted(Sound):

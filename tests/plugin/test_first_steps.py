@@ -27,6 +27,7 @@ def test_a_missing_baseline_says_how_to_record_one(project, capsys):
     assert "give that path to --json" in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_what_the_baseline_needs_is_said_before_the_tests_start(project):
     gate = ("--synth=independent", "--synrd-baseline=last.json")
     audit = ("--synrd-audit", "--synrd-audit-fits=0")

@@ -34,6 +34,7 @@ def test_a_rate_gate_fails_below_its_value_and_says_so_last(project, option):
     assert result.outlines[-1].strip("= ").startswith("1 failed, 1 passed")
 
 
+@pytest.mark.slow
 def test_the_controls_do_not_count_against_a_gate_on_another_synthesizer(project):
     run = ("--synth=mst,floor=independent,resample", "--eps=10")
     assert project.run(*run, "--synrd-fail-under=0.9").ret == 0

@@ -41,6 +41,7 @@ def children_of(project):
     return pids
 
 
+@pytest.mark.slow
 def test_two_workers_give_the_numbers_of_one_and_leave_no_process(project):
     project.pytester.makepyfile(mine=CLASSES)
     run = ("--synth=mine:Noisy", "--eps=1,2", "--synrd-timeout=120")
@@ -54,6 +55,7 @@ def test_two_workers_give_the_numbers_of_one_and_leave_no_process(project):
     assert not any(map(psutil.pid_exists, alone | together))
 
 
+@pytest.mark.slow
 def test_a_crash_costs_its_own_cell_and_no_other(project):
     project.pytester.makepyfile(mine=CLASSES)
     result = project.run("--synth=mine:Broken,mst", "--synrd-workers=2")

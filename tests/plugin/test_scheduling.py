@@ -45,6 +45,7 @@ def take_fits(project):
     return [tuple(line.split(" ", 1)) for line in lines]
 
 
+@pytest.mark.slow
 def test_workers_give_the_serial_numbers_and_repeat_no_fit(two_studies):
     serial = two_studies.run(*RUN, "-p", "no:xdist", "--strict-markers")
     fits = sorted(fit for _, fit in take_fits(two_studies))
@@ -56,6 +57,7 @@ def test_workers_give_the_serial_numbers_and_repeat_no_fit(two_studies):
     assert numbers(parallel.document) == numbers(serial.document)
 
 
+@pytest.mark.slow
 def test_selection_changes_no_number_and_is_marked_partial(two_studies):
     whole = two_studies.run(*RUN).document
     part = two_studies.run(*RUN, "--cache-clear", "-k", "toy and gap and mst-eps2.718").document
@@ -65,6 +67,7 @@ def test_selection_changes_no_number_and_is_marked_partial(two_studies):
     assert result not in two_studies.run(*RUN, "--synrd-seed=1").document["results"]
 
 
+@pytest.mark.slow
 def test_a_repeated_run_refits_nothing_until_the_cache_is_cleared(two_studies):
     first = two_studies.run("--synth=mst")
     take_fits(two_studies)
@@ -75,6 +78,7 @@ def test_a_repeated_run_refits_nothing_until_the_cache_is_cleared(two_studies):
     assert len(take_fits(two_studies)) == 6
 
 
+@pytest.mark.slow
 def test_merged_shards_are_the_whole_run(two_studies, capsys):
     for index in (1, 2, 3):
         shard = two_studies.run(*RUN, f"--synrd-shard={index}/3", json=f"{index}.json")
@@ -107,9 +111,8 @@ def test_a_shard_with_nothing_to_do_still_merges(project):
     assert main(["merge", "1.json", "2.json", "--output", "all.json"]) == 0
 
 
-@pytest.mark.parametrize(
-    "stop", [signal.SIGINT, pytest.param(signal.SIGKILL, marks=pytest.mark.slow)]
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_a_stopped_run_is_marked_partial_and_goes_on_from_the_cache(two_studies, stop):
     hang = """
 import time

@@ -7,6 +7,8 @@ import shlex
 import subprocess
 import sys
 
+import pytest
+
 from synrd_pytest.cli import main
 from tests.plugin.project import FINDINGS, SMALL
 
@@ -60,6 +62,7 @@ def test_the_view_has_both_rates_and_the_worst_findings_in_80_columns(project):
     result.stdout.fnmatch_lines(overall, consecutive=True)
 
 
+@pytest.mark.slow
 def test_the_plan_command_of_a_finding_runs_as_it_is_printed(project, capsys):
     project.write(FINDINGS)
     project.pytester.makepyfile(shufflers=SHUFFLER)
@@ -73,6 +76,7 @@ def test_the_plan_command_of_a_finding_runs_as_it_is_printed(project, capsys):
     assert "not reached" in capsys.readouterr().out
 
 
+@pytest.mark.slow
 def test_a_terminal_shows_progress_during_a_fit(project):
     # The finding waits until the status has reached the screen, so the test does not race it.
     project.write(

@@ -1,5 +1,7 @@
 """Good rates that should not be believed come with a warning, in every report."""
 
+import pytest
+
 from tests.plugin.project import FINDINGS, by_finding
 
 AGE = FINDINGS[FINDINGS.index("@finding(Kind.DESCRIPTIVE)") :]
@@ -23,6 +25,7 @@ class Stuck(Copier):
 """
 
 
+@pytest.mark.slow
 def test_copied_rows_and_identical_fits_are_named_in_every_report(project):
     project.pytester.makepyfile(cheats=CHEATS)
     views = ["--synrd-markdown=out.md", "--synrd-html=out.html"]

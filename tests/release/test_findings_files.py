@@ -382,6 +382,7 @@ def test_a_table_that_the_file_invents_is_released_if_no_rule_holds_it(write, re
     assert "the rule 'seen' holds frame, a table" in refusal()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [[], ["--synth=resample", "--synrd-fits=1"], ["-n2"]])
 def test_pytest_passes_and_says_once_that_a_release_would_be_refused(write, pytester, options):
     write("CUT = pd.read_csv('places.csv').age.median()")

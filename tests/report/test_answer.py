@@ -172,6 +172,7 @@ def test_the_plan_command_names_a_bundled_study_by_its_id(study, file, named):
     assert advice(document).plan[:4] == ["synrd", "plan", named, "--finding=gap"]
 
 
+@pytest.mark.slow
 def test_the_terminal_view_imports_neither_matplotlib_nor_jinja():
     code = "import sys, synrd_pytest.report.views; print({'matplotlib', 'jinja2'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

@@ -97,6 +97,7 @@ def test_the_command_that_repeats_an_old_audit_has_the_fits_on_file(fits, record
     assert commands(outline(upgrade(document))["audits"])[-1].split()[-1] == last
 
 
+@pytest.mark.slow
 def test_the_command_that_repeats_the_audit_of_a_scored_run_has_its_fits():
     record = auditor.audit(resolve("independent", {}), 1, fits=40)
     document = documents.sample() | {"audits": [record]}

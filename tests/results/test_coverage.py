@@ -30,6 +30,7 @@ def coverages(document):
     return {each["synthesizer"]: each["coverage"] for each in document["summary"]}
 
 
+@pytest.mark.slow
 def test_resampled_rows_cover_and_independent_columns_do_not(document):
     expected = {"resample": pytest.approx(0.95, abs=0.045), "independent": 0}
     assert coverages(document) == expected

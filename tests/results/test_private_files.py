@@ -74,6 +74,7 @@ def test_every_file_of_an_own_study_replaces_an_open_one_privately(own, study):
     assert "testcase" in Path("r.xml").read_text()
 
 
+@pytest.mark.slow
 def test_bundled_studies_keep_ordinary_rights_unless_the_baseline_is_private(own):
     own.run("--synth=binned", json="own.json")
     Path("test_toy.py").write_text("def test_of_the_project(): pass")
@@ -101,6 +102,7 @@ def test_a_study_that_fails_to_load_is_private(own, fault):
     assert modes(*FILES[:-1]) == {0o600}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("workers", ["-n0", "-n1"])
 def test_the_junit_file_of_an_own_study_is_private_without_a_synthesizer(own, workers):
     own.write("def test_plain(real):\n    assert real.score.max() < 0")
@@ -144,6 +146,7 @@ def test_a_command_gets_its_table_in_a_private_folder_and_its_failure_is_private
     assert modes(*CACHE.glob("*.failed")) == {0o600}
 
 
+@pytest.mark.slow
 def test_merged_shards_and_plans_are_private(own):
     for index in (1, 2):
         own.run("--synth=binned", f"--synrd-shard={index}/2", json=f"{index}.json")

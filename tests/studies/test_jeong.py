@@ -79,6 +79,7 @@ def test_an_empty_class_or_group_is_undefined(constant):
     assert all(seen.undefined for seen in observe_all(by_group, table))
 
 
+@pytest.mark.slow
 def test_the_forest_gains_nothing_from_copies_of_a_row():
     """The labels are noise, so only remembering a row could beat a coin."""
     table = students(150).assign(TARGET=np.random.default_rng(1).integers(2, size=150))

@@ -81,6 +81,7 @@ def test_an_own_study_or_its_baseline_shows_only_the_verdict(action, tmp_path):
     assert_only_the_verdict(*shown, "The gate failed.")
 
 
+@pytest.mark.slow
 def test_nothing_is_run_without_a_gate(action, tmp_path):
     status, _, summary = action()
     assert status == 4 and "no gate is set" in summary

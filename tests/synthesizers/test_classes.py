@@ -82,6 +82,7 @@ def test_a_fault_is_named_with_what_was_printed(fault, message):
     assert "last words" in caught.value.output
 
 
+@pytest.mark.slow
 def test_a_class_that_is_not_there_is_named():
     with pytest.raises(FitError, match=r"its import raised AttributeError: .*'Absent'"):
         resolve("lab.mine:Absent", {}).draw(JOB)

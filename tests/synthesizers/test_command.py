@@ -129,6 +129,7 @@ def test_nothing_is_left_after_an_exit():
     assert nothing_is_left()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL], ids=["ctrl-c", "kill"])
 def test_nothing_is_left_after_the_run_is_ended(how):
     run = f"""

@@ -115,6 +115,7 @@ def test_a_class_of_a_function_is_sent_with_what_it_refers_to():
         resolve(Local, {})
 
 
+@pytest.mark.slow
 def test_an_importable_class_is_named_by_its_module():
     assert resolve(Importable, {}).about.name == f"{__name__}:Importable"
     assert name_of(type("Notebook", (), {"__module__": "__main__"})) == "Notebook"

@@ -83,6 +83,7 @@ def test_ordinary_use_is_no_change(module, recwarn):
     assert not kept.has_changed()
 
 
+@pytest.mark.slow
 def test_the_globals_of_a_class_from_a_notebook_are_watched():
     cell = {"__name__": "__main__"}
     exec("SEEN = []\nclass Model:\n    def fit(self): SEEN.append(1)", cell)

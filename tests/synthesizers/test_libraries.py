@@ -45,6 +45,7 @@ def leaves_nulls(task):
     return sample
 
 
+@pytest.mark.slow
 def test_rows_with_a_null_key_are_dropped_replaced_and_counted(monkeypatch):
     changes = {"requirement": "pluggy", "modules": ("pluggy",), "fit": leaves_nulls}
     monkeypatch.setitem(ADAPTERS, "toy", dataclasses.replace(ADAPTERS["opendp-mst"], **changes))

@@ -30,6 +30,7 @@ def acme(install, monkeypatch):  # noqa: F811
     return resolve("label=acme", {})
 
 
+@pytest.mark.slow
 def test_a_changed_variable_gives_a_new_draw_and_is_not_stored(acme, tmp_path, monkeypatch):
     def draw(run):
         with closing(acme):

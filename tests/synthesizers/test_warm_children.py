@@ -73,6 +73,7 @@ def test_copies_of_a_synthesizer_share_a_child_and_get_the_numbers_of_a_fresh_on
     assert not psutil.pid_exists(pid) and not scratch.exists()
 
 
+@pytest.mark.slow
 def test_threads_fit_side_by_side_and_close_ends_their_wait():
     synthesizer = scripted("wait(seed)")
     with ThreadPoolExecutor(2) as threads:
@@ -109,11 +110,13 @@ def test_a_warm_child_is_stopped_at_the_timeout_and_replaced():
     assert pid_of(synthesizer.draw(JOB)) != pid
 
 
+@pytest.mark.slow
 def test_a_generator_that_the_module_keeps_starts_afresh_in_each_fit():
     synthesizer = scripted("KEPT")
     assert same(synthesizer.draw(JOB), synthesizer.draw(JOB))
 
 
+@pytest.mark.slow
 def test_what_a_fit_leaves_in_its_module_does_not_reach_the_next():
     Path("mine.py").write_text(SOURCE + "SEEN = []")
     synthesizer = scripted("SEEN.append(seed) or len(SEEN)")
@@ -170,6 +173,7 @@ def test_a_child_has_one_thread_unless_the_user_says_otherwise(monkeypatch, give
     assert caught.value.output.strip() == seen
 
 
+@pytest.mark.slow
 def test_a_built_in_method_gives_the_same_draw_in_a_child():
     before = set(psutil.Process().children())
     for name in ("mst", "resample", "old=binned"):
