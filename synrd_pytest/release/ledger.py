@@ -9,6 +9,7 @@ import hashlib
 import json
 import logging
 import os
+import secrets
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -34,8 +35,11 @@ _LOCK_SECONDS = 60
 _Amount = Annotated[float, msgspec.Meta(ge=0, le=sys.float_info.max)]
 
 
-class Entry(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """One release. `budget` is the limit that was in force, and `output` is a file's name."""
+class Entry(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """One release. `budget` is the limit that was in force, and `output` is a file's name.
+
+    Its random `id` keeps it apart from a release with the same settings in another ledger.
+    """
 
     date: str
     synthesizer: str
@@ -44,6 +48,7 @@ class Entry(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     rho: float | None
     budget: _Amount | None
     output: str | None
+    id: str | None = None
 
 
 class _Content(msgspec.Struct, frozen=True):
@@ -133,7 +138,7 @@ class Ledger:
         with self._locked():
             entries, earlier = self._state()
             budget = self._budget_for(entries, earlier, entry.epsilon)
-            entries.append(msgspec.structs.replace(entry, budget=budget))
+            entries.append(msgspec.structs.replace(entry, budget=budget, id=secrets.token_hex(8)))
             epsilon, delta = _sum(e.epsilon for e in entries), _sum(e.delta for e in entries)
             replaced = None if earlier == budget else earlier
             runs = sum(each.synthesizer == VERIFY for each in entries)

@@ -102,10 +102,9 @@ def could_be_real(released: pd.DataFrame, real: pd.DataFrame, columns: Schema) -
     of that kind often fits within the real counts, so a verdict that used them would tell of them.
     """
     values, is_exact = _column_counts(released, real, columns)
-    has_many = values >= _MANY_COUNTS
     own, others = (kinds_of_row(table, columns).value_counts() for table in (real, released))
     is_part = (others <= own.reindex(others.index, fill_value=0)).all()
-    return bool(not has_many.any() or is_exact[has_many].any() or is_part)
+    return bool(values.max() < _MANY_COUNTS or is_exact[values >= _FEWEST_KINDS].any() or is_part)
 
 
 def _column_counts(

@@ -86,10 +86,10 @@ def answer(
         ledger = spending.checked_ledger(split, {})
         study, released, blanked = _read(split, release)
         real = as_shown(split.table, released, study.columns, blanked)
-        is_known = released_fingerprint(released, study.columns, blanked) in ledger.released()
-        if not is_known:
+        known, is_withheld = ledger.released(), False
+        if released_fingerprint(released, study.columns, blanked) not in known:
             refuse_real_rows(released, real, study)
-        is_withheld = not is_known and could_be_real(released, real, study.columns)
+            is_withheld = bool(known) or could_be_real(released, real, study.columns)
         asked = _statistics(split, findings, release, released, study)
     answering = Answering(asked, study, released, _rho(spending))
 

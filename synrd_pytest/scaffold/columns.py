@@ -65,7 +65,13 @@ _SCALES = [
 
 
 def guess_column(
-    name: str, column: StoredColumn, decimal: str | None, row: Callable[[int], int], *, chosen: bool
+    name: str,
+    column: StoredColumn,
+    decimal: str | None,
+    row: Callable[[int], int],
+    *,
+    chosen: bool,
+    may_presume_missing: bool = True,
 ) -> Guess:
     """A column's domain, or `LeftOut`. Numbers that the user has `chosen` are never an id."""
     codes = _no_answer_codes(column)
@@ -85,7 +91,7 @@ def guess_column(
         elif special := guess_date(column, answers) or _guess_labelled(column, answers):
             guess = special
         elif not words and not any(_PADDED.fullmatch(str(cell)) for cell in answers):
-            guess = _guess_numbers(name, column, decimal, chosen)
+            guess = _guess_numbers(name, column, decimal, chosen, may_presume_missing)
         elif named_as(name, *_CODE_ROLES):
             answers |= _answers_among(absent, counts, answers, positions)
             guess = _guess_text(name, answers)
@@ -201,7 +207,9 @@ def _guess_labelled(column: StoredColumn, answers: dict[Any, int]) -> Guess | No
     return Guess(Categorical, ({v: labels.get(code, str(v)) for v, code in codes.items()},))
 
 
-def _guess_numbers(name: str, column: StoredColumn, decimal: str | None, chosen: bool) -> Guess:
+def _guess_numbers(
+    name: str, column: StoredColumn, decimal: str | None, chosen: bool, may_presume_missing: bool
+) -> Guess:
     values = read_numbers(column, decimal)
     values = values[~np.isnan(values)]
     if not np.isfinite(values).all():
@@ -217,7 +225,7 @@ def _guess_numbers(name: str, column: StoredColumn, decimal: str | None, chosen:
     if doubt and not chosen:
         raise LeftOut(doubt)
     suspects = suspect_codes(values)
-    presumed = _presumed_missing(values, suspects, column.labels)
+    presumed = _presumed_missing(values, suspects, column.labels) if may_presume_missing else []
     codes = [code for code in suspects if code not in presumed]
     guess = _guess_answers(values[~np.isin(values, presumed)], codes, column.labels)
     if presumed:
@@ -241,14 +249,16 @@ def _presumed_missing(
     said = [
         tidy(value)
         for value in distinct[np.isin(distinct, [c for c in labels if not isinstance(c, str)])]
-        if _NO_ANSWER.fullmatch(fold(labels[value]))
+        # As a label, a single letter may be a grade.
+        if len(labels[value]) > 1 and _NO_ANSWER.fullmatch(fold(labels[value]))
     ]
     rest = distinct[~np.isin(distinct, suspects)]
     # Among a few scattered numbers, which name things, 99 may be one more of them.
     is_amount = len(rest) > _MOST_CODES or _is_count(rest)
     far = plain_codes(values, suspects) if is_amount else []
-    # A label with a number in it, such as "99 or more", is that of an amount.
-    found = sorted({*said, *(code for code in far if not _DIGIT.search(labels.get(code, "")))})
+    # A label such as "999 or more" is that of an amount, and so may be any label of a short code.
+    amounts = {c for c in far if c in labels and (0 < c < 100 or _DIGIT.search(labels[c]))}
+    found = sorted({*said, *({*far} - amounts)})
     return found if len(found) < len(distinct) else []
 
 
@@ -277,8 +287,7 @@ def _guess_answers(values: Array, codes: list[float], named: Mapping[Any, str]) 
     heaps = [s for s in guess.keywords.get("spikes", ()) if abs(s) > 9 and looks_like_code(s)]
     if unsure := sorted({*codes, *heaps}):
         guess.notes.append(
-            f"Check {some(unsure)}, which is read as an answer and would count in a mean; "
-            f"{_MOVE_IT}."
+            f"Check {some(unsure)}, which would count as an answer in a mean; {_MOVE_IT}."
         )
     return guess
 

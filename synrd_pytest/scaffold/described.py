@@ -53,7 +53,12 @@ def guess_described(
         guess.conflict = _conflict(name, guess, column, decimal, row)
     else:
         answers = without_codes(column, entry.missing)
-        guess = _completed(guess_column(name, answers, decimal, row, chosen=chosen), entry)
+        # Where the codebook says anything of the answers, it alone says which numbers are none.
+        is_silent = entry.may_be_blank and not entry.missing and {entry.low, entry.high} == {None}
+        guess = guess_column(
+            name, answers, decimal, row, chosen=chosen, may_presume_missing=is_silent
+        )
+        guess = _completed(guess, entry)
         if _conflict(name, guess, column, decimal, row):
             guess = guess_column(name, column, decimal, row, chosen=chosen)
             remarks.append(

@@ -77,8 +77,7 @@ def plain_codes(values: Array, suspects: list[float]) -> list[float]:
     inner = rest[0]
     while below:
         code = below[-1]
-        step = 1 if code <= -7 else max(1, rest[1] - rest[0])
-        is_apart = inner - code > 3 * step
+        is_apart = inner - code > (3 if code <= -7 else 10 * max(1, rest[1] - rest[0]))
         if inner >= 0:
             is_plain = is_repeated(code) or code <= -9
         else:

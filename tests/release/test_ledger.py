@@ -121,3 +121,11 @@ def test_releases_at_the_same_time_cannot_pass_the_budget(tmp_path):
         5,
     ]
     assert len(Ledger([tmp_path / "ledger.json"], "card1995using", None).entries()) == 5
+
+
+def test_releases_with_the_same_settings_in_two_ledgers_are_two(tmp_path):
+    paths = [tmp_path / "one.json", tmp_path / "other.json"]
+    entry = Entry("2026-01-31", "mst", 1, 1e-9, 0.01, None, "table.csv")
+    for path in paths:
+        Ledger([path], "survey", None).record(entry)
+    assert Ledger(paths, "survey", None).record(entry).epsilon == 3

@@ -35,13 +35,21 @@ def shuffled(frame):
         (FEW, shuffled(REAL[FEW])),
         (FEW, OTHER),
         (["works", "age", "wage"], OTHER.assign(wage=REAL.wage)),
+        (["works", "age", "wage"], REAL.assign(wage=REAL.wage.round(1))),
     ],
-    ids=["a sample", "shuffled", "alike for a synthetic table", "one real column"],
+    ids=["a sample", "shuffled", "alike for a synthetic table", "one real column", "rounded"],
 )
 def test_values_are_left_out_for_a_table_that_could_be_real(names, table):
     answers = ask(study_with(names), table)
     assert answers.released.isna().all() and answers.status[0] == "answered"
     assert "`released` is left empty" in answers.attrs["privacy"]
+
+
+def test_values_are_left_out_for_any_other_table_once_the_ledger_knows_its_releases():
+    study = study_with(["works", "age", "wage"])
+    assert ask(study, OTHER).released.notna().all()
+    released(study, findings=[], rows=60)
+    assert ask(study, OTHER).released.isna().all()
 
 
 def test_a_sample_of_a_column_with_many_common_values_is_left_out():

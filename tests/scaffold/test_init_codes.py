@@ -1,5 +1,6 @@
 """`synrd init` on numbers that may mean "no answer", and on a name that two linked files have."""
 
+import json
 from pathlib import Path
 
 import numpy as np
@@ -59,7 +60,7 @@ def test_a_code_that_may_be_an_answer_stays_and_its_size_counts_in_no_example(
     study, findings = init({"x": cells})
     table = study.load()
     assert table.x.tolist() == cells and code in study.columns["x"].spikes
-    assert f"Check {code}, which is read as an answer" in capsys.readouterr().out
+    assert f"Check {code}, which would count as an answer" in capsys.readouterr().out
     assert statistics(findings, table) == statistics(findings, table.replace(code, np.nan))
 
 
@@ -71,6 +72,8 @@ def test_a_code_that_may_be_an_answer_stays_and_its_size_counts_in_no_example(
         [-6, *range(-2, 7)] * 10,
         [*range(26)] * 3 + [88],
         [*range(100)] * 12,
+        [-8, -7, -6, -5, 0, 1, 2, 3] * 9,
+        [-5, -4, *range(15)] * 9,
         [*np.arange(30) + 0.99, 99.99] * 3,
     ],
 )
@@ -90,6 +93,30 @@ def test_a_label_can_say_that_a_number_is_no_answer():
     frame.to_stata("t.dta", write_index=False, value_labels=labels)
     assert main(["init", "t.dta"]) == 0
     assert repr(checked("test_t.py")[0].columns["age"]) == "Integer(18, 79, missing=[85, 999])"
+
+
+def test_a_label_of_an_answer_keeps_its_number():
+    labels = {"grade": {20: "U"}, "age": {99: "Thirty or over"}}
+    frame = pd.DataFrame({"grade": [*range(20), 20] * 3, "age": [*range(20), 99] * 3})
+    frame.to_stata("t.dta", write_index=False, value_labels=labels)
+    assert main(["init", "t.dta"]) == 0
+    assert checked("test_t.py")[0].load().to_numpy().tolist() == frame.to_numpy().tolist()
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        {"constraints": {"required": True}},
+        {"constraints": {"maximum": 999}},
+        {"missingValues": ["-1"]},
+    ],
+)
+def test_a_codebook_that_describes_the_answers_is_not_overruled(said):
+    cells = [*AGES, 999] * 3
+    pd.DataFrame({"x": cells}).to_csv("t.csv", index=False)
+    Path("book.json").write_text(json.dumps({"fields": [{"name": "x", "type": "integer", **said}]}))
+    assert main(["init", "t.csv", "--codebook=book.json"]) == 0
+    assert checked("test_t.py")[0].load().x.tolist() == cells
 
 
 def test_a_code_among_weights_is_missing_and_named(capsys):
