@@ -143,7 +143,7 @@ def test_the_audit_finds_the_bug_replays_it_and_gates_a_release(reader):
 @pytest.mark.filterwarnings("error")
 def test_a_fair_model_prints_the_certificate_that_is_shown(reader):
     page = GUIDE / "train-a-fair-model.md"
-    for block in blocks(page, "python"):
+    for block in blocks(page, "python", "sh"):
         reader.take(block)
     # The linear programme has ties, which another machine may break another way.
     shown, printed = (

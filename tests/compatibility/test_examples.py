@@ -30,9 +30,24 @@ def reader(tmp_path):
     return Reader(tmp_path, checks_wording=False)
 
 
+def steps(page):
+    """All that a reader saves, types or runs."""
+    return [block for block in blocks(page) if block.language not in ("console", "text")]
+
+
+def is_in_todays_guide(page):
+    """Whether today's page has the same steps in the same order, so `test_guide.py` runs them."""
+    todays = DOCS / "guide" / page.name
+    remaining = iter(steps(todays) if todays.exists() else ())
+    return all(step in remaining for step in steps(page))
+
+
+CHANGED_PAGES = [page for page in PAGES if not is_in_todays_guide(page)]
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "page", [pytest.param(page, id=page.stem, marks=MARKS.get(page.stem, ())) for page in PAGES]
+    "page", [pytest.param(p, id=p.stem, marks=MARKS.get(p.stem, ())) for p in CHANGED_PAGES]
 )
 def test_a_page_of_the_guide_runs(page, reader):
     reader.follow(page)
