@@ -70,6 +70,7 @@ def searched_betas(target, models, seed, samples, people=300):
     return betas
 
 
+@pytest.mark.slow
 @settings(max_examples=settings().max_examples // 4)
 @given(
     alpha=st.floats(0.02, 0.2),

@@ -21,6 +21,7 @@ def test_error_plus_violation_is_within_the_regret_bound_of_the_optimum(rate, da
     check_everyday_bound(data.draw(conflicts(rate)), slack)
 
 
+@pytest.mark.slow
 @each_rate
 def test_planted_conflicts_make_the_regret_bound_bite(rate):
     """On the same instances, neither ignoring fairness nor ignoring accuracy would pass."""

@@ -22,6 +22,7 @@ def test_the_generated_table_is_the_papers():
         assert result.rates[:151].mean() + 0.05 < result.rates[151:].mean() < 0.5
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("spread", "authors_error"), [(0.1, 0.2686), (0.2, 0.2454)])
 def test_the_defaults_beat_the_authors_on_the_generated_table(spread, authors_error):
     model = AIFClassifier(spread / 2).fit(*make_tasks())

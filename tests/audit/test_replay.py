@@ -148,6 +148,7 @@ def test_a_built_in_method_passes_and_spends_nearly_all_its_budget(name):
     assert 0.85 < replay["spent"] < 1.1 and "could not be fitted" not in replay["summary"]
 
 
+@pytest.mark.slow
 def test_the_estimates_of_aim_findings_are_replayed(monkeypatch):
     answer = InfluenceQuery.answer
     monkeypatch.setattr(InfluenceQuery, "answer", lambda *given: 1.5 * answer(*given))

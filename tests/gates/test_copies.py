@@ -117,6 +117,7 @@ def test_a_fit_that_is_piled_on_one_real_row_of_a_small_domain_needs_no_budget()
     assert copies.exact["copies"] and copies.least_epsilon == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("given", "only_its_own", "fails"),
     [("values", False, True), ("codes", False, True), ("values", True, False)],

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
+import pytest
 
 from synrd_pytest import Continuous, Integer, Unit
 from synrd_pytest.domains.schema import Schema
@@ -85,6 +86,11 @@ METHODS = {
     "privmrf": built_in("privmrf", ADD_OR_REMOVE, steps=5, final_steps=20),
     "privbayes": built_in("privbayes", REPLACE, delta=0),
 }
+# These two take a tenth of a second to fit even a tiny table.
+NAMES = [
+    pytest.param(name, marks=pytest.mark.slow if name in ("moments", "aim-findings") else ())
+    for name in METHODS
+]
 
 
 def rows_from(counts, rows, rng):

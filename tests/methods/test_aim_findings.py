@@ -115,6 +115,7 @@ def test_a_small_group_is_brought_most_of_the_way_back_from_the_crowd(seed):
     assert abs(rows.pay[rows.treated == 1].mean() - own) < (crowd - own) / 5
 
 
+@pytest.mark.slow
 def test_the_second_round_restores_a_slope_that_the_first_was_not_told_of(confounded, monkeypatch):
     # Otherwise the first would find so strong a pair by itself.
     monkeypatch.setattr(aim_findings, "_UNPLANNED", 1e-12)

@@ -83,6 +83,7 @@ def assert_like_people(table, real):
     assert max(distance(real[name], table[name].dropna()) for name in ("income", "weight")) < 0.07
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", [*builtin.MODULES, "binned"])
 def test_a_codebooks_ranges_give_the_real_amounts(method):
     real = people()
@@ -120,6 +121,7 @@ def test_a_top_code_is_a_bin_of_its_own_and_the_scale_holds_means():
     assert domain.scale()[0] == pytest.approx(means.tolist(), abs=2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("low", "high", "values"),
     [

@@ -13,7 +13,7 @@ from synrd_pytest.methods.accountant import Accountant, rho_for
 from synrd_pytest.methods.moments.budget import gaussian_accountant
 from synrd_pytest.synthesizers import builtin, registry
 from tests.methods.recording import record
-from tests.methods.subjects import METHODS, with_open_bins
+from tests.methods.subjects import METHODS, NAMES, with_open_bins
 from tests.methods.tables import AMOUNTS, OUTLIER, cases
 
 
@@ -53,7 +53,7 @@ def test_the_gaussian_budget_meets_delta_and_is_above_that_of_zcdp(epsilon, delt
     assert gaussian_delta(rho, epsilon) <= delta < gaussian_delta(1.001 * rho, epsilon)
 
 
-@pytest.mark.parametrize("name", METHODS)
+@pytest.mark.parametrize("name", NAMES)
 @given(case=cases())
 @example(case=OUTLIER)
 def test_the_noise_drawn_pays_for_the_claim(name, case):

@@ -174,6 +174,7 @@ def test_aim_halves_its_noise_when_it_stops_learning(monkeypatch):
     assert fitted.spent == pytest.approx(rho_for(1, 1e-9))
 
 
+@pytest.mark.slow
 @each([aim, privmrf])
 def test_the_size_limit_binds_the_junction_tree(method):
     sizes = (4,) * 7

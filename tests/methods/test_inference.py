@@ -28,6 +28,7 @@ def assert_distances_match(sizes, potentials, wanted):
     np.testing.assert_allclose(scorer.distances(model), expected, rtol=1e-8, atol=1e-8)
 
 
+@pytest.mark.slow
 @settings(max_examples=200)
 @given(structures(), st.sampled_from([1, 1000]), st.data())
 def test_any_marginals_equal_brute_force(structure, scale, data):

@@ -98,6 +98,7 @@ def test_a_rule_within_a_bin_keeps_the_share_of_rows_that_are_free_of_it(method)
     assert table.left.isna().mean() == pytest.approx(0.1, abs=0.015)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("unit", [{"index": "year"}, {"max_rows": 4}])
 def test_a_rule_across_periods_keeps_the_people_with_many_periods(unit):
     study = panel(**unit)

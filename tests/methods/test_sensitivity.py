@@ -12,6 +12,7 @@ from tests.methods.recording import check_replay
 from tests.methods.subjects import (
     ADD_OR_REMOVE,
     METHODS,
+    NAMES,
     REPLACE,
     Subject,
     rows_from,
@@ -26,7 +27,7 @@ def replay(subject, case, is_reversed=False):
     check_replay(subject, first, second, case.sizes, case.epsilon, case.seed)
 
 
-@pytest.mark.parametrize("name", METHODS)
+@pytest.mark.parametrize("name", NAMES)
 @given(case=cases(), is_reversed=st.booleans())
 @example(case=OUTLIER, is_reversed=False)
 @example(case=OUTLIER, is_reversed=True)

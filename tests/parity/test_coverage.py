@@ -86,6 +86,7 @@ def test_estimates_that_are_far_from_normal_do_not_earn_the_label():
     assert got["confidence"] > 0.99 and not got["is_95_percent"]
 
 
+@pytest.mark.slow
 def test_the_labelled_intervals_hold_the_truth_under_a_synthesizer_that_erases_effects():
     rng = np.random.default_rng(0)
     held = {True: [], False: []}

@@ -53,6 +53,7 @@ def synrd(project, capsys):
     return run
 
 
+@pytest.mark.slow
 def test_a_plan_on_the_terminal_in_json_and_as_a_plot(project, synrd):
     grid = ("--rows=20,0.1x,100,200,2x", "--eps=10,0.001", "--fits=3", "--finding=test_gap")
     status, out, _ = synrd("test_toy.py", *grid, "--json=new/plan.json", "--plot=new/plan.png")
@@ -131,6 +132,7 @@ def test_a_repeated_plan_refits_nothing(project, synrd, monkeypatch):
     assert (project.path / ".pytest_cache/.gitignore").read_text() == "*\n"
 
 
+@pytest.mark.slow
 def test_several_synthesizers_get_the_plans_that_each_would_alone(project, synrd):
     grid = ("test_toy.py", "--rows=1x", "--eps=1", "--fits=3", "--bootstraps=2")
     synrd(*grid, "--synth=mst,independent", "--json=both.json", "--plot=both.png")

@@ -75,6 +75,7 @@ def test_a_harmless_change_is_still_compared(project, edit, case):
     assert "worse: toy::gap" in project.run("--synth=independent", BASELINE).text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", HARMFUL)
 def test_a_finding_that_cannot_be_compared_fails_unless_that_is_allowed(project, edit, case):
     change, reason = HARMFUL[case]

@@ -24,6 +24,7 @@ class Forger:
 """
 
 
+@pytest.mark.slow
 def test_a_forger_is_caught_in_the_file_and_on_the_terminal(project):
     project.write(FINDINGS + NULL)
     (project.path / "forger.py").write_text(FORGER)
@@ -63,6 +64,7 @@ def test_every_view_of_a_plain_run_has_the_invented_rate_beside_resamples(projec
         assert frame.unassociated_pairs.tolist() == [2, 2]
 
 
+@pytest.mark.slow
 def test_shards_give_the_invented_rates_of_the_whole_run(project):
     project.write()
     project.write(study="other")

@@ -38,6 +38,7 @@ UNSCORED = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", UNSCORED)
 def test_a_finding_that_was_never_scored_fails_every_gate(project, case):
     project.run("--synth=resample", json="old.json")

@@ -23,6 +23,7 @@ def released(project, recorded):
     return project
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("option", ["--synrd-fail-under", "--synrd-fail-under-tolerance"])
 def test_a_rate_gate_fails_below_its_value_and_says_so_last(project, option):
     assert project.run("--synth=independent", f"{option}=0.5").ret == 0

@@ -13,12 +13,14 @@ def options_with(pytester, table, line):
     return pytester.parseconfigure().stash[STATE].options
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("table", TABLES)
 @pytest.mark.parametrize("value", [list(STUDIES), ",".join(STUDIES)], ids=["list", "string"])
 def test_studies_are_a_list_or_a_string(pytester, table, value):
     assert options_with(pytester, table, f"synrd_study = {value!r}").study == STUDIES
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("line", "cause"),
     [

@@ -248,6 +248,7 @@ def test_any_text_gives_valid_source(text):
     assert names["f"]() == text
 
 
+@pytest.mark.slow
 @settings(max_examples=30)
 @given(tables())
 def test_any_table_gives_findings_that_hold(tmp_path_factory, case):

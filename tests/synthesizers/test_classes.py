@@ -65,6 +65,7 @@ def test_a_class_gets_what_it_names_and_is_matched_by_column_name(capfd):
     assert all(table.region.nunique() == 2 for table in draw.tables(JOB))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("fault", "message"),
     [

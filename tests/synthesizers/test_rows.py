@@ -40,6 +40,7 @@ def in_order(table):
     return table.sort_values(list(table)).reset_index(drop=True)
 
 
+@pytest.mark.slow
 def test_a_class_can_ask_for_codes_their_sizes_and_rho():
     class OnCodes:
         synrd_input = "codes"
@@ -88,6 +89,7 @@ def test_a_command_can_ask_for_codes_their_sizes_and_rho():
         copying("{codes}", "{output}", "{input}")
 
 
+@pytest.mark.slow
 def test_dates_and_ordered_categories_come_back_from_a_class_a_command_and_a_file(tmp_path):
     class Repeats:
         def __init__(self, epsilon, schema):
