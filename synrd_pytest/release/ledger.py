@@ -9,7 +9,6 @@ import hashlib
 import json
 import logging
 import os
-import secrets
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -20,6 +19,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
+import numpy as np
 import platformdirs
 from filelock import FileLock, Timeout
 
@@ -138,7 +138,8 @@ class Ledger:
         with self._locked():
             entries, earlier = self._state()
             budget = self._budget_for(entries, earlier, entry.epsilon)
-            entries.append(msgspec.structs.replace(entry, budget=budget, id=secrets.token_hex(8)))
+            random_id = np.random.default_rng().bytes(8).hex()
+            entries.append(msgspec.structs.replace(entry, budget=budget, id=random_id))
             epsilon, delta = _sum(e.epsilon for e in entries), _sum(e.delta for e in entries)
             replaced = None if earlier == budget else earlier
             runs = sum(each.synthesizer == VERIFY for each in entries)
