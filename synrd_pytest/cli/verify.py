@@ -40,10 +40,11 @@ def run(args: argparse.Namespace) -> int:
     with ending_cleanly():
         verified = answer(args.study, args.findings, args.release, spending)
     answers = verified.answers
-    is_withheld = verified.facts.is_withheld
-    _print_statistics(answers, ["released", "estimate", "low", "high"][is_withheld:])
-    if is_withheld:
+    if verified.facts.is_withheld:
+        _print_statistics(answers, ["estimate", "low", "high"])
         print(WITHHELD)
+    else:
+        _print_statistics(answers, ["released", "estimate", "low", "high"])
     counts = f"{count_answered(answers)} of {counting(len(answers), 'statistic')} answered"
     print(f"Wrote {spending.output}: {counts}.")
     print(f"Wrote {spending.files[1]}, to send with it.")

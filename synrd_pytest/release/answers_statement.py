@@ -58,5 +58,7 @@ def answers_statement(facts: Verification) -> str:
         }
         blocks += guarantee.promise("answers", facts.spend, facts.unit)
         blocks += [table(["Item", "Value"], rows.items()), guarantee.not_covered(_PUBLIC)]
-    blocks += ["## Reading the answers", READING, *[WITHHELD] * facts.is_withheld]
+    blocks += ["## Reading the answers", READING]
+    if facts.is_withheld:
+        blocks.append(WITHHELD)
     return "\n\n".join(blocks) + "\n"

@@ -57,7 +57,7 @@ class _Content(msgspec.Struct, frozen=True):
     Only a private file has `ledgers`, the paths of those with which it was kept in step.
     """
 
-    releases: list[Entry] = []
+    releases: list[Entry]
     released: list[str] = []
     ledgers: list[str] = []
 
@@ -192,7 +192,7 @@ class Ledger:
 
     def _read(self, path: Path) -> _Content:
         if not os.path.lexists(path):
-            return _Content()
+            return _Content(releases=[])
         try:
             content = json.loads(path.read_bytes())
             if type(content["format"]) is int and content["format"] > FORMAT:
@@ -200,14 +200,16 @@ class Ledger:
             if content.pop("checksum") != _checksum(content) or content["format"] != FORMAT:
                 raise ValueError
             found = msgspec.convert(content, _Content)
-            study, unit, _ = content["study"], content["unit"], content["releases"]
+            study, unit = content["study"], content["unit"]
         except SynrdError:
             raise
         except (OSError, ValueError, TypeError, KeyError, RecursionError, msgspec.ValidationError):
-            other_way = ", or delete it and name the earlier ledger with --ledger"
+            remedy = "restore it from a copy"
+            if path in self.private:
+                remedy += ", or delete it and name the earlier ledger with --ledger"
             raise SynrdError(
                 f"the ledger {path} is damaged, was edited or cannot be read, so what has "
-                f"been spent is unknown; restore it from a copy{other_way * (path in self.private)}"
+                f"been spent is unknown; {remedy}"
             ) from None
         if study != self.study and path not in self.private:
             raise SynrdError(
@@ -264,14 +266,17 @@ class Ledger:
             # Every link to a ledger must lead to one lock.
             private = {each.resolve() for each in self.private}
             for path in sorted({each.resolve() for each in self._files}):
-                with suppress(*[OSError] * (path in private)):
-                    path.parent.mkdir(0o700 if path in private else 0o777, True, exist_ok=True)
-                    try:
-                        locks.enter_context(FileLock(f"{path}.lock", timeout=_LOCK_SECONDS))
-                    except Timeout:
-                        raise SynrdError(
-                            f"another release holds the ledger {path}; try again"
-                        ) from None
+                mode = 0o700 if path in private else 0o777
+                try:
+                    path.parent.mkdir(mode, parents=True, exist_ok=True)
+                    locks.enter_context(FileLock(f"{path}.lock", timeout=_LOCK_SECONDS))
+                except Timeout:
+                    raise SynrdError(
+                        f"another release holds the ledger {path}; try again"
+                    ) from None
+                except OSError:
+                    if path not in private:
+                        raise
             yield
 
     def _write_all(self, entries: list[Entry], *released: str) -> None:

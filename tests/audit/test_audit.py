@@ -11,9 +11,7 @@ from benchmarks.audit.planted import Faulty, FixedSetting, LessNoise
 from synrd_pytest.audit.auditor import audit
 from synrd_pytest.synthesizers.builtin import MODULES
 from synrd_pytest.synthesizers.registry import resolve
-
-# These two take a tenth of a second to fit even a tiny table.
-SLOW_TO_FIT = ("moments", "aim-findings")
+from tests.methods.subjects import SLOW_TO_FIT
 
 
 @pytest.mark.parametrize(

@@ -87,9 +87,9 @@ METHODS = {
     "privbayes": built_in("privbayes", REPLACE, delta=0),
 }
 # These two take a tenth of a second to fit even a tiny table.
+SLOW_TO_FIT = ("moments", "aim-findings")
 NAMES = [
-    pytest.param(name, marks=pytest.mark.slow if name in ("moments", "aim-findings") else ())
-    for name in METHODS
+    pytest.param(name, marks=pytest.mark.slow if name in SLOW_TO_FIT else ()) for name in METHODS
 ]
 
 
